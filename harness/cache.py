@@ -1,0 +1,63 @@
+"""The disk cache. An entry is a folder that appears whole, and is made again if it is damaged."""
+
+import json
+import logging
+import os
+import shutil
+from collections.abc import Callable
+from pathlib import Path
+
+from filelock import FileLock, Timeout
+from platformdirs import user_cache_path
+
+from harness.files import checksums
+
+log = logging.getLogger(__name__)
+
+_CHECKSUMS = ".checksums.json"
+
+
+def cache_root() -> Path:
+    return Path(os.environ.get("HARNESS_CACHE") or user_cache_path("argument-harness")).expanduser()
+
+
+def cached_folder(section: str, key: str, fill: Callable[[Path], object], *, fresh: bool = False) -> Path:
+    """The entry for a key, which `fill` writes unless an intact one exists."""
+    folder = cache_root() / section / key[:24]
+    folder.parent.mkdir(parents=True, exist_ok=True)
+    lock = FileLock(folder.with_suffix(".lock"))
+    try:
+        lock.acquire(timeout=2)
+    except Timeout:
+        log.info("Waiting for another run that is writing %s", folder)
+        lock.acquire()
+    try:
+        if folder.exists() and not fresh:
+            if _intact(folder):
+                return folder
+            log.warning("The cache entry %s is damaged. Making it again.", folder)
+        _replace(folder, fill)
+        return folder
+    finally:
+        lock.release()
+
+
+def _intact(folder: Path) -> bool:
+    try:
+        return bool(json.loads((folder / _CHECKSUMS).read_bytes()) == checksums(folder))
+    except (OSError, ValueError):
+        return False
+
+
+def _replace(folder: Path, fill: Callable[[Path], object]) -> None:
+    # The name is fixed, so that the next attempt clears what a killed process left.
+    partial = folder.with_suffix(".partial")
+    shutil.rmtree(partial, ignore_errors=True)
+    partial.mkdir()
+    try:
+        fill(partial)
+        (partial / _CHECKSUMS).write_text(json.dumps(checksums(partial)))
+        shutil.rmtree(folder, ignore_errors=True)
+        partial.rename(folder)
+    finally:
+        shutil.rmtree(partial, ignore_errors=True)

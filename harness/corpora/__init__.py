@@ -1,0 +1,1 @@
+"""Where corpora come from, and how their files are read."""

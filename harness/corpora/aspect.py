@@ -1,0 +1,120 @@
+"""Labelled pairs in UKP ASPECT's format: the real corpus, and the packaged sample."""
+
+import csv
+from dataclasses import dataclass
+from pathlib import Path
+
+from pydantic import TypeAdapter, ValidationError
+
+from harness.corpora.source import Source
+from harness.errors import UsageError, explain
+from harness.files import decode, digest
+from harness.systems import LabelledPair, Pair
+
+PACKAGED = Path(__file__).parent / "packaged"
+
+UKP = Source(
+    name="ukp",
+    licence="CC BY-NC",
+    citation="Reimers, Schiller, Beck, Daxenberger, Stab and Gurevych, ACL 2019. Labelled by crowd workers.",
+    url="https://tudatalib.ulb.tu-darmstadt.de/bitstream/handle/tudatalib/1998/UKP_ASPECT.zip"
+    "?sequence=1&isAllowed=y",
+    file="UKP_ASPECT.tsv",
+    sha256="3b25bf54202f1cbee274c7ff399c16233a4ca2da8f5beb2521f31d5a25a778b6",
+)
+
+_COLUMNS = ("topic", "sentence_1", "sentence_2", "label")
+_GRADES = {"DTORCD": 0, "NS": 1, "SS": 2, "HS": 3}
+_SIMILAR = ("SS", "HS")
+
+
+@dataclass(frozen=True)
+class Fold:
+    """The topics of each split."""
+
+    train: tuple[str, ...]
+    dev: tuple[str, ...]
+    test: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class PairCorpus:
+    examples: list[LabelledPair]
+    folds: list[Fold]
+
+    @property
+    def fingerprint(self) -> str:
+        """Of the content, so that the way a file was saved does not matter."""
+        examples = [(e.pair.topic, e.pair.first, e.pair.second, e.grade) for e in self.examples]
+        folds = [[sorted(fold.train), sorted(fold.dev), sorted(fold.test)] for fold in self.folds]
+        return digest(examples, folds)
+
+
+def read_ukp(folder: Path) -> PairCorpus:
+    own_folds = folder / "folds.json"
+    return read_corpus(folder / UKP.file, own_folds if own_folds.is_file() else PACKAGED / "ukp-folds.json")
+
+
+def read_sample() -> PairCorpus:
+    return read_corpus(PACKAGED / "sample.tsv", PACKAGED / "sample-folds.json")
+
+
+def read_corpus(pairs_file: Path, folds_file: Path) -> PairCorpus:
+    corpus = PairCorpus(_read_pairs(pairs_file), _read_folds(folds_file))
+    present = {example.pair.topic or "" for example in corpus.examples}
+    listed = {topic for fold in corpus.folds for topic in (*fold.train, *fold.dev, *fold.test)}
+    if missing := sorted(listed - present):
+        raise UsageError(
+            f"{pairs_file} is incomplete: it has no pairs for {len(missing)} of the {len(listed)} topics "
+            f"in the folds, such as '{missing[0]}'."
+        )
+    if stray := sorted(present - listed):
+        raise UsageError(f"{pairs_file} has pairs on the topic '{stray[0]}', which is in no fold.")
+    return corpus
+
+
+def _read_pairs(path: Path) -> list[LabelledPair]:
+    lines = decode(path.read_bytes(), path).split("\n")
+    rows = [(number, line.split("\t")) for number, line in enumerate(lines, 1) if line.strip()]
+    # The official file quotes nothing, and its quotation marks are text. Spreadsheets add quoting.
+    if all(_validly_quoted(cell) for _, cells in rows for cell in cells if '"' in cell):
+        rows = [(number, next(csv.reader(["\t".join(cells)], delimiter="\t"))) for number, cells in rows]
+
+    names = ([cell.strip().lower() for cell in cells] for _, cells in rows)
+    start, header = next(((i, row) for i, row in enumerate(names) if set(_COLUMNS) <= set(row)), (0, None))
+    if header is None:
+        raise UsageError(f"{path} has no tab-separated header with the columns {', '.join(_COLUMNS)}.")
+    return [_example(header, cells, f"{path}, line {number}") for number, cells in rows[start + 1 :]]
+
+
+def _validly_quoted(cell: str) -> bool:
+    return len(cell) > 1 and cell[0] == cell[-1] == '"' and '"' not in cell[1:-1].replace('""', "")
+
+
+def _example(header: list[str], cells: list[str], place: str) -> LabelledPair:
+    if any(cell.strip() for cell in cells[len(header) :]):
+        raise UsageError(f"{place} is damaged: it has {len(cells)} fields, and the header has {len(header)}.")
+    row = {name: cell.strip() for name, cell in zip(header, cells, strict=False)}
+    if empty := [name for name in _COLUMNS if not row.get(name)]:
+        raise UsageError(f"{place} is damaged: it has no {empty[0]}.")
+    if (label := row["label"].upper()) not in _GRADES:
+        raise UsageError(
+            f"{place} is damaged: the label '{row['label']}' is not one of {', '.join(_GRADES)}."
+        )
+    return LabelledPair(
+        Pair(row["sentence_1"], row["sentence_2"], row["topic"]), label in _SIMILAR, _GRADES[label]
+    )
+
+
+def _read_folds(path: Path) -> list[Fold]:
+    try:
+        folds = TypeAdapter(list[Fold]).validate_json(decode(path.read_bytes(), path))
+    except ValidationError as error:
+        raise UsageError(f"{path} is damaged. {explain(error)}") from error
+    if not folds or not all(fold.dev and fold.test for fold in folds):
+        raise UsageError(f"{path} must list folds that each have dev and test topics.")
+    for number, fold in enumerate(folds):
+        topics = (*fold.train, *fold.dev, *fold.test)
+        if repeated := [topic for topic in topics if topics.count(topic) > 1]:
+            raise UsageError(f"{path} has the topic '{repeated[0]}' twice in fold {number}.")
+    return folds

@@ -1,0 +1,147 @@
+"""One system on one task: its predictions for each seed, cached, and the entry made from them."""
+
+import logging
+import platform
+import time
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field
+from datetime import UTC, datetime
+from functools import partial
+from importlib.metadata import PackageNotFoundError, version
+from itertools import zip_longest
+from pathlib import Path
+
+from pydantic import BaseModel
+
+from harness.cache import cached_folder
+from harness.context import Context, Usage
+from harness.files import digest
+from harness.memo import Memo
+from harness.registry import DISTRIBUTION, Registry
+from harness.results.predictions import Row, format_rows, read_rows
+from harness.results.schema import ComponentRecord, Entry, SeedRun, Timings
+from harness.runtime.target import Target
+from harness.selection import Choice, LoadedTask
+from harness.tasks.metrics import mean_metrics
+
+log = logging.getLogger(__name__)
+
+_LIBRARIES = (
+    DISTRIBUTION,
+    "numpy",
+    "onnxruntime",
+    "onnxruntime-gpu",
+    "sentence-transformers",
+    "tokenizers",
+    "torch",
+    "transformers",
+)
+
+
+class _Facts(BaseModel):
+    """What is known of a seed's run beyond its predictions."""
+
+    tuned: list[dict[str, float]]
+    supervised: bool
+    provider: str | None
+    timings: Timings
+
+
+@dataclass
+class Job:
+    choice: Choice
+    task: LoadedTask
+    split: str
+    registry: Registry
+    target: Target
+    memo: Memo
+    usage: Usage = field(default_factory=Usage)
+
+    def build(self, seed: int) -> object:
+        return self.choice.system.build(Context(self.registry, self.target, self.memo, self.usage, seed))
+
+    def evaluate(
+        self, seeds: Sequence[int], *, command: str, label: str | None, fresh: bool
+    ) -> tuple[Entry, list[Row]]:
+        """The entry and its predictions. `build` must have been called, so that the components are known."""
+        components = list(self.usage.components)
+        identity, versions = self._identity(components), self._versions()
+        code = sorted(
+            plugin.code_digest for plugin in {self.choice.plugin, self.task.plugin, *self.usage.plugins}
+        )
+        all_rows, runs, supervised = [], [], False
+        for seed in seeds:
+            key = digest(identity, versions, code, self.target.device, seed)
+            # Dev runs are not reused, as the task's fingerprint need not cover its dev data.
+            folder = cached_folder(
+                "runs",
+                digest(key, self.split),
+                partial(self._predict, seed),
+                fresh=fresh or self.split == "dev",
+            )
+            rows = read_rows(folder / "predictions.jsonl")
+            facts = _Facts.model_validate_json((folder / "facts.json").read_bytes())
+            runs.append(self._score(seed, rows, facts))
+            all_rows += rows
+            supervised |= facts.supervised
+        entry = Entry(
+            id=digest(identity, list(seeds))[:8],
+            system=self.choice.name,
+            label=label,
+            metrics=mean_metrics(run.metrics for run in runs),
+            settings=self.choice.system.model_dump(mode="json"),
+            changed_settings=list(self.choice.changes),
+            components=components,
+            supervised=supervised,
+            precision=self.target.precision,
+            provider=runs[0].provider,
+            seeds=list(seeds),
+            runs=runs,
+            corpus_fingerprint=self.task.task.info.fingerprint,
+            versions=versions,
+            command=command,
+            created=datetime.now(UTC).isoformat(timespec="seconds"),
+        )
+        return entry, all_rows
+
+    def _identity(self, components: Sequence[ComponentRecord]) -> str:
+        """What makes one entry another. Code is left out: a mended system replaces its old entry."""
+        info = self.task.task.info
+        system = (self.choice.name, self.choice.plugin.package, self.choice.changes)
+        loaded = [component.model_dump() for component in components]
+        return digest(info.name, info.fingerprint, system, loaded, self.target.precision)
+
+    def _versions(self) -> dict[str, str]:
+        versions = {"python": platform.python_version()}
+        for library in _LIBRARIES:
+            with suppress(PackageNotFoundError):
+                versions[library] = version(library)
+        plugins = {self.choice.plugin, self.task.plugin, *self.usage.plugins}
+        return versions | dict(sorted((plugin.package, plugin.version) for plugin in plugins))
+
+    def _predict(self, seed: int, folder: Path) -> None:
+        log.info("Running %s on %s, seed %d", self.choice.name, self.task.task.info.name, seed)
+        self.usage.loading_seconds = 0.0
+        started = time.perf_counter()
+        predictions = self.task.task.predict(partial(self.build, seed), self.split)
+        facts = _Facts(
+            tuned=[dict(point) for point in predictions.tuned],
+            supervised=predictions.supervised,
+            provider=", ".join(sorted(self.usage.providers)) or None,
+            timings=Timings(
+                total_seconds=round(time.perf_counter() - started, 2),
+                loading_seconds=round(self.usage.loading_seconds, 2),
+            ),
+        )
+        (folder / "predictions.jsonl").write_text(
+            format_rows({"seed": seed, **row} for row in predictions.rows)
+        )
+        (folder / "facts.json").write_text(facts.model_dump_json())
+
+    def _score(self, seed: int, rows: Sequence[Row], facts: _Facts) -> SeedRun:
+        scores = self.task.task.score(rows, self.split)
+        tuned = [{**point, **rest} for point, rest in zip_longest(facts.tuned, scores.tuned, fillvalue={})]
+        return SeedRun(
+            **{**dict(scores), "tuned": tuned}, seed=seed, provider=facts.provider, timings=facts.timings
+        )

@@ -1,0 +1,27 @@
+"""Progress on standard error: a bar in a terminal, and an occasional line in a log."""
+
+import logging
+import sys
+import time
+from collections.abc import Iterator, Sequence
+from typing import TypeVar
+
+from tqdm import tqdm
+
+log = logging.getLogger(__name__)
+
+T = TypeVar("T")
+_SECONDS_BETWEEN_LINES = 30
+
+
+def progress(items: Sequence[T], description: str) -> Iterator[T]:
+    """Iterate over `items`, showing how far along the work is if it takes long."""
+    if sys.stderr.isatty():
+        yield from tqdm(items, desc=description, leave=False, delay=1)
+        return
+    last_line = time.monotonic()
+    for done, item in enumerate(items):
+        if time.monotonic() - last_line > _SECONDS_BETWEEN_LINES:
+            log.info("%s: %d%%", description, 100 * done / len(items))
+            last_line = time.monotonic()
+        yield item

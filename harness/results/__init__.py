@@ -1,0 +1,1 @@
+"""What a run leaves behind: predictions, the leaderboard and its table."""

@@ -1,0 +1,87 @@
+"""Reading and adding to the leaderboard, so that no crash or second run loses an entry."""
+
+import json
+import re
+from collections.abc import Sequence
+from pathlib import Path
+
+from filelock import FileLock
+
+from harness.errors import UsageError, explain
+from harness.files import decode, digest, write_atomically
+from harness.results.predictions import Row, format_rows
+from harness.results.schema import FORMAT_VERSION, Entry, Leaderboard, TaskBoard
+from harness.tasks.base import TaskInfo
+
+_FILE = "leaderboard.json"
+_LOCK = ".leaderboard.lock"
+
+
+def read_leaderboard(folder: str | Path = "results") -> Leaderboard:
+    path = Path(folder) / _FILE
+    if not path.exists():
+        raise UsageError(f"There is no {_FILE} in {folder}.")
+    try:
+        content = json.loads(decode(path.read_bytes(), path))
+        match content:
+            case {"format_version": int(version)} if version > FORMAT_VERSION:
+                raise UsageError(f"Its format version, {version}, needs a newer argument-harness")
+        board = Leaderboard.model_validate(content)
+        for task in board.tasks.values():
+            if any(task.primary_metric not in entry.metrics for entry in task.entries):
+                raise UsageError(f"An entry lacks the primary metric, {task.primary_metric}")
+    except (OSError, ValueError, UsageError) as error:
+        raise UsageError(
+            f"{path} cannot be read, and was left as it is. {explain(error).rstrip('.')}. "
+            "Repair it, move it away, or choose another folder."
+        ) from error
+    return board
+
+
+def check_writable(folder: Path) -> None:
+    """Fail before the work is done, if its result could not be saved."""
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        with FileLock(folder / _LOCK):
+            _read_or_start(folder)
+    except OSError as error:
+        raise UsageError(f"Results cannot be written to {folder}: {error.strerror}.") from error
+
+
+def empty_board(task: TaskInfo) -> TaskBoard:
+    return TaskBoard(
+        primary_metric=task.metrics[0], shown_metrics=list(task.metrics), published=list(task.published)
+    )
+
+
+def save_entry(folder: Path, task: TaskInfo, entry: Entry, rows: Sequence[Row]) -> Entry:
+    """Add an entry and its predictions, in place of any earlier entry with the same id."""
+    text = format_rows(rows)
+    # Named by content: until the leaderboard is replaced, the old one still has its own predictions.
+    task_folder = re.sub(r"[^\w-]", "-", task.name)
+    predictions = f"{task_folder}/{entry.system}-{entry.id}-{digest(text)[:6]}.jsonl"
+    with FileLock(folder / _LOCK):
+        leaderboard = _read_or_start(folder)
+        board = leaderboard.tasks.setdefault(task.name, empty_board(task))
+        if any(other.corpus_fingerprint != entry.corpus_fingerprint for other in board.entries):
+            raise UsageError(
+                f"The entries under '{task.name}' in {folder} come from a different corpus, "
+                "so this one cannot be ranked with them. Choose another --out."
+            )
+        earlier = next((other for other in board.entries if other.id == entry.id), None)
+        label = entry.label or (earlier.label if earlier else None)
+        extras = (earlier.model_extra or {}) if earlier else {}
+        entry = entry.model_copy(update={**extras, "predictions": predictions, "label": label})
+        board.entries = [other for other in board.entries if other is not earlier] + [entry]
+        board.rank()
+
+        write_atomically(folder / predictions, text)
+        write_atomically(folder / _FILE, leaderboard.model_dump_json(indent=1) + "\n")
+        for outdated in (folder / task_folder).glob(f"{entry.system}-{entry.id}-??????.jsonl"):
+            if outdated != folder / predictions:
+                outdated.unlink()
+    return entry
+
+
+def _read_or_start(folder: Path) -> Leaderboard:
+    return read_leaderboard(folder) if (folder / _FILE).exists() else Leaderboard(format_version=1, tasks={})

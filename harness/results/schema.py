@@ -1,0 +1,107 @@
+"""The format of `leaderboard.json`."""
+
+from typing import Literal
+
+from pydantic import BaseModel, ConfigDict, JsonValue
+
+FORMAT_VERSION = 1
+
+
+class Record(BaseModel):
+    # Fields that a later release adds must survive being saved by this one.
+    model_config = ConfigDict(extra="allow", allow_inf_nan=False, use_attribute_docstrings=True)
+
+
+class Published(Record):
+    """Figures from a paper."""
+
+    name: str
+    metrics: dict[str, float]
+    source: str
+    system: str | None = None
+    """The system that reproduces them."""
+    note: str | None = None
+
+
+class ComponentRecord(Record):
+    kind: str
+    name: str
+    package: str
+    provenance: dict[str, str] = {}
+    """What it loaded, such as a model and its revision."""
+
+
+class Scores(Record):
+    """What a task computes from one seed's predictions. Metrics are percentages."""
+
+    metrics: dict[str, float]
+    interval: tuple[float, float] | None = None
+    """A 95% bootstrap interval on the primary metric."""
+    folds: list[dict[str, float]] = []
+    """Each fold's metrics."""
+    topics: dict[str, dict[str, float]] = {}
+    """Each topic's metrics."""
+    tuned: list[dict[str, float]] = []
+    """The values chosen on each fold's dev data."""
+
+
+class Timings(Record):
+    total_seconds: float
+    """Work that systems share is charged to the first of them."""
+    loading_seconds: float
+    """The part spent exporting and opening graphs."""
+
+
+class SeedRun(Scores):
+    """The run of one seed."""
+
+    seed: int
+    provider: str | None = None
+    """The ONNX Runtime provider that really ran. Null if the system ran no graph."""
+    timings: Timings
+
+
+class Entry(Record):
+    """One system with one set of settings."""
+
+    id: str
+    system: str
+    label: str | None = None
+    metrics: dict[str, float]
+    """Percentages, averaged over seeds."""
+    predictions: str | None = None
+    """A JSON Lines file, relative to the leaderboard. Null until the entry is saved."""
+    settings: dict[str, JsonValue]
+    changed_settings: list[str]
+    """The settings that differ from the system's defaults."""
+    components: list[ComponentRecord]
+    supervised: bool
+    """Whether the run trained on the task's labels."""
+    precision: str
+    provider: str | None
+    seeds: list[int]
+    runs: list[SeedRun]
+    corpus_fingerprint: str
+    versions: dict[str, str]
+    command: str
+    """What recreates the entry."""
+    created: str
+
+
+class TaskBoard(Record):
+    primary_metric: str
+    shown_metrics: list[str] = []
+    """The columns of the table."""
+    entries: list[Entry] = []
+    """Best first."""
+    published: list[Published] = []
+
+    def rank(self) -> None:
+        self.entries.sort(key=lambda entry: (-entry.metrics[self.primary_metric], entry.system, entry.id))
+
+
+class Leaderboard(Record):
+    """The results in one output folder, by task."""
+
+    format_version: Literal[1]
+    tasks: dict[str, TaskBoard]

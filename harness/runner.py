@@ -1,0 +1,139 @@
+"""Evaluating systems and recording their results."""
+
+import logging
+import shlex
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+from harness.corpora.source import data_folder
+from harness.errors import HarnessError, UsageError, explain, unknown
+from harness.job import Job
+from harness.memo import Memo
+from harness.registry import Registry
+from harness.results.leaderboard import check_writable, empty_board, save_entry
+from harness.results.predictions import read_rows
+from harness.results.schema import Scores, TaskBoard
+from harness.runtime.target import choose_target
+from harness.selection import Settings, choose_systems, load_task, task_for
+from harness.tasks.base import SPLITS
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class RunResult:
+    tasks: dict[str, TaskBoard]
+    """This run's entries, by task."""
+    failures: dict[str, Exception]
+    """What stopped each system, or plugin file, that did not finish."""
+
+
+def run(
+    plugins: str | Sequence[str],
+    *,
+    task: str | None = None,
+    data: str | Path | None = None,
+    out: str | Path = "results",
+    settings: Settings | None = None,
+    seeds: Sequence[int] = (0,),
+    name: str | None = None,
+    split: str = "test",
+    device: str = "auto",
+    precision: str = "fp32",
+    fresh: bool = False,
+) -> RunResult:
+    """Evaluate systems, and add each to the leaderboard in `out` as it finishes.
+
+    `plugins` holds system names, plugin files and trained folders. A wrong name, setting or corpus raises
+    `UsageError` before anything runs. A system that fails is logged and returned in `failures`.
+    """
+    items = (
+        [item.strip() for item in plugins.split(",") if item.strip()] if isinstance(plugins, str) else plugins
+    )
+    seeds = sorted(set(seeds))
+    if not seeds or seeds[0] < 0:
+        raise UsageError("At least one seed is needed, and none may be negative.")
+    if split not in SPLITS:
+        raise unknown("split", split, SPLITS)
+
+    registry, memo = Registry(), Memo()
+    choices, failures = choose_systems(registry, items, settings or {})
+    target, folder = choose_target(device, precision), data_folder(data)
+    kinds = dict.fromkeys(choice.system.kind for choice in choices)
+    tasks = {kind: task_for(registry, kind, task, folder) for kind in kinds}
+    jobs = [Job(choice, tasks[choice.system.kind], split, registry, target, memo) for choice in choices]
+    for job in jobs:
+        if (kind := job.choice.system.kind) != (info := job.task.task.info).kind:
+            raise UsageError(f"{job.choice.name} is a {kind} system, but {info.name} is a {info.kind} task.")
+    if split == "test":
+        check_writable(Path(out))
+
+    # All are built before any runs: mistakes show at once, and a shared encoder learns who needs what.
+    built = []
+    for job in jobs:
+        with _isolated(job.choice.name, failures, unless=UsageError):
+            job.build(seeds[0])
+            built.append(job)
+
+    boards: dict[str, TaskBoard] = {}
+    for job in built:
+        info = job.task.task.info
+        with _isolated(job.choice.name, failures):
+            entry, rows = job.evaluate(
+                seeds, command=_command(job, items, seeds, name), label=name, fresh=fresh
+            )
+            if split == "test":
+                entry = save_entry(Path(out), info, entry, rows)
+            board = boards.setdefault(info.name, empty_board(info))
+            board.entries.append(entry)
+            board.rank()
+    return RunResult(boards, failures)
+
+
+def rescore(predictions: str | Path, *, task: str, data: str | Path | None = None) -> dict[int, Scores]:
+    """Score a saved predictions file again, seed by seed, without a model."""
+    rows = read_rows(Path(predictions))
+    if not rows:
+        raise UsageError(f"{predictions} is empty.")
+    loaded = load_task(Registry(), task, data_folder(data)).task
+    seeds = sorted({row["seed"] for row in rows})
+    return {seed: loaded.score([row for row in rows if row["seed"] == seed], "test") for seed in seeds}
+
+
+@contextmanager
+def _isolated(
+    name: str, failures: dict[str, Exception], unless: type[Exception] | tuple[()] = ()
+) -> Iterator[None]:
+    """Keep one system's failure from stopping the others."""
+    try:
+        yield
+    except unless:
+        raise
+    except Exception as error:
+        # Anything else is a fault in code, whose author needs the traceback.
+        log.error("%s failed. %s", name, explain(error), exc_info=not isinstance(error, HarnessError))
+        failures[name] = error
+
+
+def _command(job: Job, items: Sequence[str], seeds: Sequence[int], label: str | None) -> str:
+    """The command that recreates an entry, wherever the data and the results are kept."""
+    sources = {plugin.source for plugin in (job.choice.plugin, job.task.plugin, *job.usage.plugins)}
+    files = [item for item in items if Path(item).expanduser() in sources and item.endswith(".py")]
+    words = [
+        "harness run --plugins",
+        shlex.quote(",".join([*files, job.choice.name])),
+        "--task",
+        job.task.name,
+    ]
+    words += job.choice.arguments()
+    if list(seeds) != [0]:
+        words += ["--seeds", ",".join(map(str, seeds))]
+    if job.target.precision != "fp32":
+        words += ["--precision", job.target.precision]
+    if job.split != "test":
+        words += ["--split", job.split]
+    if label:
+        words += ["--name", shlex.quote(label)]
+    return " ".join(words)

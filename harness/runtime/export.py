@@ -1,0 +1,39 @@
+"""The contract between a torch model, an exporter, and the folder that a `Graph` opens."""
+
+import json
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, Protocol
+
+from numpy.typing import NDArray
+from tokenizers import Tokenizer
+
+from harness.runtime.session import GRAPH_FILE, METADATA_FILE, TOKENIZER_FILE
+from harness.runtime.target import Target
+
+
+@dataclass(frozen=True, kw_only=True)
+class TorchModel:
+    """A torch module and what it takes to export it."""
+
+    module: Any
+    """Its `forward` takes a sample's arrays in order, and returns a tuple."""
+    samples: Sequence[Mapping[str, NDArray[Any]]]
+    """Named inputs whose first two axes are batch and tokens. The first is traced; all are checked."""
+    outputs: Sequence[str]
+    tokenizer: Tokenizer | None = None
+    metadata: Mapping[str, Any] = field(default_factory=dict)
+    """JSON values to keep with the graph."""
+
+
+class Exporter(Protocol):
+    def export(self, model: TorchModel, target: Target, path: Path) -> None:
+        """Write an ONNX graph that agrees with the module, or raise."""
+
+
+def write_graph(exporter: Exporter, model: TorchModel, target: Target, folder: Path) -> None:
+    exporter.export(model, target, folder / GRAPH_FILE)
+    (folder / METADATA_FILE).write_text(json.dumps(dict(model.metadata)))
+    if model.tokenizer is not None:
+        model.tokenizer.save(str(folder / TOKENIZER_FILE))

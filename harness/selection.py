@@ -1,0 +1,136 @@
+"""From what the user asked for to configured systems and loaded tasks."""
+
+import logging
+import shlex
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from harness.errors import CorpusUnavailableError, LoadError, UsageError
+from harness.registry import Plugin, Registration, Registry
+from harness.systems import System, configured
+from harness.tasks.base import Task
+from harness.trained import is_trained, read_manifest
+
+log = logging.getLogger(__name__)
+
+Settings = Mapping[str, Mapping[str, object]]
+"""Changed settings, by system name."""
+
+_MAIN_TASKS = {"similarity": "ukp", "compression": "compression", "structure": "cdcp"}
+_HOST_SYSTEMS = {"encoder": "bert_mean", "pooler": "bert_mean", "compressor": "reweighted"}
+
+
+@dataclass(frozen=True)
+class Choice:
+    """A system as it is to be run."""
+
+    name: str
+    system: System
+    defaults: System
+    plugin: Plugin
+
+    @property
+    def changes(self) -> dict[str, object]:
+        defaults = self.defaults.model_dump(mode="json")
+        return {
+            key: value for key, value in self.system.model_dump(mode="json").items() if value != defaults[key]
+        }
+
+    def arguments(self) -> list[str]:
+        return [f"--set {shlex.quote(f'{self.name}.{key}={value}')}" for key, value in self.changes.items()]
+
+
+def choose_systems(
+    registry: Registry, items: Sequence[str], settings: Settings
+) -> tuple[list[Choice], dict[str, Exception]]:
+    """The systems that names, plugin files and trained folders stand for, and the files that are broken."""
+    names_in_file: dict[str, list[str]] = {}
+    broken: dict[str, Exception] = {}
+    for file in dict.fromkeys(item for item in items if item.endswith(".py")):
+        try:
+            names_in_file[file] = _add_file(registry, Path(file).expanduser())
+        except LoadError as error:
+            log.error("%s", error)
+            names_in_file[file], broken[file] = [], error
+
+    wanted: list[tuple[str, dict[str, object]]] = []
+    for item in dict.fromkeys(items):
+        if item in names_in_file:
+            wanted += [(name, {}) for name in names_in_file[item]]
+        elif not registry.has("system", item) and is_trained(item):
+            wanted.append((read_manifest(Path(item)).system, {"model": item}))
+        else:
+            wanted.append((item, {}))
+
+    choices: list[Choice] = []
+    for name, own_settings in wanted:
+        found = registry.get("system", name)
+        system = configured(name, found.value, {**own_settings, **settings.get(name, {})})
+        if (choice := Choice(name, system, found.value, found.plugin)) not in choices:
+            choices.append(choice)
+    if not broken:
+        _check_used(settings, [choice.name for choice in choices])
+    return choices, broken
+
+
+def _check_used(settings: Settings, names: Sequence[str]) -> None:
+    if not names:
+        raise UsageError("No system was named. `harness plugins` lists them.")
+    if unused := [name for name in settings if name not in names]:
+        raise UsageError(
+            f"There are settings for '{unused[0]}', but the systems to run are: {', '.join(names)}."
+        )
+
+
+def _add_file(registry: Registry, path: Path) -> list[str]:
+    """The names of a file's systems. If it has none, each component is tried in a standard system."""
+    announced = registry.add_file(path)
+    if not announced:
+        raise LoadError(f"The plugin {path} registers nothing. Is its hook marked with @harness.hookimpl?")
+    if systems := [each.name for each in announced if each.kind == "system"]:
+        return systems
+    hosted = [_hosted(registry, each) for each in announced if each.kind in _HOST_SYSTEMS]
+    for system in hosted:
+        registry.add(system)
+    return [system.name for system in hosted]
+
+
+def _hosted(registry: Registry, component: Registration) -> Registration:
+    host = registry.get("system", _HOST_SYSTEMS[component.kind])
+    system = configured(host.name, host.value, {component.kind: component.name})
+    return replace(component, kind="system", value=system)
+
+
+def main_task(kind: str) -> str:
+    if kind not in _MAIN_TASKS:
+        raise UsageError(f"Systems of the kind '{kind}' have no main task. Name one with --task.")
+    return _MAIN_TASKS[kind]
+
+
+@dataclass(frozen=True)
+class LoadedTask:
+    name: str
+    """What `--task` calls it."""
+    task: Task
+    plugin: Plugin
+
+
+def load_task(registry: Registry, name: str, data: Path | None) -> LoadedTask:
+    found = registry.get("task", name)
+    return LoadedTask(name, found.create(data=data), found.plugin)
+
+
+def task_for(registry: Registry, kind: str, name: str | None, data: Path | None) -> LoadedTask:
+    """The named task, or the kind's main one. The sample stands in only if nothing was named."""
+    try:
+        return load_task(registry, name or main_task(kind), data)
+    except CorpusUnavailableError as error:
+        if name or data or kind != "similarity":
+            raise
+        log.warning(
+            "%s\nRunning the task 'sample' instead. It is small, model-written and model-labelled, "
+            "so its scores show only that the harness works.",
+            error,
+        )
+        return load_task(registry, "sample", data)

@@ -1,0 +1,56 @@
+"""What a task is."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, Protocol, runtime_checkable
+
+from harness.results.predictions import Row
+from harness.results.schema import Published, Scores
+
+SPLITS = ("test", "dev")
+
+
+@dataclass(frozen=True, kw_only=True)
+class TaskInfo:
+    name: str
+    """Its key in the leaderboard."""
+    kind: str
+    """The kind of system that it scores."""
+    metrics: Sequence[str]
+    """The table's columns. The first ranks the entries, highest first."""
+    fingerprint: str
+    """A hash of the corpus."""
+    published: Sequence[Published] = ()
+
+
+@dataclass(frozen=True)
+class Predictions:
+    rows: Sequence[Row]
+    """JSON objects without corpus text. The runner adds the seed."""
+    tuned: Sequence[Mapping[str, float]] = ()
+    """The point of the system's grid that each fold chose."""
+    supervised: bool = False
+
+
+class Task(Protocol):
+    info: TaskInfo
+
+    def predict(self, build: Callable[[], Any], split: str) -> Predictions:
+        """Run the system that `build` makes. The split `dev` must touch no test data."""
+
+    def score(self, rows: Sequence[Row], split: str) -> Scores:
+        """Score one seed's saved predictions."""
+
+
+@dataclass(frozen=True)
+class TrainingData:
+    train: Sequence[Any]
+    dev: Sequence[Any]
+    fingerprint: str
+
+
+@runtime_checkable
+class TrainingTask(Protocol):
+    """A task that `harness train` can take examples from."""
+
+    def training_data(self) -> TrainingData: ...

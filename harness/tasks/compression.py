@@ -1,0 +1,96 @@
+"""Sentence compression, scored by the F1 of the kept words."""
+
+import re
+from collections import Counter
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from statistics import fmean
+
+import numpy as np
+
+from harness.components import Compressor
+from harness.corpora import google
+from harness.errors import UsageError
+from harness.results.predictions import Row
+from harness.results.schema import Published, Scores
+from harness.runtime.batching import text_chunks
+from harness.spans import kept_spans, kept_text
+from harness.systems import Compression
+from harness.tasks.base import Predictions, TaskInfo, TrainingData
+from harness.tasks.metrics import bootstrap_interval, f1
+
+
+def word_counts(compression: str, reference: str) -> tuple[int, int, int]:
+    """Words in both, in the compression, and in the reference. Case and punctuation do not count."""
+    kept, wanted = (Counter(re.findall(r"\w+", text.lower())) for text in (compression, reference))
+    return (kept & wanted).total(), kept.total(), wanted.total()
+
+
+def word_f1(compressions: Sequence[str], references: Sequence[str]) -> float:
+    """The task's primary metric, for a compressor to choose its thresholds by."""
+    counts = [word_counts(*each) for each in zip(compressions, references, strict=True)]
+    return f1(*map(sum, zip(*counts, strict=True)))
+
+
+class CompressionTask:
+    def __init__(
+        self, name: str, folder: Path, test: Sequence[Compression], published: Sequence[Published] = ()
+    ) -> None:
+        self.info = TaskInfo(
+            name=name,
+            kind="compression",
+            metrics=("word_f1", "precision", "recall", "ratio"),
+            fingerprint=google.fingerprint(test),
+            published=published,
+        )
+        self._folder = folder
+        self._test = test
+
+    def training_data(self) -> TrainingData:
+        train, dev = google.read_train(self._folder), google.read_dev(self._folder)
+        return TrainingData(train, dev, google.fingerprint([*train, *dev]))
+
+    def predict(self, build: Callable[[], Compressor], split: str) -> Predictions:
+        compressor = build()
+        sentences = [item.sentence for item in self._items(split)]
+        kept = {
+            text: kept_spans(text, spans)
+            for chunk in text_chunks(sentences)
+            for text, spans in zip(chunk, compressor.compress(chunk), strict=True)
+        }
+        return Predictions(
+            [{"split": split, "id": id_, "kept": kept[text]} for id_, text in enumerate(sentences)]
+        )
+
+    def score(self, rows: Sequence[Row], split: str) -> Scores:
+        items = self._items(split)
+        chosen = [row for row in rows if row.get("split") == split]
+        try:
+            spans = {row["id"]: row["kept"] for row in chosen}
+            texts = [kept_text(item.sentence, spans[id_]) for id_, item in enumerate(items)]
+        except (KeyError, TypeError, ValueError):
+            texts = []
+        if not len(texts) == len(chosen) == len(items):
+            raise UsageError(f"Each of the {len(items)} {split} sentences needs one row with its kept spans.")
+
+        counts = np.array(
+            [word_counts(text, item.compression) for text, item in zip(texts, items, strict=True)]
+        )
+        hits, kept, wanted = counts.sum(axis=0).tolist()
+        metrics = {
+            "word_f1": f1(hits, kept, wanted),
+            "precision": 100 * hits / max(kept, 1),
+            "recall": 100 * hits / max(wanted, 1),
+            "ratio": _ratio(texts, items),
+            "reference_ratio": _ratio([item.compression for item in items], items),
+        }
+        return Scores(
+            metrics=metrics, interval=bootstrap_interval(counts, lambda drawn: f1(*drawn.sum(axis=0)))
+        )
+
+    def _items(self, split: str) -> Sequence[Compression]:
+        return self._test if split == "test" else google.read_dev(self._folder)
+
+
+def _ratio(texts: Sequence[str], items: Sequence[Compression]) -> float:
+    return 100 * fmean(len(text) / len(item.sentence) for text, item in zip(texts, items, strict=True))

@@ -1,0 +1,71 @@
+"""Training a system into a folder."""
+
+import tempfile
+from pathlib import Path
+
+from harness.context import Context, Usage
+from harness.corpora.source import data_folder
+from harness.errors import UsageError
+from harness.memo import Memo
+from harness.registry import Registry
+from harness.runtime.target import choose_target
+from harness.selection import Settings, choose_systems, load_task, main_task
+from harness.systems import TrainableSystem
+from harness.tasks.base import TrainingTask
+from harness.trained import FORMAT_VERSION, Manifest, write_manifest
+
+
+def train(
+    system: str,
+    *,
+    out: str | Path,
+    task: str | None = None,
+    data: str | Path | None = None,
+    settings: Settings | None = None,
+    seed: int = 0,
+    device: str = "auto",
+    precision: str = "fp32",
+) -> Path:
+    """Train a system on a task's training data. The folder `out` appears whole, or not at all."""
+    folder = Path(out).expanduser().resolve()
+    if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
+        raise UsageError(f"{out} already exists and is not an empty folder. Choose another --out.")
+    if seed < 0:
+        raise UsageError("The seed may not be negative.")
+    registry = Registry()
+    choices, broken = choose_systems(registry, [system], settings or {})
+    if broken or len(choices) > 1:
+        raise UsageError(f"{system} must stand for exactly one system.")
+    name, recipe = choices[0].name, choices[0].system
+    if not isinstance(recipe, TrainableSystem):
+        trainable = [
+            each.name for each in registry.of_kind("system") if isinstance(each.value, TrainableSystem)
+        ]
+        raise UsageError(f"{name} has nothing to train. These systems do: {', '.join(trainable)}.")
+    source = load_task(registry, task or main_task(recipe.kind), data_folder(data)).task
+    if source.info.kind != recipe.kind or not isinstance(source, TrainingTask):
+        raise UsageError(f"The task {source.info.name} has no training data for {name}.")
+
+    examples = source.training_data()
+    manifest = Manifest(
+        format_version=FORMAT_VERSION,
+        system=name,
+        settings=dict(recipe),
+        seed=seed,
+        precision=precision,
+        task=source.info.name,
+        corpus_fingerprint=examples.fingerprint,
+        train_items=len(examples.train),
+        dev_items=len(examples.dev),
+    )
+    context = Context(registry, choose_target(device, precision), Memo(), Usage(), seed)
+    folder.parent.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(dir=folder.parent, prefix=f".{folder.name}.") as scratch:
+        partial = Path(scratch) / "model"
+        partial.mkdir()
+        recipe.train(context, examples.train, examples.dev, partial)
+        write_manifest(partial, manifest)
+        if folder.exists():
+            folder.rmdir()
+        partial.rename(folder)
+    return folder
