@@ -1,0 +1,6 @@
+"""The built-in components and systems. The names below are the ones that other plugins may build on."""
+
+from harness_plugins.encoders.transformer import TransformerEncoder
+from harness_plugins.similarity import CompressedOnly, Pooled, Reweighted
+
+__all__ = ["CompressedOnly", "Pooled", "Reweighted", "TransformerEncoder"]

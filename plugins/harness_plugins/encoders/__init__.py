@@ -1,0 +1,1 @@
+"""Encoders. Those that run a network export it once, and import torch only to do so."""

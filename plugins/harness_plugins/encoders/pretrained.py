@@ -1,0 +1,75 @@
+"""Pinning down a pretrained model, named on the Hugging Face hub or kept in a folder."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+from harness import HarnessError, LoadError, model_revision
+
+BERT = "google-bert/bert-base-uncased"
+
+
+@dataclass(frozen=True)
+class Pretrained:
+    name: str
+    revision: str
+    """A commit on the hub, or a hash of the folder's files."""
+    local: bool
+
+    @property
+    def provenance(self) -> dict[str, str]:
+        return {"model": self.name, "revision": self.revision}
+
+    @property
+    def hub_revision(self) -> str | None:
+        return None if self.local else self.revision
+
+    @contextmanager
+    def loading(self) -> Iterator[None]:
+        """Load quietly, and blame the model for whatever its files make a library raise."""
+        from transformers.utils import logging
+
+        verbosity = logging.get_verbosity()
+        logging.set_verbosity_error()
+        try:
+            yield
+        except HarnessError:
+            raise
+        except Exception as error:
+            raise LoadError(f"The model '{self.name}' cannot be loaded. {_first_line(error)}") from error
+        finally:
+            logging.set_verbosity(verbosity)
+
+
+def resolve(model: str, revision: str | None = None) -> Pretrained:
+    """A model that is in the hub's cache is used as it is there, so that runs work offline and repeat."""
+    folder = Path(model).expanduser()
+    if not folder.is_dir():
+        return Pretrained(model, _commit(model, revision), local=False)
+    found = model_revision(folder)
+    if revision not in (None, found):
+        raise LoadError(
+            f"The model in {folder} has changed: its revision is {found}, but {revision} is needed."
+        )
+    return Pretrained(str(folder.resolve()), found, local=True)
+
+
+def _commit(model: str, revision: str | None) -> str:
+    from huggingface_hub import hf_hub_download, try_to_load_from_cache
+
+    try:
+        cached = try_to_load_from_cache(model, "config.json", revision=revision)
+        config = (
+            cached if isinstance(cached, str) else hf_hub_download(model, "config.json", revision=revision)
+        )
+    except Exception as error:
+        raise LoadError(
+            f"The model '{model}' is not a folder, and could not be had from the Hugging Face hub. "
+            f"{_first_line(error)}"
+        ) from error
+    return Path(config).parent.name
+
+
+def _first_line(error: Exception) -> str:
+    return str(error).strip().partition("\n")[0] or type(error).__name__

@@ -1,0 +1,33 @@
+"""A whole sentence-transformers model: its token vectors, and its own embedding."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from harness import Context, Tokens, TorchModel, encode_texts
+from harness_plugins.encoders.pretrained import resolve
+
+_ORGANISATION = "sentence-transformers"
+
+
+class SentenceEncoder:
+    """A sentence-transformers model with all its layers. The default model is all-mpnet-base-v2."""
+
+    def __init__(self, context: Context, model: str = "all-mpnet-base-v2") -> None:
+        is_short_name = "/" not in model and not Path(model).expanduser().is_dir()
+        self._context = context
+        self._model = resolve(f"{_ORGANISATION}/{model}" if is_short_name else model)
+        self.provenance = self._model.provenance
+
+    def encode(self, texts: Sequence[str]) -> list[Tokens]:
+        graph = self._context.graph(self._model.name, f"sentence {self._model.revision}", self._load)
+        return self._context.memo.per_text(
+            graph,
+            texts,
+            lambda new: [outputs["tokens"] for outputs in encode_texts(graph, new, ["tokens"])],
+            size=lambda tokens: tokens.vectors.nbytes,
+        )
+
+    def _load(self) -> TorchModel:
+        from harness_plugins.encoders.torch_models import sentence_model
+
+        return sentence_model(self._model)

@@ -1,0 +1,50 @@
+"""Token vectors from any layer of a Hugging Face encoder."""
+
+from collections.abc import Sequence
+
+from harness import Context, Graph, Tokens, TorchModel, UsageError, encode_texts
+from harness_plugins.encoders.pretrained import BERT, resolve
+
+
+class TransformerEncoder:
+    """A Hugging Face encoder's token vectors. The default model is bert-base-uncased.
+
+    `layer` counts from 1, and None is the last. Within a run, all layers of a model come from one pass.
+    """
+
+    def __init__(
+        self, context: Context, model: str = BERT, *, revision: str | None = None, layer: int | None = None
+    ) -> None:
+        self._context = context
+        self._model = resolve(model, revision)
+        self._layer = layer
+        self._wanted: set[int | None] = context.memo.shared((TransformerEncoder, self._model.revision), set)
+        self._wanted.add(layer)
+        self.provenance = self._model.provenance
+
+    def encode(self, texts: Sequence[str]) -> list[Tokens]:
+        graph = self._graph()
+        if (own := _output(graph, self._layer)) not in graph.outputs:
+            raise UsageError(
+                f"{self._model.name} has {len(graph.outputs)} layers, so no layer {self._layer}."
+            )
+        outputs = sorted({_output(graph, layer) for layer in self._wanted} & set(graph.outputs))
+        encoded = self._context.memo.per_text(
+            (graph, *outputs),
+            texts,
+            lambda new: encode_texts(graph, new, outputs),
+            size=lambda layers: sum(tokens.vectors.nbytes for tokens in layers.values()),
+        )
+        return [layers[own] for layers in encoded]
+
+    def _graph(self) -> Graph:
+        return self._context.graph(self._model.name, self._model.revision, self._load)
+
+    def _load(self) -> TorchModel:
+        from harness_plugins.encoders.torch_models import transformer_model
+
+        return transformer_model(self._model)
+
+
+def _output(graph: Graph, layer: int | None) -> str:
+    return graph.outputs[-1] if layer is None else f"layer_{layer}"

@@ -1,0 +1,36 @@
+"""The built-ins, announced as any plugin's are."""
+
+from collections.abc import Callable
+
+from harness import Compressor, Encoder, Pooler, System, hookimpl
+from harness_plugins.encoders.sentence import SentenceEncoder
+from harness_plugins.encoders.transformer import TransformerEncoder
+from harness_plugins.poolers import MeanPooler
+from harness_plugins.similarity import CompressedOnly, Pooled, Reweighted, Sbert
+from harness_plugins.tagger.compressor import Tagger
+from harness_plugins.tagger.system import TaggerSystem
+
+
+@hookimpl
+def register_systems(register: Callable[[str, System], None]) -> None:
+    register("bert_mean", Pooled())
+    register("reweighted", Reweighted())
+    register("compressed_only", CompressedOnly())
+    register("sbert", Sbert())
+    register("tagger", TaggerSystem())
+
+
+@hookimpl
+def register_encoders(register: Callable[[str, Callable[..., Encoder]], None]) -> None:
+    register("transformer", TransformerEncoder)
+    register("sentence_transformer", SentenceEncoder)
+
+
+@hookimpl
+def register_compressors(register: Callable[[str, Callable[..., Compressor]], None]) -> None:
+    register("tagger", Tagger)
+
+
+@hookimpl
+def register_poolers(register: Callable[[str, Callable[..., Pooler]], None]) -> None:
+    register("mean", MeanPooler)

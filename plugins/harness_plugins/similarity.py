@@ -1,0 +1,126 @@
+"""Similarity systems that embed each argument, and compare by cosine."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+from pydantic import PositiveFloat
+
+from harness import (
+    Context,
+    Encoder,
+    Floats,
+    HarnessError,
+    Pair,
+    System,
+    Tokens,
+    kept_spans,
+    kept_text,
+    text_chunks,
+)
+
+ALPHAS = (1.25, 1.5, 1.75, 2.0, 2.5, 3.0)
+
+
+@dataclass(frozen=True)
+class CosineScorer:
+    embed: Callable[[Sequence[str]], Sequence[Sequence[Floats]]]
+    """For each text, a vector for each point of the grid."""
+    grid: Sequence[Mapping[str, float]] = ({},)
+
+    def score_grid(self, pairs: Sequence[Pair]) -> Floats:
+        directions = {
+            text: _directions(vectors)
+            for chunk in text_chunks(text for pair in pairs for text in (pair.first, pair.second))
+            for text, vectors in zip(chunk, self.embed(chunk), strict=True)
+        }
+        return np.array([(directions[pair.first] * directions[pair.second]).sum(axis=1) for pair in pairs]).T
+
+
+class _Embedding(System):
+    encoder: str = "transformer"
+    model: str | None = None
+    pooler: str | None = "mean"
+
+    def _encoder(self, context: Context) -> Encoder:
+        if self.model is None and (Path(self.encoder) / "config.json").is_file():
+            return context.encoder(type(self).model_fields["encoder"].default, self.encoder)
+        return context.encoder(self.encoder, self.model)
+
+    def _unweighted(self, context: Context) -> Callable[[Sequence[str]], list[list[Floats]]]:
+        encoder = self._encoder(context)
+        if self.pooler is None:
+            return lambda texts: [[_own_embedding(tokens)] for tokens in encoder.encode(texts)]
+        pooler = context.pooler(self.pooler)
+        return lambda texts: [
+            [pooler.pool(tokens.vectors, np.ones(len(tokens.vectors), dtype=np.float32))]
+            for tokens in encoder.encode(texts)
+        ]
+
+
+class Pooled(_Embedding):
+    """The cosine of pooled token vectors."""
+
+    def build(self, context: Context) -> CosineScorer:
+        return CosineScorer(self._unweighted(context))
+
+
+class Sbert(Pooled):
+    """The cosine of a sentence-transformers model's own embeddings."""
+
+    encoder: str = "sentence_transformer"
+    pooler: str | None = None
+
+
+class CompressedOnly(_Embedding):
+    """The cosine of the compressions, without the deleted words."""
+
+    compressor: str = "tagger"
+
+    def build(self, context: Context) -> CosineScorer:
+        embed, compressor = self._unweighted(context), context.compressor(self.compressor)
+
+        def embed_compressions(texts: Sequence[str]) -> list[list[Floats]]:
+            return embed([kept_text(*each) for each in zip(texts, compressor.compress(texts), strict=True)])
+
+        return CosineScorer(embed_compressions)
+
+
+class Reweighted(_Embedding):
+    """Words that a compressor keeps weigh alpha, and all others 1. Alpha is tuned unless it is set."""
+
+    pooler: str = "mean"
+    compressor: str = "tagger"
+    alpha: PositiveFloat | None = None
+
+    def build(self, context: Context) -> CosineScorer:
+        encoder, pooler = self._encoder(context), context.pooler(self.pooler)
+        compressor = context.compressor(self.compressor)
+        alphas = ALPHAS if self.alpha is None else (self.alpha,)
+
+        def weigh(tokens: Tokens, kept: NDArray[np.bool_]) -> list[Floats]:
+            return [
+                pooler.pool(tokens.vectors, np.where(kept, alpha, 1).astype(np.float32)) for alpha in alphas
+            ]
+
+        def embed(texts: Sequence[str]) -> list[list[Floats]]:
+            encoded = zip(texts, encoder.encode(texts), compressor.compress(texts), strict=True)
+            return [weigh(tokens, tokens.kept(kept_spans(text, spans))) for text, tokens, spans in encoded]
+
+        return CosineScorer(embed, [{"alpha": alpha} if self.alpha is None else {} for alpha in alphas])
+
+
+def _own_embedding(tokens: Tokens) -> Floats:
+    if tokens.embedding is None:
+        raise HarnessError("This encoder has no embedding of its own, so the setting 'pooler' is needed.")
+    return tokens.embedding
+
+
+def _directions(vectors: Sequence[Floats]) -> Floats:
+    """Unit vectors of shape (grid, width). A zero vector stays zero, and so is like nothing."""
+    stacked = np.array(vectors, dtype=np.float64)
+    if stacked.ndim != 2:
+        raise HarnessError(f"The pooler must give one vector, but gave the shape {stacked.shape[1:]}.")
+    return np.asarray(stacked / np.linalg.norm(stacked, axis=1, keepdims=True).clip(min=1e-30))

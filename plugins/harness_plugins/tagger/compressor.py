@@ -1,0 +1,49 @@
+"""Compressing with a trained tagger, on ONNX Runtime."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+
+from harness import Context, Span, TorchModel, equal_length_batches, model_revision
+from harness_plugins.encoders.transformer import TransformerEncoder
+from harness_plugins.tagger.saved import SHIPPED, WEIGHTS, read_config
+from harness_plugins.tagger.words import kept_words
+
+
+class Tagger:
+    """Deletes words by BERT's frozen states, in the encoder's own pass. Not the paper's BART."""
+
+    def __init__(self, context: Context, model: str | None = None) -> None:
+        self._context = context
+        self._folder = Path(model).expanduser() if model else SHIPPED
+        self._config = config = read_config(self._folder)
+        self._revision = model_revision(self._folder)
+        self._encoder = TransformerEncoder(
+            context, config.model, revision=config.revision, layer=config.layer
+        )
+        self.provenance = {
+            "model": model or "shipped",
+            "revision": self._revision,
+            "encoder": config.model,
+            "encoder_revision": config.revision,
+        }
+
+    def compress(self, texts: Sequence[str]) -> list[list[Span]]:
+        graph = self._context.graph("the tagger", self._revision, self._load, full_precision=True)
+        encoded = self._encoder.encode(texts)
+        kept: list[list[Span]] = [[] for _ in texts]
+        for batch in equal_length_batches([len(tokens.vectors) for tokens in encoded]):
+            (logits,) = graph.run(
+                {"states": np.stack([encoded[index].vectors for index in batch])}, ["logits"]
+            )
+            for index, chances in zip(batch, 1 / (1 + np.exp(-logits)), strict=True):
+                kept[index] = kept_words(
+                    texts[index], encoded[index].offsets, chances, self._config.threshold
+                )
+        return kept
+
+    def _load(self) -> TorchModel:
+        from harness_plugins.tagger.network import torch_model
+
+        return torch_model(self._folder / WEIGHTS, self._config.width)
