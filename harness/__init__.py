@@ -16,12 +16,14 @@ from harness.runtime.export import Exporter, TorchModel
 from harness.runtime.session import Graph, open_session
 from harness.runtime.target import Target
 from harness.runtime.text import encode_texts
+from harness.runtime.windows import windows
 from harness.spans import Span, kept_spans, kept_text
 from harness.systems import Compression, LabelledPair, Pair, System
 from harness.tasks.base import Predictions, Task, TaskInfo, TrainingData
 from harness.tasks.compression import word_f1
+from harness.tasks.graph_metrics import graph_f1
 from harness.trained import model_revision
-from harness.training import train
+from harness.training import build, train
 
 __all__ = [
     "ArgumentGraph",
@@ -52,8 +54,10 @@ __all__ = [
     "TorchModel",
     "TrainingData",
     "UsageError",
+    "build",
     "encode_texts",
     "equal_length_batches",
+    "graph_f1",
     "hookimpl",
     "kept_spans",
     "kept_text",
@@ -67,5 +71,6 @@ __all__ = [
     "run",
     "text_chunks",
     "train",
+    "windows",
     "word_f1",
 ]

@@ -4,7 +4,8 @@ import json
 import logging
 import os
 import shutil
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 from filelock import FileLock, Timeout
@@ -23,6 +24,26 @@ def cache_root() -> Path:
 
 def cached_folder(section: str, key: str, fill: Callable[[Path], object], *, fresh: bool = False) -> Path:
     """The entry for a key, which `fill` writes unless an intact one exists."""
+    with _locked(section, key) as folder:
+        if folder.exists() and not fresh:
+            if _intact(folder):
+                return folder
+            log.warning("The cache entry %s is damaged. Making it again.", folder)
+        _replace(folder, fill)
+        return folder
+
+
+@contextmanager
+def resumable_folder(key: str) -> Iterator[Path]:
+    """A folder for unfinished work. It is kept if the block is interrupted."""
+    with _locked("checkpoints", key) as folder:
+        folder.mkdir(exist_ok=True)
+        yield folder
+        shutil.rmtree(folder)
+
+
+@contextmanager
+def _locked(section: str, key: str) -> Iterator[Path]:
     folder = cache_root() / section / key[:24]
     folder.parent.mkdir(parents=True, exist_ok=True)
     lock = FileLock(folder.with_suffix(".lock"))
@@ -32,12 +53,7 @@ def cached_folder(section: str, key: str, fill: Callable[[Path], object], *, fre
         log.info("Waiting for another run that is writing %s", folder)
         lock.acquire()
     try:
-        if folder.exists() and not fresh:
-            if _intact(folder):
-                return folder
-            log.warning("The cache entry %s is damaged. Making it again.", folder)
-        _replace(folder, fill)
-        return folder
+        yield folder
     finally:
         lock.release()
 

@@ -51,6 +51,8 @@ class Pooler(Protocol):
 
 
 class StructurePredictor(Protocol):
+    """After `fit`, it may have `tuned` (numbers), `notes` (strings) and `shortened`, for its result."""
+
     def fit(self, train: Sequence[ArgumentGraph], dev: Sequence[ArgumentGraph]) -> None:
         """Learn from `train`, and choose epochs or thresholds on `dev`."""
 

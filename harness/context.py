@@ -4,12 +4,16 @@ import inspect
 import logging
 import time
 from collections.abc import Callable
+from contextlib import AbstractContextManager
+from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
 from typing import Any, cast
 
-from harness.cache import cached_folder
+from harness.cache import cached_folder, resumable_folder
 from harness.components import Compressor, Encoder, Pooler, StructurePredictor
+from harness.corpora.catalogue import find_corpus
+from harness.corpora.source import data_folder
 from harness.errors import UsageError
 from harness.files import digest, file_digest
 from harness.memo import Memo
@@ -17,10 +21,28 @@ from harness.registry import Plugin, Registry
 from harness.results.schema import ComponentRecord
 from harness.runtime.export import TorchModel, write_graph
 from harness.runtime.session import Graph
-from harness.runtime.target import Target
+from harness.runtime.target import Target, choose_target
 from harness.trained import is_trained, read_manifest
 
 log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Environment:
+    """What the systems of one command have in common."""
+
+    registry: Registry
+    data: Path | None
+    device: str
+    """As it was asked for. `target` has what ONNX Runtime can give."""
+    target: Target
+    memo: Memo = field(default_factory=Memo)
+
+    @classmethod
+    def create(
+        cls, registry: Registry, data: str | Path | None, device: str, precision: str
+    ) -> "Environment":
+        return cls(registry, data_folder(data), device, choose_target(device, precision))
 
 
 class Usage:
@@ -34,26 +56,46 @@ class Usage:
 
 
 class Context:
-    """The harness makes one for each system and seed, and hands it to `build` and to factories."""
+    """The harness makes one for each system and seed, and hands it to `build` and to factories.
 
-    def __init__(self, registry: Registry, target: Target, memo: Memo, usage: Usage, seed: int) -> None:
-        self._registry = registry
-        self._target = target
+    The four methods that make a component pass `options` on to its factory.
+    """
+
+    def __init__(self, environment: Environment, usage: Usage, seed: int) -> None:
+        self._registry = environment.registry
+        self._target = environment.target
+        self._data = environment.data
         self._usage = usage
-        self.memo = memo
+        self.memo = environment.memo
+        self.device = environment.device
         self.seed = seed
 
-    def encoder(self, name: str, model: str | None = None) -> Encoder:
-        return cast(Encoder, self._component("encoder", name, model))
+    def encoder(self, name: str, model: str | None = None, **options: object) -> Encoder:
+        return cast(Encoder, self._component("encoder", name, model, options))
 
-    def compressor(self, name: str, model: str | None = None) -> Compressor:
-        return cast(Compressor, self._component("compressor", name, model))
+    def compressor(self, name: str, model: str | None = None, **options: object) -> Compressor:
+        return cast(Compressor, self._component("compressor", name, model, options))
 
-    def pooler(self, name: str, model: str | None = None) -> Pooler:
-        return cast(Pooler, self._component("pooler", name, model))
+    def pooler(self, name: str, model: str | None = None, **options: object) -> Pooler:
+        return cast(Pooler, self._component("pooler", name, model, options))
 
-    def structure_predictor(self, name: str, model: str | None = None) -> StructurePredictor:
-        return cast(StructurePredictor, self._component("structure_predictor", name, model))
+    def structure_predictor(
+        self, name: str, model: str | None = None, **options: object
+    ) -> StructurePredictor:
+        return cast(StructurePredictor, self._component("structure_predictor", name, model, options))
+
+    def corpus(self, name: str) -> Path:
+        """The folder of something that `harness data` lists."""
+        return find_corpus(name, self._data)
+
+    def checkpoints(self, *key: object) -> AbstractContextManager[Path]:
+        """A folder that outlasts an interruption, and is removed once the block has finished.
+
+        The same seed, components, plugin code and `key` (JSON-like values) lead to the same folder.
+        """
+        code = sorted(plugin.code_digest for plugin in self._usage.plugins)
+        components = sorted(each.model_dump_json() for each in self._usage.components)
+        return resumable_folder(digest(key, self.seed, code, components, self._target.precision))
 
     def graph(
         self, name: str, revision: str, load: Callable[[], TorchModel], *, full_precision: bool = False
@@ -83,16 +125,15 @@ class Context:
         self._usage.loading_seconds += time.perf_counter() - started
         return graph
 
-    def _component(self, kind: str, name: str, model: str | None) -> Any:
+    def _component(self, kind: str, name: str, model: str | None, options: dict[str, object]) -> Any:
         if not self._registry.has(kind, name) and is_trained(name):
             name, model = read_manifest(Path(name)).system, name
         registration = self._registry.get(kind, name)
-        if model is None:
-            component = registration.create(context=self)
-        elif registration.takes("model"):
-            component = registration.create(context=self, model=model)
-        else:
-            raise UsageError(f"The {kind} '{name}' takes no model, but was given '{model}'.")
+        given = options if model is None else {"model": model, **options}
+        for argument, value in given.items():
+            if not registration.takes(argument):
+                raise UsageError(f"The {kind} '{name}' takes no {argument}, but was given '{value}'.")
+        component = registration.create(context=self, **given)
         plugin = registration.plugin
         provenance = getattr(component, "provenance", {})
         record = ComponentRecord(kind=kind, name=name, package=plugin.package, provenance=provenance)

@@ -30,7 +30,7 @@ def checksums(folder: Path, pattern: str = "*") -> dict[str, str]:
     }
 
 
-def decode(content: bytes, path: Path) -> str:
+def decode(content: bytes, path: Path, *, keep_line_ends: bool = False) -> str:
     """Text with `\\n` line ends, from Unicode or from what Windows calls ANSI."""
     if content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
         encoding = "utf-16"
@@ -39,9 +39,10 @@ def decode(content: bytes, path: Path) -> str:
     else:
         encoding = "cp1252"
     try:
-        return content.decode(encoding).replace("\r\n", "\n").replace("\r", "\n")
+        text = content.decode(encoding)
     except UnicodeDecodeError as error:
         raise UsageError(f"{path} is damaged: byte {error.start} is not text.") from error
+    return text if keep_line_ends else text.replace("\r\n", "\n").replace("\r", "\n")
 
 
 def _mostly_utf8(content: bytes) -> bool:

@@ -1,6 +1,9 @@
 """The argument graphs that structure predictors read and write."""
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import astuple, dataclass
+
+from harness.files import digest
 
 
 @dataclass(frozen=True)
@@ -25,3 +28,27 @@ class ArgumentGraph:
     text: str
     propositions: tuple[Proposition, ...]
     links: tuple[Link, ...] = ()
+
+    def unlabelled(self) -> "ArgumentGraph":
+        return ArgumentGraph(
+            self.id, self.text, tuple(Proposition(p.start, p.end) for p in self.propositions)
+        )
+
+
+@dataclass(frozen=True)
+class GraphCorpus:
+    train: Sequence[ArgumentGraph]
+    dev: Sequence[ArgumentGraph]
+    test: Sequence[ArgumentGraph]
+    types: Sequence[str]
+    rare_types: Sequence[str] = ()
+    """Types with too few test items for a steady F1."""
+
+
+def fingerprint(*parts: Sequence[ArgumentGraph]) -> str:
+    return digest([[astuple(graph) for graph in part] for part in parts])
+
+
+def hold_out(graphs: Sequence[ArgumentGraph]) -> tuple[list[ArgumentGraph], list[ArgumentGraph]]:
+    """Nine tenths, and every tenth."""
+    return [graph for index, graph in enumerate(graphs) if index % 10], list(graphs[::10])

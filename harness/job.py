@@ -15,15 +15,13 @@ from pathlib import Path
 from pydantic import BaseModel
 
 from harness.cache import cached_folder
-from harness.context import Context, Usage
+from harness.context import Context, Environment, Usage
 from harness.files import digest
-from harness.memo import Memo
-from harness.registry import DISTRIBUTION, Registry
+from harness.registry import DISTRIBUTION
 from harness.results.predictions import Row, format_rows, read_rows
 from harness.results.schema import ComponentRecord, Entry, SeedRun, Timings
-from harness.runtime.target import Target
 from harness.selection import Choice, LoadedTask
-from harness.tasks.metrics import mean_metrics
+from harness.tasks.metrics import mean_metrics, spread_metrics
 
 log = logging.getLogger(__name__)
 
@@ -44,6 +42,8 @@ class _Facts(BaseModel):
 
     tuned: list[dict[str, float]]
     supervised: bool
+    shortened: str | None
+    notes: dict[str, str]
     provider: str | None
     timings: Timings
 
@@ -53,13 +53,11 @@ class Job:
     choice: Choice
     task: LoadedTask
     split: str
-    registry: Registry
-    target: Target
-    memo: Memo
+    environment: Environment
     usage: Usage = field(default_factory=Usage)
 
     def build(self, seed: int) -> object:
-        return self.choice.system.build(Context(self.registry, self.target, self.memo, self.usage, seed))
+        return self.choice.system.build(Context(self.environment, self.usage, seed))
 
     def evaluate(
         self, seeds: Sequence[int], *, command: str, label: str | None, fresh: bool
@@ -70,9 +68,11 @@ class Job:
         code = sorted(
             plugin.code_digest for plugin in {self.choice.plugin, self.task.plugin, *self.usage.plugins}
         )
-        all_rows, runs, supervised = [], [], False
+        all_rows, runs = [], []
         for seed in seeds:
-            key = digest(identity, versions, code, self.target.device, seed)
+            key = digest(
+                identity, versions, code, self.environment.device, self.environment.target.device, seed
+            )
             # Dev runs are not reused, as the task's fingerprint need not cover its dev data.
             folder = cached_folder(
                 "runs",
@@ -84,17 +84,18 @@ class Job:
             facts = _Facts.model_validate_json((folder / "facts.json").read_bytes())
             runs.append(self._score(seed, rows, facts))
             all_rows += rows
-            supervised |= facts.supervised
         entry = Entry(
             id=digest(identity, list(seeds))[:8],
             system=self.choice.name,
             label=label,
             metrics=mean_metrics(run.metrics for run in runs),
+            spread=spread_metrics(run.metrics for run in runs),
             settings=self.choice.system.model_dump(mode="json"),
             changed_settings=list(self.choice.changes),
             components=components,
-            supervised=supervised,
-            precision=self.target.precision,
+            supervised=facts.supervised,
+            shortened=facts.shortened,
+            precision=self.environment.target.precision,
             provider=runs[0].provider,
             seeds=list(seeds),
             runs=runs,
@@ -110,7 +111,7 @@ class Job:
         info = self.task.task.info
         system = (self.choice.name, self.choice.plugin.package, self.choice.changes)
         loaded = [component.model_dump() for component in components]
-        return digest(info.name, info.fingerprint, system, loaded, self.target.precision)
+        return digest(info.name, info.fingerprint, system, loaded, self.environment.target.precision)
 
     def _versions(self) -> dict[str, str]:
         versions = {"python": platform.python_version()}
@@ -128,6 +129,8 @@ class Job:
         facts = _Facts(
             tuned=[dict(point) for point in predictions.tuned],
             supervised=predictions.supervised,
+            shortened=predictions.shortened,
+            notes=dict(predictions.notes),
             provider=", ".join(sorted(self.usage.providers)) or None,
             timings=Timings(
                 total_seconds=round(time.perf_counter() - started, 2),
@@ -143,5 +146,9 @@ class Job:
         scores = self.task.task.score(rows, self.split)
         tuned = [{**point, **rest} for point, rest in zip_longest(facts.tuned, scores.tuned, fillvalue={})]
         return SeedRun(
-            **{**dict(scores), "tuned": tuned}, seed=seed, provider=facts.provider, timings=facts.timings
+            **{**dict(scores), "tuned": tuned},
+            seed=seed,
+            provider=facts.provider,
+            timings=facts.timings,
+            notes=facts.notes,
         )

@@ -7,15 +7,14 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
+from harness.context import Environment
 from harness.corpora.source import data_folder
 from harness.errors import HarnessError, UsageError, explain, unknown
 from harness.job import Job
-from harness.memo import Memo
 from harness.registry import Registry
 from harness.results.leaderboard import check_writable, empty_board, save_entry
 from harness.results.predictions import read_rows
 from harness.results.schema import Scores, TaskBoard
-from harness.runtime.target import choose_target
 from harness.selection import Settings, choose_systems, load_task, task_for
 from harness.tasks.base import SPLITS
 
@@ -58,12 +57,12 @@ def run(
     if split not in SPLITS:
         raise unknown("split", split, SPLITS)
 
-    registry, memo = Registry(), Memo()
+    registry = Registry()
     choices, failures = choose_systems(registry, items, settings or {})
-    target, folder = choose_target(device, precision), data_folder(data)
+    environment = Environment.create(registry, data, device, precision)
     kinds = dict.fromkeys(choice.system.kind for choice in choices)
-    tasks = {kind: task_for(registry, kind, task, folder) for kind in kinds}
-    jobs = [Job(choice, tasks[choice.system.kind], split, registry, target, memo) for choice in choices]
+    tasks = {kind: task_for(registry, kind, task, environment.data) for kind in kinds}
+    jobs = [Job(choice, tasks[choice.system.kind], split, environment) for choice in choices]
     for job in jobs:
         if (kind := job.choice.system.kind) != (info := job.task.task.info).kind:
             raise UsageError(f"{job.choice.name} is a {kind} system, but {info.name} is a {info.kind} task.")
@@ -130,8 +129,8 @@ def _command(job: Job, items: Sequence[str], seeds: Sequence[int], label: str | 
     words += job.choice.arguments()
     if list(seeds) != [0]:
         words += ["--seeds", ",".join(map(str, seeds))]
-    if job.target.precision != "fp32":
-        words += ["--precision", job.target.precision]
+    if job.environment.target.precision != "fp32":
+        words += ["--precision", job.environment.target.precision]
     if job.split != "test":
         words += ["--split", job.split]
     if label:

@@ -18,7 +18,12 @@ Settings = Mapping[str, Mapping[str, object]]
 """Changed settings, by system name."""
 
 _MAIN_TASKS = {"similarity": "ukp", "compression": "compression", "structure": "cdcp"}
-_HOST_SYSTEMS = {"encoder": "bert_mean", "pooler": "bert_mean", "compressor": "reweighted"}
+_HOST_SYSTEMS = {
+    "encoder": "bert_mean",
+    "pooler": "bert_mean",
+    "compressor": "reweighted",
+    "structure_predictor": "previous",
+}
 
 
 @dataclass(frozen=True)
@@ -61,6 +66,8 @@ def choose_systems(
         elif not registry.has("system", item) and is_trained(item):
             wanted.append((read_manifest(Path(item)).system, {"model": item}))
         else:
+            if not registry.has("system", item) and registry.has("structure_predictor", item):
+                registry.add(_hosted(registry, registry.get("structure_predictor", item)))
             wanted.append((item, {}))
 
     choices: list[Choice] = []

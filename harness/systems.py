@@ -24,7 +24,7 @@ class System(BaseModel):
 
     @abstractmethod
     def build(self, context: "Context") -> Any:
-        """A `PairScorer` for the kind `similarity`, or a `Compressor` for the kind `compression`."""
+        """A `PairScorer`, `Compressor` or `StructurePredictor`: for similarity, compression or structure."""
 
 
 @runtime_checkable
@@ -88,6 +88,8 @@ def configured(name: str, system: System, changes: Mapping[str, object]) -> Syst
             raise unknown(f"{name} setting", key, recipe.model_fields)
     values = {key: None if value in ("none", "None", "null") else value for key, value in changes.items()}
     try:
-        return recipe.model_validate({**dict(system), **values})
+        # Only what was set is passed on, so that a validator can tell it from a default.
+        own = {key: value for key, value in system if key in system.model_fields_set}
+        return recipe.model_validate(own | values)
     except ValidationError as error:
         raise UsageError(f"Bad setting for {name}. {explain(error)}.") from error

@@ -25,6 +25,7 @@ class Manifest(_Versioned):
     """Of the train and dev examples."""
     train_items: int
     dev_items: int
+    """How many the task offered. A system may use fewer."""
     files: dict[str, str] = {}
     """The SHA-256 of each of the model's files."""
 

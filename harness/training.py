@@ -1,16 +1,14 @@
-"""Training a system into a folder."""
+"""Training a system into a folder, and building one for use."""
 
 import tempfile
 from pathlib import Path
+from typing import Any
 
-from harness.context import Context, Usage
-from harness.corpora.source import data_folder
+from harness.context import Context, Environment, Usage
 from harness.errors import UsageError
-from harness.memo import Memo
 from harness.registry import Registry
-from harness.runtime.target import choose_target
 from harness.selection import Settings, choose_systems, load_task, main_task
-from harness.systems import TrainableSystem
+from harness.systems import System, TrainableSystem
 from harness.tasks.base import TrainingTask
 from harness.trained import FORMAT_VERSION, Manifest, write_manifest
 
@@ -33,16 +31,14 @@ def train(
     if seed < 0:
         raise UsageError("The seed may not be negative.")
     registry = Registry()
-    choices, broken = choose_systems(registry, [system], settings or {})
-    if broken or len(choices) > 1:
-        raise UsageError(f"{system} must stand for exactly one system.")
-    name, recipe = choices[0].name, choices[0].system
+    environment = Environment.create(registry, data, device, precision)
+    name, recipe = _one_system(registry, system, settings)
     if not isinstance(recipe, TrainableSystem):
         trainable = [
             each.name for each in registry.of_kind("system") if isinstance(each.value, TrainableSystem)
         ]
         raise UsageError(f"{name} has nothing to train. These systems do: {', '.join(trainable)}.")
-    source = load_task(registry, task or main_task(recipe.kind), data_folder(data)).task
+    source = load_task(registry, task or main_task(recipe.kind), environment.data).task
     if source.info.kind != recipe.kind or not isinstance(source, TrainingTask):
         raise UsageError(f"The task {source.info.name} has no training data for {name}.")
 
@@ -58,7 +54,7 @@ def train(
         train_items=len(examples.train),
         dev_items=len(examples.dev),
     )
-    context = Context(registry, choose_target(device, precision), Memo(), Usage(), seed)
+    context = Context(environment, Usage(), seed)
     folder.parent.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(dir=folder.parent, prefix=f".{folder.name}.") as scratch:
         partial = Path(scratch) / "model"
@@ -69,3 +65,25 @@ def train(
             folder.rmdir()
         partial.rename(folder)
     return folder
+
+
+def build(
+    system: str | Path,
+    *,
+    data: str | Path | None = None,
+    settings: Settings | None = None,
+    seed: int = 0,
+    device: str = "auto",
+    precision: str = "fp32",
+) -> Any:
+    """The scorer, compressor or structure predictor of a system or a trained folder."""
+    registry = Registry()
+    _, recipe = _one_system(registry, str(system), settings)
+    return recipe.build(Context(Environment.create(registry, data, device, precision), Usage(), seed))
+
+
+def _one_system(registry: Registry, system: str, settings: Settings | None) -> tuple[str, System]:
+    choices, broken = choose_systems(registry, [system], settings or {})
+    if broken or len(choices) > 1:
+        raise UsageError(f"{system} must stand for exactly one system.")
+    return choices[0].name, choices[0].system

@@ -6,12 +6,14 @@ from pathlib import Path
 
 from pydantic import TypeAdapter, ValidationError
 
-from harness.corpora.source import Source
+from harness.corpora.source import Source, has_checksum
 from harness.errors import UsageError, explain
 from harness.files import decode, digest
 from harness.systems import LabelledPair, Pair
 
 PACKAGED = Path(__file__).parent / "packaged"
+
+_FILE = "UKP_ASPECT.tsv"
 
 UKP = Source(
     name="ukp",
@@ -19,8 +21,8 @@ UKP = Source(
     citation="Reimers, Schiller, Beck, Daxenberger, Stab and Gurevych, ACL 2019. Labelled by crowd workers.",
     url="https://tudatalib.ulb.tu-darmstadt.de/bitstream/handle/tudatalib/1998/UKP_ASPECT.zip"
     "?sequence=1&isAllowed=y",
-    file="UKP_ASPECT.tsv",
-    sha256="3b25bf54202f1cbee274c7ff399c16233a4ca2da8f5beb2521f31d5a25a778b6",
+    contents=(_FILE,),
+    verify=has_checksum(_FILE, "3b25bf54202f1cbee274c7ff399c16233a4ca2da8f5beb2521f31d5a25a778b6"),
 )
 
 _COLUMNS = ("topic", "sentence_1", "sentence_2", "label")
@@ -52,7 +54,7 @@ class PairCorpus:
 
 def read_ukp(folder: Path) -> PairCorpus:
     own_folds = folder / "folds.json"
-    return read_corpus(folder / UKP.file, own_folds if own_folds.is_file() else PACKAGED / "ukp-folds.json")
+    return read_corpus(folder / _FILE, own_folds if own_folds.is_file() else PACKAGED / "ukp-folds.json")
 
 
 def read_sample() -> PairCorpus:

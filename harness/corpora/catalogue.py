@@ -5,13 +5,17 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from harness.corpora.aspect import PACKAGED, UKP, read_ukp
+from harness.corpora.cdcp import CDCP, read_cdcp
+from harness.corpora.glove import GLOVE
 from harness.corpora.google import GOOGLE, read_test
 from harness.corpora.source import Source, data_folder
-from harness.errors import UsageError, unknown
+from harness.errors import CorpusUnavailableError, UsageError, unknown
 
 _SIZES: dict[Source, Callable[[Path], str]] = {
     UKP: lambda folder: f"{len(read_ukp(folder).examples):,} pairs",
     GOOGLE: lambda folder: f"{len(read_test(folder)):,} test sentences",
+    CDCP: lambda folder: f"{len(read_cdcp(folder).test):,} test comments",
+    GLOVE: lambda folder: "Word vectors",
 }
 
 
@@ -28,19 +32,31 @@ class CorpusState:
 def list_corpora(*, data: str | Path | None = None, fetch: Sequence[str] = ()) -> list[CorpusState]:
     """The state of each corpus, after downloading any of those named in `fetch` that are missing."""
     folder = data_folder(data)
-    sources = {source.name: source for source in _SIZES}
     for name in fetch:
-        if name not in sources:
-            raise unknown("downloadable corpus", name, sources)
-        sources[name].locate(folder)
+        _source(name).locate(folder)
     sample = CorpusState("sample", "ready", str(PACKAGED), "Apache-2.0", "Model-written and model-labelled.")
     return [*(CorpusState(s.name, *_state(s, folder), s.licence, s.citation) for s in _SIZES), sample]
+
+
+def find_corpus(name: str, data: Path | None) -> Path:
+    """A corpus's folder, without downloading it."""
+    if (folder := _source(name).find(data)) is None:
+        raise CorpusUnavailableError(f"'{name}' was not found. Get it with `harness data --fetch {name}`.")
+    return folder
+
+
+def _source(name: str) -> Source:
+    sources = {source.name: source for source in _SIZES}
+    if name not in sources:
+        raise unknown("downloadable corpus", name, sources)
+    return sources[name]
 
 
 def _state(source: Source, data: Path | None) -> tuple[str, str]:
     folder = source.find(data)
     if folder is None:
-        return "missing", f"Downloaded on first use from {source.url}"
+        when = "by `harness data --fetch glove`" if source is GLOVE else "on first use"
+        return "missing", f"Downloaded {when} from {source.url}"
     try:
         return "ready", f"{_SIZES[source](folder)} in {folder}"
     except UsageError as error:

@@ -8,18 +8,20 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
-from harness.corpora.source import Source
+from harness.corpora.source import Source, has_checksum
 from harness.errors import UsageError
 from harness.files import decode, digest
 from harness.systems import Compression
+
+_OFFICIAL_FILE = "comp-data.eval.json.gz"
 
 GOOGLE = Source(
     name="compression",
     licence="none stated",
     citation="Filippova and Altun, EMNLP 2013.",
     url="https://github.com/google-research-datasets/sentence-compression/raw/master/data/comp-data.eval.json.gz",
-    file="comp-data.eval.json.gz",
-    sha256="a8d01880fb889a95ab3918b1036b4056da760fb173bfbe9c9a68707d0a44196f",
+    contents=(_OFFICIAL_FILE,),
+    verify=has_checksum(_OFFICIAL_FILE, "a8d01880fb889a95ab3918b1036b4056da760fb173bfbe9c9a68707d0a44196f"),
     alternatives=("test.jsonl", "train.jsonl"),
 )
 
@@ -34,8 +36,8 @@ def fingerprint(items: Sequence[Compression]) -> str:
 
 
 def read_test(folder: Path) -> list[Compression]:
-    if (folder / GOOGLE.file).is_file() and not (folder / "test.jsonl").is_file():
-        return read_items(folder / GOOGLE.file)[:_TEST_ITEMS]
+    if (folder / _OFFICIAL_FILE).is_file() and not (folder / "test.jsonl").is_file():
+        return read_items(folder / _OFFICIAL_FILE)[:_TEST_ITEMS]
     return read_items(folder / "test.jsonl")
 
 
@@ -54,8 +56,8 @@ def read_train(folder: Path) -> list[Compression]:
 
 
 def _train_and_dev(folder: Path) -> tuple[list[Compression], list[Compression]]:
-    if (folder / GOOGLE.file).is_file() and not (folder / "train.jsonl").is_file():
-        official = read_items(folder / GOOGLE.file)
+    if (folder / _OFFICIAL_FILE).is_file() and not (folder / "train.jsonl").is_file():
+        official = read_items(folder / _OFFICIAL_FILE)
         test = {item.sentence for item in official[:_TEST_ITEMS]}
         items = list({item.sentence: item for item in official if item.sentence not in test}.values())
     else:

@@ -2,12 +2,16 @@
 
 import logging
 import os
+import shutil
 import sys
 import tempfile
 import zipfile
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 from urllib.parse import urlparse
+
+from filelock import FileLock
 
 from harness.cache import cache_root
 from harness.errors import CorpusUnavailableError, HarnessError, UsageError
@@ -34,11 +38,12 @@ class Source:
     licence: str
     citation: str
     url: str
-    file: str
-    """What `url` gives, directly or inside a zip archive."""
-    sha256: str
+    contents: tuple[str, ...]
+    """Patterns for the files to keep of what `url` gives, directly or inside a zip archive."""
     alternatives: tuple[str, ...] = ()
-    """Files that can stand in for `file`."""
+    """Patterns for files that can stand in for those."""
+    verify: Callable[[Path], None]
+    """Raises `HarnessError` unless a folder holds the official corpus."""
 
     @property
     def cache(self) -> Path:
@@ -48,8 +53,8 @@ class Source:
         folders = [self.cache] if data is None else [data / self.name, self.cache]
         if data is not None and data.resolve().name == self.name:
             folders.insert(1, data)
-        names = (self.file, *self.alternatives)
-        return next((folder for folder in folders if any((folder / name).is_file() for name in names)), None)
+        patterns = (*self.contents, *self.alternatives)
+        return next((folder for folder in folders if any(any(folder.glob(each)) for each in patterns)), None)
 
     def locate(self, data: Path | None) -> Path:
         """The corpus's folder. The corpus is downloaded if it is missing, or damaged in the cache."""
@@ -57,25 +62,26 @@ class Source:
         if folder is None:
             return self._fetch(data, "was not found")
         # Outside the cache a file may have been saved another way, so its reader judges its content.
-        if (
-            folder == self.cache
-            and (file := folder / self.file).is_file()
-            and file_digest(file) != self.sha256
-        ):
-            return self._fetch(data, f"is damaged in the cache ({file})")
+        if folder == self.cache and any(folder.glob(self.contents[0])):
+            try:
+                self.verify(folder)
+            except HarnessError:
+                return self._fetch(data, f"is damaged in {folder}")
         return folder
 
     def _fetch(self, data: Path | None, reason: str) -> Path:
         log.info("The corpus '%s' %s. Downloading it.", self.name, reason)
-        self.cache.mkdir(parents=True, exist_ok=True)
+        self.cache.parent.mkdir(parents=True, exist_ok=True)
         try:
-            with tempfile.TemporaryDirectory(dir=self.cache) as scratch:
-                self._download(Path(scratch) / "download").replace(self.cache / self.file)
+            with tempfile.TemporaryDirectory(dir=self.cache.parent) as scratch:
+                folder = self._unpack(self._download(Path(scratch) / "download"), Path(scratch) / "corpus")
+                self.verify(folder)
+                self._install(folder)
         except (OSError, zipfile.BadZipFile, HarnessError) as error:
-            cause = error if isinstance(error, HarnessError) else type(error).__name__
+            cause = str(error).rstrip(".") if isinstance(error, HarnessError) else type(error).__name__
             raise CorpusUnavailableError(
                 f"The corpus '{self.name}' {reason}, and the download from {urlparse(self.url).hostname} "
-                f"failed ({cause}).\nGet {self.file} from {self.url}\n"
+                f"failed ({cause}).\nGet {', '.join(self.contents)} from {self.url}\n"
                 f"and put it in {data / self.name if data else self.cache}"
             ) from error
         return self.cache
@@ -83,16 +89,41 @@ class Source:
     def _download(self, path: Path) -> Path:
         import pooch
 
-        pooch.HTTPDownloader(timeout=_TIMEOUT_SECONDS, progressbar=sys.stderr.isatty())(
-            self.url, str(path), None
-        )
-        if zipfile.is_zipfile(path):
-            with zipfile.ZipFile(path) as archive:
-                members = [name for name in archive.namelist() if PurePosixPath(name).name == self.file]
-                if not members:
-                    raise HarnessError(f"the archive holds no {self.file}")
-                content = archive.read(members[0])
-            path.write_bytes(content)
-        if file_digest(path) != self.sha256:
-            raise HarnessError("what arrived has the wrong checksum")
+        downloader = pooch.HTTPDownloader(timeout=_TIMEOUT_SECONDS, progressbar=sys.stderr.isatty())
+        downloader(self.url, str(path), None)
         return path
+
+    def _unpack(self, download: Path, folder: Path) -> Path:
+        folder.mkdir()
+        if not zipfile.is_zipfile(download):
+            if "*" in self.contents[0]:
+                raise HarnessError("what arrived is not a zip archive")
+            download.rename(folder / self.contents[0])
+            return folder
+        with zipfile.ZipFile(download) as archive:
+            for pattern in self.contents:
+                members = [PurePosixPath(name) for name in archive.namelist()]
+                wanted = [each for each in members if each.match(pattern) and not each.name.startswith(".")]
+                if not wanted:
+                    raise HarnessError(f"the archive holds no {pattern}")
+                # The archive decides a file's base name only, so nothing lands outside the folder.
+                (parent := (folder / pattern).parent).mkdir(exist_ok=True)
+                for member in wanted:
+                    with archive.open(str(member)) as packed, (parent / member.name).open("wb") as file:
+                        shutil.copyfileobj(packed, file)
+        return folder
+
+    def _install(self, folder: Path) -> None:
+        # One by one, because the user may keep other files there, such as more training data.
+        with FileLock(self.cache.with_suffix(".lock")):
+            for file in [path for path in folder.rglob("*") if path.is_file()]:
+                (place := self.cache / file.relative_to(folder)).parent.mkdir(parents=True, exist_ok=True)
+                file.replace(place)
+
+
+def has_checksum(file: str, sha256: str) -> Callable[[Path], None]:
+    def verify(folder: Path) -> None:
+        if file_digest(folder / file) != sha256:
+            raise HarnessError(f"{file} has the wrong checksum")
+
+    return verify

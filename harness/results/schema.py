@@ -43,6 +43,8 @@ class Scores(Record):
     """Each topic's metrics."""
     tuned: list[dict[str, float]] = []
     """The values chosen on each fold's dev data."""
+    details: dict[str, JsonValue] = {}
+    """Breakdowns that are the task's own, such as a confusion matrix."""
 
 
 class Timings(Record):
@@ -59,6 +61,8 @@ class SeedRun(Scores):
     provider: str | None = None
     """The ONNX Runtime provider that really ran. Null if the system ran no graph."""
     timings: Timings
+    notes: dict[str, str] = {}
+    """What the system reports of the run, such as its training device and its word vectors' coverage."""
 
 
 class Entry(Record):
@@ -69,6 +73,8 @@ class Entry(Record):
     label: str | None = None
     metrics: dict[str, float]
     """Percentages, averaged over seeds."""
+    spread: dict[str, float] = {}
+    """Each metric's sample standard deviation over seeds, if there are several."""
     predictions: str | None = None
     """A JSON Lines file, relative to the leaderboard. Null until the entry is saved."""
     settings: dict[str, JsonValue]
@@ -77,6 +83,8 @@ class Entry(Record):
     components: list[ComponentRecord]
     supervised: bool
     """Whether the run trained on the task's labels."""
+    shortened: str | None = None
+    """How the training fell short of its paper's schedule."""
     precision: str
     provider: str | None
     seeds: list[int]

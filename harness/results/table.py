@@ -21,17 +21,21 @@ def board_table(title: str, board: TaskBoard) -> Table:
     for entry in board.entries:
         name = Text.assemble((entry.system, "bold"), f" {entry.id}\n", (_details(entry), "dim"))
         name.rstrip()
-        table.add_row(name, *_figures(entry.metrics, metrics), _interval(entry))
+        table.add_row(name, *_figures(entry.metrics, metrics, entry.spread), _interval(entry))
     if board.published:
         table.add_section()
         table.add_row(Text("Published", "bold"))
     for paper in board.published:
-        table.add_row(Text(paper.name), *_figures(paper.metrics, metrics))
+        table.add_row(Text(paper.name), *_figures(paper.metrics, metrics, {}))
     return table
 
 
-def _figures(values: Mapping[str, float], metrics: Sequence[str]) -> list[str]:
-    return [f"{values[metric]:.2f}" if metric in values else "" for metric in metrics]
+def _figures(values: Mapping[str, float], metrics: Sequence[str], spread: Mapping[str, float]) -> list[str]:
+    return [
+        (f"{values[name]:.2f}" if name in values else "")
+        + (f"\n±{spread[name]:.2f}" if name in spread else "")
+        for name in metrics
+    ]
 
 
 def _interval(entry: Entry) -> str:
@@ -50,5 +54,6 @@ def _details(entry: Entry) -> str:
         entry.precision if entry.precision != "fp32" else None,
         "seeds " + ",".join(map(str, entry.seeds)) if entry.seeds != [0] else None,
         "supervised" if entry.supervised else None,
+        "shortened" if entry.shortened else None,
     ]
     return ", ".join(filter(None, details))

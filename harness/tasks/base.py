@@ -1,7 +1,7 @@
 """What a task is."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, Protocol, runtime_checkable
 
 from harness.results.predictions import Row
@@ -30,6 +30,9 @@ class Predictions:
     tuned: Sequence[Mapping[str, float]] = ()
     """The point of the system's grid that each fold chose."""
     supervised: bool = False
+    shortened: str | None = None
+    """How the training fell short of its paper's schedule."""
+    notes: Mapping[str, str] = field(default_factory=dict)
 
 
 class Task(Protocol):

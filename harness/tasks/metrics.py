@@ -1,7 +1,7 @@
 """The measures that tasks share. Scores are percentages."""
 
 from collections.abc import Callable, Iterable, Mapping
-from statistics import fmean
+from statistics import fmean, stdev
 
 import numpy as np
 from numpy.typing import NDArray
@@ -37,11 +37,20 @@ def spearman(scores: Floats, grades: Floats) -> float | None:
 
 def mean_metrics(parts: Iterable[Mapping[str, float]]) -> dict[str, float]:
     """The mean of each metric over the parts that have it."""
+    return {name: fmean(values) for name, values in _by_name(parts).items()}
+
+
+def spread_metrics(parts: Iterable[Mapping[str, float]]) -> dict[str, float]:
+    """The sample standard deviation of each metric that several parts have."""
+    return {name: stdev(values) for name, values in _by_name(parts).items() if len(values) > 1}
+
+
+def _by_name(parts: Iterable[Mapping[str, float]]) -> dict[str, list[float]]:
     values: dict[str, list[float]] = {}
     for part in parts:
         for name, value in part.items():
             values.setdefault(name, []).append(value)
-    return {name: fmean(each) for name, each in values.items()}
+    return values
 
 
 def bootstrap_interval(units: Floats, statistic: Callable[[Floats], float]) -> tuple[float, float] | None:

@@ -5,16 +5,21 @@ from collections.abc import Callable
 from pathlib import Path
 
 from harness.corpora import aspect, google
+from harness.corpora.cdcp import CDCP, read_cdcp
+from harness.graphs import fingerprint
 from harness.hooks import hookimpl
 from harness.tasks.base import Task
 from harness.tasks.compression import CompressionTask
-from harness.tasks.published import COMPRESSION_FIGURES, UKP_FIGURES
+from harness.tasks.published import CDCP_FIGURES, COMPRESSION_FIGURES, UKP_FIGURES
 from harness.tasks.similarity import SimilarityTask
+from harness.tasks.structure import StructureTask
 
 log = logging.getLogger(__name__)
 
 _OFFICIAL_UKP = "a60adcbf6af50d332587f6aea3c3272fc5c61f9a1c9ab44a52dbe69f7e3304c1"
 _OFFICIAL_COMPRESSION = "122445f0e87ca1ff2e21ab2ad659dcda1b0934ccc9c4b06cc8eebccf2cc08169"
+_OFFICIAL_CDCP = "83e4ae89b9b30d2cc2b787c10adaf79daa9d2d15336b5e873145158bb27f0d1d"
+_OFFICIAL_UNMERGED = "964b363c78822a06edc9789b88a76c9d6be57f46bab1d85c33369637bd9cfbd2"
 
 
 def ukp(data: Path | None) -> Task:
@@ -35,13 +40,31 @@ def compression(data: Path | None) -> Task:
     """Sentence compression on the Google corpus."""
     folder = google.GOOGLE.locate(data)
     test = google.read_test(folder)
-    if (fingerprint := google.fingerprint(test)) == _OFFICIAL_COMPRESSION:
+    if (found := google.fingerprint(test)) == _OFFICIAL_COMPRESSION:
         return CompressionTask("compression", folder, test, COMPRESSION_FIGURES)
-    return CompressionTask(_variant_name("compression", fingerprint, folder), folder, test)
+    return CompressionTask(_variant_name("compression", found, folder), folder, test)
 
 
-def _variant_name(task: str, fingerprint: str, folder: Path) -> str:
-    name = f"{task}:{fingerprint[:8]}"
+def cdcp(data: Path | None) -> Task:
+    """Argument structure on CDCP, with the spans given and merged as is standard."""
+    folder = CDCP.locate(data)
+    corpus = read_cdcp(folder)
+    if (found := fingerprint(corpus.train, corpus.dev, corpus.test)) == _OFFICIAL_CDCP:
+        return StructureTask("cdcp", corpus, CDCP_FIGURES)
+    return StructureTask(_variant_name("cdcp", found, folder), corpus)
+
+
+def cdcp_unmerged(data: Path | None) -> Task:
+    """CDCP with its spans as annotated, like those of new text. Not comparable with cdcp."""
+    folder = CDCP.locate(data)
+    corpus = read_cdcp(folder, merged=False)
+    if (found := fingerprint(corpus.train, corpus.dev, corpus.test)) == _OFFICIAL_UNMERGED:
+        return StructureTask("cdcp-unmerged", corpus)
+    return StructureTask(_variant_name("cdcp-unmerged", found, folder), corpus)
+
+
+def _variant_name(task: str, found: str, folder: Path) -> str:
+    name = f"{task}:{found[:8]}"
     log.warning(
         "The corpus in %s differs from the official one: it is edited or damaged. "
         "Its scores stand under '%s', and cannot be compared with those of '%s'.",
@@ -57,3 +80,5 @@ def register_tasks(register: Callable[[str, Callable[..., Task]], None]) -> None
     register("ukp", ukp)
     register("sample", sample)
     register("compression", compression)
+    register("cdcp", cdcp)
+    register("cdcp-unmerged", cdcp_unmerged)

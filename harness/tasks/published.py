@@ -30,3 +30,26 @@ COMPRESSION_FIGURES = (
     Published(name="SLAHAN", metrics={"word_f1": 84.8}, source=_KAMIGAITO, note=_RESCORED),
     Published(name="SLAHAN's tagger baseline", metrics={"word_f1": 84.3}, source=_KAMIGAITO, note=_RESCORED),
 )
+
+
+def _cdcp(name: str, links: float, types: float, source: str, system: str | None, note: str) -> Published:
+    metrics = {"link_f1": links, "type_f1": types, "published_average_f1": round((links + types) / 2, 3)}
+    return Published(name=name, metrics=metrics, source=source, system=system, note=note)
+
+
+CDCP_FIGURES = (
+    _cdcp("Transition-based", 37.3, 82.5, "Bao et al. 2021", None, _QUOTED),
+    _cdcp("TSP + PLBA", 34.0, 78.9, "Morio et al. 2020", "tsp_plba", _QUOTED),
+    _cdcp("BERT + MLP/PLBA", 15, 86, "Chen 2021", "plba", "How the type F1 is averaged is not stated."),
+    _cdcp("SVM strict", 26.7, 73.2, "Niculae et al. 2017", "svm_strict", _QUOTED),
+    _cdcp(
+        "Deep Residual LG",
+        29.29,
+        65.28,
+        "Galassi et al. 2018",
+        "deep_residual_lg",
+        "One run. Ten seeds average 24.99 and 70.51 (Galassi et al. 2021).",
+    ),
+    _cdcp("RNN basic", 14.4, 72.7, "Niculae et al. 2017", "rnn_basic", _QUOTED),
+    _cdcp("Deep Basic PG", 22.45, 63.31, "Galassi et al. 2018", "deep_basic_pg", "One run."),
+)
