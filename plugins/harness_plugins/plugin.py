@@ -4,6 +4,7 @@ from collections.abc import Callable
 
 from harness import Compressor, Encoder, Pooler, System, hookimpl
 from harness_plugins.encoders.sentence import SentenceEncoder
+from harness_plugins.encoders.static import StaticEncoder
 from harness_plugins.encoders.transformer import TransformerEncoder
 from harness_plugins.poolers import MeanPooler
 from harness_plugins.similarity import CompressedOnly, Pooled, Reweighted, Sbert
@@ -24,6 +25,7 @@ def register_systems(register: Callable[[str, System], None]) -> None:
 def register_encoders(register: Callable[[str, Callable[..., Encoder]], None]) -> None:
     register("transformer", TransformerEncoder)
     register("sentence_transformer", SentenceEncoder)
+    register("static", StaticEncoder)
 
 
 @hookimpl

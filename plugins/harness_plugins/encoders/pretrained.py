@@ -1,5 +1,6 @@
 """Pinning down a pretrained model, named on the Hugging Face hub or kept in a folder."""
 
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -25,6 +26,13 @@ class Pretrained:
     def hub_revision(self) -> str | None:
         return None if self.local else self.revision
 
+    def file(self, name: str) -> Path:
+        from huggingface_hub import hf_hub_download
+
+        if self.local:
+            return Path(self.name) / name
+        return Path(hf_hub_download(self.name, name, revision=self.revision))
+
     @contextmanager
     def loading(self) -> Iterator[None]:
         """Load quietly, and blame the model for whatever its files make a library raise."""
@@ -32,6 +40,9 @@ class Pretrained:
 
         verbosity = logging.get_verbosity()
         logging.set_verbosity_error()
+        bars = logging.is_progress_bar_enabled()
+        if not sys.stderr.isatty():
+            logging.disable_progress_bar()
         try:
             yield
         except HarnessError:
@@ -40,6 +51,8 @@ class Pretrained:
             raise LoadError(f"The model '{self.name}' cannot be loaded. {_first_line(error)}") from error
         finally:
             logging.set_verbosity(verbosity)
+            if bars:
+                logging.enable_progress_bar()
 
 
 def resolve(model: str, revision: str | None = None) -> Pretrained:

@@ -22,6 +22,10 @@ class TransformerEncoder:
         self._wanted.add(layer)
         self.provenance = self._model.provenance
 
+    @property
+    def layers(self) -> int:
+        return len(self._graph().outputs)
+
     def encode(self, texts: Sequence[str]) -> list[Tokens]:
         graph = self._graph()
         if (own := _output(graph, self._layer)) not in graph.outputs:

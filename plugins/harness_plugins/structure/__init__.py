@@ -1,0 +1,1 @@
+"""Structure predictors: published methods and ours, on one trainer and one decoder."""

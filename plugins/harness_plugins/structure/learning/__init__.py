@@ -1,0 +1,1 @@
+"""What the learned parsers share: examples, layers, the trainer and the saved form."""

@@ -1,0 +1,113 @@
+"""An encoder to fine-tune. Its frozen lower layers run once for each text, and their states are kept."""
+
+import copy
+from collections.abc import Sequence
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from harness import ArgumentGraph, LoadError, progress, windows
+from harness_plugins.encoders.pretrained import resolve
+from harness_plugins.encoders.torch_models import load_transformer, token_limit
+from harness_plugins.structure.learning.examples import Inputs, padded, token_ranges
+from harness_plugins.structure.learning.parser import Parser
+
+
+class Backbone:
+    def __init__(self, parser: Parser[Any], model: str, tuned_layers: int | None) -> None:
+        self._model = resolve(model, parser.revisions.get("encoder"))
+        self._tuned_layers = tuned_layers
+        self._memo, self._hardware = parser.context.memo, parser.hardware
+        parser.revisions["encoder"] = self._model.revision
+        parser.provenance.update(self._model.provenance)
+
+    @property
+    def width(self) -> int:
+        return int(self._parts[1].config.hidden_size)
+
+    def upper(self) -> "Upper":
+        """A fresh copy of the layers to train."""
+        return Upper(copy.deepcopy(self._parts[1]))
+
+    def inputs(self, graphs: Sequence[ArgumentGraph]) -> list[Inputs]:
+        encoded = self._memo.per_text(
+            (Backbone, self._model.revision, self._tuned_layers, self._hardware),
+            [graph.text for graph in graphs],
+            lambda texts: [self._encode(text) for text in progress(texts, "Encoding")],
+            size=lambda inputs: inputs["windows"].nbytes,
+        )
+        return [
+            inputs | {"ranges": token_ranges(graph, inputs["offsets"].numpy())}
+            for graph, inputs in zip(graphs, encoded, strict=True)
+        ]
+
+    def _encode(self, text: str) -> Inputs:
+        lower, _, tokenizer, limit = self._parts
+        encoding = tokenizer(
+            text, return_offsets_mapping=True, return_special_tokens_mask=True, verbose=False
+        )
+        is_text = ~np.array(encoding["special_tokens_mask"], dtype=bool)
+        plan = windows(len(is_text), limit, int(is_text.argmax()), int(is_text[::-1].argmax()))
+        shown = torch.tensor(np.array([np.array(encoding["input_ids"])[window.positions] for window in plan]))
+        owned = torch.zeros(shown.shape, dtype=torch.bool)
+        for row, window in zip(owned, plan, strict=True):
+            row[window.owned] = True
+        if lower is not None:
+            with torch.no_grad(), self._hardware.autocast():
+                shown = lower(input_ids=shown.to(self._hardware.device)).last_hidden_state.float().cpu()
+        return {"windows": shown, "owned": owned, "offsets": torch.tensor(encoding["offset_mapping"])}
+
+    @cached_property
+    def _parts(self) -> tuple[Any, Any, Any, int]:
+        """The frozen part if there is one, the part to train, the tokenizer, and the most tokens."""
+        network, tokenizer = load_transformer(self._model)
+        limit = token_limit(network, tokenizer)
+        if hasattr(network, "pooler"):
+            network.pooler = None
+        if self._tuned_layers is None:
+            return None, network, tokenizer, limit
+        lower, upper = self._split(
+            network, self._tuned_layers, torch.tensor([tokenizer("It is so.")["input_ids"]])
+        )
+        return lower.to(self._hardware.device), upper, tokenizer, limit
+
+    def _split(self, network: Any, tuned: int, probe: Tensor) -> tuple[Any, Any]:
+        refusal = f"The lower layers of '{self._model.name}' cannot be frozen. Set tuned_layers=none."
+        if not hasattr(getattr(network, "encoder", None), "layer"):
+            raise LoadError(refusal)
+        with torch.no_grad():
+            whole = network(input_ids=probe).last_hidden_state
+            lower, upper = network, copy.deepcopy(network)
+            lower.encoder.layer, upper.encoder.layer = (
+                lower.encoder.layer[:-tuned],
+                upper.encoder.layer[-tuned:],
+            )
+            upper.embeddings = _AlreadyEmbedded()
+            halves = upper(inputs_embeds=lower(input_ids=probe).last_hidden_state).last_hidden_state
+        if not torch.allclose(halves, whole, atol=1e-4):
+            raise LoadError(refusal)
+        return lower, upper
+
+
+class Upper(nn.Module):
+    def __init__(self, network: nn.Module) -> None:
+        super().__init__()
+        self.network = network
+
+    def forward(self, batch: Sequence[Inputs]) -> Tensor:
+        """(comments, tokens, width), each token's state from the window that owns it."""
+        shown = padded([window for inputs in batch for window in inputs["windows"]])
+        mask = padded([torch.ones_like(row) for inputs in batch for row in inputs["owned"]])
+        owned = padded([row for inputs in batch for row in inputs["owned"]])
+        argument = "inputs_embeds" if shown.is_floating_point() else "input_ids"
+        states = self.network(**{argument: shown}, attention_mask=mask.long()).last_hidden_state
+        by_comment = states[owned].split([len(inputs["offsets"]) for inputs in batch])
+        return nn.utils.rnn.pad_sequence(list(by_comment), batch_first=True)
+
+
+class _AlreadyEmbedded(nn.Module):
+    def forward(self, *, inputs_embeds: Tensor, **_: object) -> Tensor:
+        return inputs_embeds

@@ -1,0 +1,124 @@
+"""Comments as tensors, and the labels that a corpus uses."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+from pydantic import BaseModel
+from torch import Tensor
+
+from harness import ArgumentGraph, Floats, Link, UsageError
+from harness_plugins.structure.decoding import Labelling
+from harness_plugins.structure.decoding.problem import closure
+
+Inputs = dict[str, Tensor]
+
+
+@dataclass(frozen=True)
+class Example:
+    graph: ArgumentGraph
+    inputs: Inputs
+    types: Tensor
+    """(n,)"""
+    links: Tensor
+    """(n, n): 0 for no link, and else 1 more than the index of its label."""
+
+    @property
+    def gold(self) -> Labelling:
+        return Labelling(self.types.cpu().numpy(), self.links.cpu().numpy() > 0)
+
+
+class Labels(BaseModel):
+    """What the training graphs show of a corpus's scheme."""
+
+    types: list[str]
+    type_counts: list[int]
+    link_types: list[str | None]
+    linked_types: list[tuple[str, str]]
+    """The types of source and target that some link joins."""
+    transitive: bool
+    pairs_per_link: float
+
+    @classmethod
+    def of(cls, graphs: Sequence[ArgumentGraph]) -> "Labels":
+        types = [str(each.type) for graph in graphs for each in graph.propositions]
+        links = [(graph.propositions, link) for graph in graphs for link in graph.links]
+        pairs = sum(len(graph.propositions) * (len(graph.propositions) - 1) for graph in graphs)
+        return cls(
+            types=sorted(set(types)),
+            type_counts=[types.count(name) for name in sorted(set(types))],
+            link_types=sorted({link.type for _, link in links}, key=str) or [None],
+            linked_types=sorted(
+                {(str(each[link.source].type), str(each[link.target].type)) for each, link in links}
+            ),
+            transitive=all(map(_is_transitive, graphs)),
+            pairs_per_link=pairs / max(len(links), 1),
+        )
+
+    def example(self, graph: ArgumentGraph, inputs: Inputs, device: torch.device) -> Example:
+        types = torch.tensor([self.types.index(str(each.type)) for each in graph.propositions])
+        links = torch.zeros(len(types), len(types), dtype=torch.long)
+        for link in graph.links:
+            links[link.source, link.target] = 1 + self.link_types.index(link.type)
+        return Example(graph, inputs, types.to(device), links.to(device))
+
+    def graph(self, given: ArgumentGraph, labelling: Labelling, link_labels: Floats | None) -> ArgumentGraph:
+        typed = zip(given.propositions, labelling.types, strict=True)
+        links = [
+            Link(a, b, None if link_labels is None else self.link_types[link_labels[a, b].argmax()])
+            for a, b in np.argwhere(labelling.links).tolist()
+        ]
+        propositions = tuple(replace(each, type=self.types[index]) for each, index in typed)
+        return replace(given, propositions=propositions, links=tuple(links))
+
+
+def _is_transitive(graph: ArgumentGraph) -> bool:
+    links = np.zeros((len(graph.propositions),) * 2, dtype=bool)
+    for link in graph.links:
+        links[link.source, link.target] = True
+    return bool(((closure(links) == links) | np.eye(len(links), dtype=bool)).all())
+
+
+def check(graph: ArgumentGraph, *, labelled: bool) -> None:
+    count = len(graph.propositions)
+    for each in graph.propositions:
+        if not 0 <= each.start < each.end <= len(graph.text):
+            raise UsageError(
+                f"Comment {graph.id}: the span ({each.start}, {each.end}) is empty or outside it."
+            )
+        if labelled and each.type is None:
+            raise UsageError(f"Comment {graph.id}: the span ({each.start}, {each.end}) has no type to learn.")
+    for link in graph.links if labelled else ():
+        if not (0 <= link.source < count and 0 <= link.target < count) or link.source == link.target:
+            raise UsageError(f"Comment {graph.id}: {link.source} -> {link.target} joins no two of its spans.")
+
+
+def token_ranges(graph: ArgumentGraph, offsets: NDArray[np.integer]) -> Tensor:
+    """(n, 2): each proposition's tokens, half-open. One that has no token gets the nearest."""
+    ranges = []
+    for each in graph.propositions:
+        inside = np.flatnonzero((offsets[:, 0] < each.end) & (offsets[:, 1] > each.start))
+        if not len(inside):
+            inside = np.abs(offsets[:, 0] - each.start).argmin(keepdims=True)
+        ranges.append((int(inside[0]), int(inside[-1]) + 1))
+    return torch.tensor(ranges)
+
+
+def padded(tensors: Sequence[Tensor]) -> Tensor:
+    """A stack of tensors, each filled out with zeros along every axis."""
+    shape = [max(sizes) for sizes in zip(*(each.shape for each in tensors), strict=True)]
+    stack = tensors[0].new_zeros(len(tensors), *shape)
+    for row, tensor in enumerate(tensors):
+        stack[(row, *map(slice, tensor.shape))] = tensor
+    return stack
+
+
+def field(batch: Sequence[Inputs], name: str) -> Tensor:
+    return padded([inputs[name] for inputs in batch])
+
+
+def present(batch: Sequence[Inputs], name: str) -> Tensor:
+    """(comments, longest): where `field` is not padding."""
+    return padded([inputs[name].new_ones(len(inputs[name]), dtype=torch.bool) for inputs in batch])

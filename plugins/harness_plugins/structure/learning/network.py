@@ -1,0 +1,53 @@
+"""What the trainer needs of a network, and the form that the biaffine parsers share."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import torch
+from torch import Tensor, nn
+from torch.nn.functional import binary_cross_entropy_with_logits, cross_entropy
+
+from harness_plugins.structure.learning.examples import Example, Inputs, padded
+
+
+class Network(nn.Module, ABC):
+    @abstractmethod
+    def loss(self, batch: Sequence[Example]) -> Tensor: ...
+
+    @abstractmethod
+    def scores(self, inputs: Inputs) -> dict[str, Tensor]:
+        """One comment's `Potentials` by name and, if it labels links, `labels` (n, n, link types)."""
+
+
+class Logits(NamedTuple):
+    types: Tensor
+    """(comments, n, types)"""
+    links: Tensor
+    """(comments, n, n)"""
+    labels: Tensor | None = None
+    """(comments, n, n, link types)"""
+
+    def probabilities(self) -> dict[str, Tensor]:
+        """Of the first comment."""
+        found = {"types": self.types[0].float().softmax(-1), "links": self.links[0].float().sigmoid()}
+        return found if self.labels is None else found | {"labels": self.labels[0].float().softmax(-1)}
+
+    def losses(
+        self, batch: Sequence[Example], type_weights: Tensor | None = None
+    ) -> tuple[Tensor, Tensor, Tensor]:
+        """Cross-entropies: of each proposition's type, each pair's link, and each gold link's label."""
+        real = padded([torch.ones_like(each.types, dtype=torch.bool) for each in batch])
+        types, links = padded([each.types for each in batch]), padded([each.links for each in batch])
+        pairs, linked = pair_mask(batch), links > 0
+        type_losses = cross_entropy(self.types[real].float(), types[real], type_weights, reduction="none")
+        link_losses = binary_cross_entropy_with_logits(self.links.float(), linked.float(), reduction="none")
+        if self.labels is None:
+            return type_losses, link_losses[pairs], type_losses.new_zeros(0)
+        label_losses = cross_entropy(self.labels[linked].float(), links[linked] - 1, reduction="none")
+        return type_losses, link_losses[pairs], label_losses
+
+
+def pair_mask(batch: Sequence[Example]) -> Tensor:
+    """(comments, n, n): the ordered pairs of distinct propositions."""
+    return padded([~torch.eye(len(each.types), dtype=torch.bool, device=each.types.device) for each in batch])

@@ -1,0 +1,249 @@
+"""A learned structure predictor. A method supplies its inputs, network and learner; the rest is shared."""
+
+import logging
+import random
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Sequence
+from dataclasses import astuple
+from functools import cached_property, partial
+from pathlib import Path
+from statistics import fmean
+from typing import Any, Generic, TypeVar
+
+import numpy as np
+import torch
+from safetensors.torch import load_file, save_file
+from torch import nn
+
+from harness import (
+    ArgumentGraph,
+    Context,
+    Floats,
+    HarnessError,
+    UsageError,
+    graph_f1,
+    model_revision,
+    progress,
+)
+from harness_plugins.structure.decoding import Labelling, Potentials, Rules, climb, decode
+from harness_plugins.structure.learning.examples import Example, Inputs, Labels, check
+from harness_plugins.structure.learning.hardware import Hardware
+from harness_plugins.structure.learning.learners import Learner
+from harness_plugins.structure.learning.network import Network
+from harness_plugins.structure.learning.saved import CONFIG, WEIGHTS, ParserConfig, read_config
+from harness_plugins.structure.learning.trainer import Progress, Validation, train_network
+from harness_plugins.structure.systems import Learned
+
+log = logging.getLogger("harness.structure")
+
+S = TypeVar("S", bound=Learned)
+Scored = Sequence[tuple[ArgumentGraph, dict[str, Floats]]]
+
+THRESHOLDS = (0.1, 0.15, 0.2, 0.25, 0.3, 0.35, 0.4, 0.45, 0.5)
+
+
+class Parser(ABC, Generic[S]):
+    thresholds: Sequence[float] = (0.5,)
+    """A link's score must exceed one of these, chosen on held-out comments."""
+    ensemble = False
+    """Whether the folds' networks all vote, or the best one stands alone."""
+    stored_as = torch.float32
+
+    labels: Labels
+
+    def __init__(self, context: Context, settings: S, revisions: dict[str, str] | None = None) -> None:
+        self.context = context
+        self.settings = settings
+        self.hardware = Hardware.choose(context.device, autocast=getattr(settings, "autocast", False))
+        self.revisions = dict(revisions or {})
+        self.vocabulary: dict[str, Any] = {}
+        self.provenance: dict[str, str] = {}
+        self.tuned: dict[str, float] = {}
+        self.notes = {"torch": str(self.hardware)}
+        self.shortened = settings.shortened()
+        self._networks = nn.ModuleList()
+        self._loaded = False
+        self.prepare()
+
+    @abstractmethod
+    def prepare(self) -> None:
+        """Name the encoders, pinned to `revisions` where it has them, but load nothing yet."""
+
+    def learn_vocabulary(self, graphs: Sequence[ArgumentGraph]) -> dict[str, Any]:
+        """Whatever `inputs` and `network` need to know of the training comments, as JSON values."""
+        return {}
+
+    @abstractmethod
+    def inputs(self, graphs: Sequence[ArgumentGraph]) -> list[Inputs]:
+        """The tensors of each comment. It has at least one proposition, and no labels."""
+
+    @abstractmethod
+    def network(self) -> Network: ...
+
+    @abstractmethod
+    def learner(self, network: Network, examples: int) -> Learner: ...
+
+    @cached_property
+    def rules(self) -> Rules:
+        return Rules()
+
+    def fit(self, train: Sequence[ArgumentGraph], dev: Sequence[ArgumentGraph]) -> None:
+        if self._loaded:
+            return
+        for graph in (*train, *dev):
+            check(graph, labelled=True)
+        train, dev = ([graph for graph in part if graph.propositions] for part in (train, dev))
+        graphs, folds = [*train, *dev], self.settings.folds
+        if not train or not dev or len(graphs) < folds:
+            raise UsageError(
+                f"Training needs train and dev comments with propositions, and {folds} or more in all."
+            )
+        self.labels = Labels.of(graphs)
+        self.__dict__.pop("rules", None)
+        self.vocabulary = self.learn_vocabulary(train if folds == 1 else graphs)
+        examples = [self.labels.example(*each, self.hardware.device) for each in self._with_inputs(graphs)]
+        splits = [(examples[: len(train)], examples[len(train) :])] if folds == 1 else self._folds(examples)
+
+        key = (
+            self.settings.model_dump(),
+            self.revisions,
+            str(self.hardware),
+            len(train),
+            list(map(astuple, graphs)),
+        )
+        with self.context.checkpoints(key) as folder:
+            trained = [
+                (*self._train(number, *split, folder), split[1]) for number, split in enumerate(splits)
+            ]
+        if not self.ensemble:
+            trained = [max(trained, key=lambda each: each[1].best_score)]
+        self._networks = nn.ModuleList(network for network, _, _ in trained)
+        threshold, found = self._validate(
+            [row for net, _, held in trained for row in self._scored(net, held)]
+        )
+        self.tuned = {"threshold": threshold, "epoch": fmean(done.best_epoch for _, done, _ in trained)}
+        self.notes["held_out"] = f"link F1 {found.link_f1:.2f}, type F1 {found.type_f1:.2f}"
+        log.info("Held out: %s, at the threshold %.2f", self.notes["held_out"], threshold)
+
+    def predict(self, graphs: Sequence[ArgumentGraph]) -> list[ArgumentGraph]:
+        if not self._networks:
+            raise HarnessError("The parser is not trained. Call `fit`, or give it a trained model.")
+        for graph in graphs:
+            check(graph, labelled=False)
+        parsed = []
+        for graph, inputs in progress(self._with_inputs([g for g in graphs if g.propositions]), "Parsing"):
+            votes = [self._scores(network, inputs) for network in self._networks]
+            scores = {name: np.mean([each[name] for each in votes], axis=0) for name in votes[0]}
+            parsed.append(self._parse(graph, scores, self.tuned["threshold"], decode))
+        in_order = iter(parsed)
+        return [next(in_order) if graph.propositions else graph.unlabelled() for graph in graphs]
+
+    def save(self, folder: Path) -> None:
+        config = ParserConfig(
+            system=self.settings.name,
+            settings=self.settings.model_dump() | self.absolute_paths(),
+            revisions=self.revisions,
+            labels=self.labels,
+            vocabulary=self.vocabulary,
+            networks=len(self._networks),
+            tuned=self.tuned,
+        )
+        weights = {
+            name: value.to(
+                "cpu", self.stored_as if value.is_floating_point() else None, copy=True
+            ).contiguous()
+            for name, value in self._networks.state_dict().items()
+        }
+        save_file(weights, folder / WEIGHTS)
+        (folder / CONFIG).write_text(config.model_dump_json(indent=1) + "\n", encoding="utf-8")
+
+    def absolute_paths(self) -> dict[str, str]:
+        """Settings that name local files, as they must be saved to work from any folder."""
+        named = {key: getattr(self.settings, key, None) for key in ("encoder_model", "vectors")}
+        paths = {key: Path(value).expanduser() for key, value in named.items() if value and value != "glove"}
+        return {key: str(path.resolve()) for key, path in paths.items() if path.exists()}
+
+    def restore(self, config: ParserConfig, folder: Path) -> None:
+        self.labels, self.vocabulary, self.tuned = config.labels, config.vocabulary, config.tuned
+        self._networks = nn.ModuleList(self.network() for _ in range(config.networks))
+        self._networks.load_state_dict(load_file(folder / WEIGHTS))
+        self._networks.to(self.hardware.device)
+        self._loaded = True
+
+    def _with_inputs(self, graphs: Sequence[ArgumentGraph]) -> list[tuple[ArgumentGraph, Inputs]]:
+        all_inputs = self.inputs([graph.unlabelled() for graph in graphs])
+        return [
+            (graph, {name: tensor.to(self.hardware.device) for name, tensor in inputs.items()})
+            for graph, inputs in zip(graphs, all_inputs, strict=True)
+        ]
+
+    def _folds(self, examples: Sequence[Example]) -> list[tuple[list[Example], list[Example]]]:
+        order, folds = random.Random(self.context.seed).sample(examples, len(examples)), self.settings.folds
+        return [([e for i, e in enumerate(order) if i % folds != k], order[k::folds]) for k in range(folds)]
+
+    def _train(
+        self, number: int, train: Sequence[Example], held_out: Sequence[Example], folder: Path
+    ) -> tuple[Network, Progress]:
+        log.info(
+            "Training network %d of %d on %d comments (%s)",
+            number + 1,
+            self.settings.folds,
+            len(train),
+            self.hardware,
+        )
+        seed = f"{self.context.seed} {number}"
+        torch.manual_seed(random.Random(seed).getrandbits(63))
+        network = self.network().to(self.hardware.device)
+        learner = self.learner(network, len(train))
+        validate = partial(self._validation, network, held_out)
+        done = train_network(
+            network, learner, train, validate, self.settings, seed, folder / f"{number}.safetensors"
+        )
+        # Rounded now, so that the saved model predicts what this one does.
+        return network.to(self.stored_as).float(), done
+
+    def _scores(self, network: Any, inputs: Inputs) -> dict[str, Floats]:
+        """One comment at a time, so that no result depends on a batch."""
+        network.eval()
+        with torch.no_grad(), self.hardware.autocast():
+            return {name: value.float().cpu().numpy() for name, value in network.scores(inputs).items()}
+
+    def _scored(self, network: Network, examples: Sequence[Example]) -> Scored:
+        return [(each.graph, self._scores(network, each.inputs)) for each in examples]
+
+    def _validation(self, network: Network, held_out: Sequence[Example]) -> Validation:
+        return self._validate(self._scored(network, held_out))[1]
+
+    def _validate(self, scored: Scored) -> tuple[float, Validation]:
+        """The best threshold and its scores, by the quick search."""
+        gold = [graph for graph, _ in scored]
+        pairs = sum(len(graph.propositions) * (len(graph.propositions) - 1) for graph in gold)
+        results = []
+        for threshold in self.thresholds:
+            parsed = [self._parse(graph, scores, threshold, climb) for graph, scores in scored]
+            links, types = graph_f1(parsed, gold)
+            rate = 100 * sum(len(graph.links) for graph in parsed) / max(pairs, 1)
+            results.append(Validation(link_f1=links, type_f1=types, link_rate=rate))
+        # F1 on few links is jagged, so each threshold is judged together with its neighbours.
+        smooth = np.convolve(np.pad([each.link_f1 for each in results], 1, "edge"), [1, 2, 1], "valid")
+        return self.thresholds[best := int(smooth.argmax())], results[best]
+
+    def _parse(
+        self,
+        graph: ArgumentGraph,
+        scores: dict[str, Floats],
+        threshold: float,
+        search: Callable[[Potentials, Rules], Labelling],
+    ) -> ArgumentGraph:
+        factors = {name: value for name, value in scores.items() if name != "labels"}
+        potentials = Potentials(**factors | {"links": scores["links"] - threshold})
+        return self.labels.graph(graph, search(potentials, self.rules), scores.get("labels"))
+
+
+def load_parser(context: Context, recipe: type[Learned], folder: Path) -> Parser[Any]:
+    config = read_config(folder, recipe.name)
+    revision, settings = model_revision(folder), recipe.model_validate(config.settings)
+    parser = settings.parser_class()(context, settings, config.revisions)
+    parser.provenance["trained_revision"] = revision
+    parser.restore(config, folder)
+    return parser

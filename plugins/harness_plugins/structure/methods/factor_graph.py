@@ -1,0 +1,76 @@
+"""The factor graph and structured hinge loss of Niculae et al. 2017, which their SVM and RNN share."""
+
+from abc import abstractmethod
+from collections.abc import Sequence
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from harness_plugins.structure.decoding import Potentials, Rules, climb
+from harness_plugins.structure.learning.examples import Example, Inputs, Labels
+from harness_plugins.structure.learning.layers import offsets_between
+from harness_plugins.structure.learning.network import Network
+from harness_plugins.structure.systems import Variant
+
+_RANKS = ("reference", "testimony", "fact", "value", "policy")
+MAX_SECOND_ORDER = 64
+"""Triples grow with the cube of a comment's propositions, so a longer comment goes without."""
+
+
+def rules_of(variant: Variant, labels: Labels) -> Rules:
+    if variant == "basic":
+        return Rules()
+    order = "transitive" if labels.transitive else "acyclic"
+    if variant == "full":
+        return Rules(order)
+    if set(labels.types) <= set(_RANKS):
+        ranks = np.array([_RANKS.index(name) for name in labels.types])
+        return Rules(order, ranks[:, None] <= ranks)
+    # The ranking is CDCP's. On another scheme, a link may join the types that one joined in training.
+    return Rules(
+        order, np.array([[(a, b) in labels.linked_types for b in labels.types] for a in labels.types])
+    )
+
+
+class FactorGraph(Network):
+    def __init__(self, variant: Variant, labels: Labels) -> None:
+        super().__init__()
+        self.variant = variant
+        self.rules = rules_of(variant, labels)
+        self.missed_link_cost = max(labels.pairs_per_link - 1, 1)
+        gates, types = 1 if variant == "basic" else 3, len(labels.types)
+        self.compatibility = nn.Parameter(torch.zeros(gates, 2, types, types))
+
+    @abstractmethod
+    def factors(self, inputs: Inputs, second_order: bool) -> dict[str, Tensor]:
+        """`types` and `links`, and if asked `coparents` and `siblings`."""
+
+    def scores(self, inputs: Inputs) -> dict[str, Tensor]:
+        count = len(inputs["ranges"])
+        steps = offsets_between(count, self.compatibility.device)
+        gates = torch.stack([steps != 0, steps.abs() == 1, steps > 0][: len(self.compatibility)]).float()
+        off, on = torch.einsum("gab,gsij->sabij", gates, self.compatibility)
+        second_order = self.variant != "basic" and 3 <= count <= MAX_SECOND_ORDER
+        return self.factors(inputs, second_order) | {"pair_types": off, "link_types": on - off}
+
+    def loss(self, batch: Sequence[Example]) -> Tensor:
+        return torch.stack([(margin + cost).relu() for margin, cost in map(self.violation, batch)]).mean()
+
+    def violation(self, example: Example) -> tuple[Tensor, float]:
+        """For the labelling that is best with its cost added: its score less the gold one's, and its cost."""
+        scores, gold = self.scores(example.inputs), example.gold
+        tables = {name: value.detach().cpu().numpy() for name, value in scores.items()}
+        type_count = tables["types"].shape[1]
+        costly = {
+            "types": tables["types"] + ~gold.earned("types", type_count),
+            "links": tables["links"] + np.where(gold.links, -self.missed_link_cost, 1),
+        }
+        rival = climb(Potentials(**tables | costly), self.rules)
+        wrong = (rival.types != gold.types).sum() + (rival.links & ~gold.links).sum()
+        cost = wrong + self.missed_link_cost * (gold.links & ~rival.links).sum()
+        margins = []
+        for name, table in scores.items():
+            signs = rival.earned(name, type_count).astype(np.float32) - gold.earned(name, type_count)
+            margins.append((table * torch.from_numpy(signs).to(table.device)).sum())
+        return torch.stack(margins).sum(), float(cost)

@@ -1,0 +1,111 @@
+"""The head of our two parsers: from a vector for each proposition to types, links and their labels."""
+
+from collections.abc import Sequence
+from functools import cached_property
+from typing import TypeVar
+
+import torch
+from torch import Tensor, nn
+
+from harness import ArgumentGraph
+from harness_plugins.structure.decoding import Rules
+from harness_plugins.structure.learning.examples import Example, Inputs, Labels, field, present
+from harness_plugins.structure.learning.layers import (
+    Biaffine,
+    BiLstm,
+    dense,
+    offsets_between,
+    rows,
+    span_means,
+)
+from harness_plugins.structure.learning.network import Logits
+from harness_plugins.structure.learning.parser import THRESHOLDS, Parser
+from harness_plugins.structure.surface import PAIR_FEATURES, PROPOSITION_FEATURES, Surface
+from harness_plugins.structure.systems import Ours
+
+S = TypeVar("S", bound=Ours)
+
+_WIDTH = 128
+_ROLE = 64
+_FAR = 8
+
+
+class Head(nn.Module):
+    type_weights: Tensor
+
+    def __init__(self, width: int, labels: Labels, settings: Ours) -> None:
+        super().__init__()
+        self.settings = settings
+        types, dropout = len(labels.types), settings.dropout
+        self.narrow = nn.Sequential(
+            nn.LayerNorm(width, elementwise_affine=False), nn.Dropout(dropout), nn.Linear(width, _WIDTH)
+        )
+        self.surface = nn.Linear(PROPOSITION_FEATURES, _WIDTH)
+        self.recurrent = BiLstm(_WIDTH, _WIDTH // 2)
+        self.dropout = nn.Dropout(dropout)
+        self.types = nn.Linear(2 * _WIDTH, types)
+
+        self.source, self.target = dense(2 * _WIDTH, _ROLE, dropout), dense(2 * _WIDTH, _ROLE, dropout)
+        self.links = Biaffine(_ROLE, 1)
+        self.labels = Biaffine(_ROLE, len(labels.link_types))
+        self.type_pairs = nn.Parameter(torch.zeros(types, types))
+        self.ends = nn.Linear(2 * _WIDTH, 2 * _ROLE)
+        self.distance = nn.Embedding(2 * _FAR + 1, _ROLE)
+        self.pair_surface = nn.Linear(PAIR_FEATURES, _ROLE)
+        self.pair = nn.Linear(_ROLE, 1)
+        nn.init.constant_(self.pair.bias, -3.0)
+        # F1 is averaged over types, so rarer ones count for more.
+        counts = torch.tensor(labels.type_counts, dtype=torch.float32)
+        self.register_buffer("type_weights", (counts.mean() / counts).sqrt().clamp(max=2), persistent=False)
+
+    def forward(self, vectors: Tensor, batch: Sequence[Inputs]) -> Logits:
+        """`vectors` is (comments, n, width)."""
+        use = self.settings
+        own = self.narrow(vectors)
+        if use.surface:
+            own = own + 3 * self.surface(field(batch, "surface"))
+        own = nn.functional.gelu(own)
+        around = self.recurrent(self.dropout(own), present(batch, "surface")) if use.recurrence else own
+        states = self.dropout(torch.cat([own, around], dim=-1))
+        types = self.types(states)
+
+        sources, targets = self.source(states), self.target(states)
+        as_source, as_target = self.ends(states).chunk(2, dim=-1)
+        pairs = as_source[:, :, None] + as_target[:, None]
+        if use.distance:
+            pairs = pairs + self.distance(offsets_between(own.shape[1], own.device).clamp(-_FAR, _FAR) + _FAR)
+        if use.surface:
+            pairs = pairs + 3 * self.pair_surface(field(batch, "pair_surface"))
+        links = (self.links(sources, targets) / _ROLE**0.5 + self.pair(pairs.relu())).squeeze(-1)
+        if use.type_pairs:
+            chances = types.softmax(-1)
+            # Scaled, because Adam moves each of these few weights no faster than any other.
+            links = links + 10 * chances @ self.type_pairs @ chances.transpose(1, 2)
+        return Logits(types, links, self.labels(sources, targets) / _ROLE**0.5)
+
+    def loss(self, vectors: Tensor, batch: Sequence[Example]) -> Tensor:
+        types, links, labels = self(vectors, [each.inputs for each in batch]).losses(batch, self.type_weights)
+        total: Tensor = types.sum() + links.sum() + 0.2 * labels.sum()
+        return total / len(batch)
+
+
+def proposition_vectors(states: Tensor, ranges: Tensor) -> Tensor:
+    """From states (comments, tokens, width) to (comments, n, 2 * width): the mean and the first token."""
+    return torch.cat([span_means(states, ranges), rows(states, ranges[..., 0])], dim=-1)
+
+
+def surface_inputs(graph: ArgumentGraph) -> Inputs:
+    surface = Surface.of(graph)
+    return {
+        "surface": torch.from_numpy(surface.propositions()),
+        "pair_surface": torch.from_numpy(surface.pairs()),
+    }
+
+
+class HeadParser(Parser[S]):
+    thresholds = THRESHOLDS
+    ensemble = True
+
+    @cached_property
+    def rules(self) -> Rules:
+        return Rules("transitive" if self.labels.transitive and self.settings.transitivity else "acyclic")

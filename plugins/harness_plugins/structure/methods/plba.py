@@ -1,0 +1,60 @@
+"""`plba` (Chen 2021): one fine-tuned BERT for types, and another for links."""
+
+from collections.abc import Sequence
+
+import torch
+from torch import Tensor, nn
+
+from harness import ArgumentGraph
+from harness_plugins.structure.learning.backbone import Backbone
+from harness_plugins.structure.learning.examples import Example, Inputs, field, padded
+from harness_plugins.structure.learning.layers import Biaffine, dense, span_means
+from harness_plugins.structure.learning.learners import GradientLearner, Learner
+from harness_plugins.structure.learning.network import Logits, Network, pair_mask
+from harness_plugins.structure.learning.parser import Parser
+from harness_plugins.structure.systems import Plba
+
+_WIDTH = 700
+
+
+class PlbaNetwork(Network):
+    """The two halves share no weight, so under Adam each learns as it would alone."""
+
+    def __init__(self, backbone: Backbone, types: int, settings: Plba) -> None:
+        super().__init__()
+        self.link_weight = settings.link_weight
+        self.type_encoder, self.link_encoder = backbone.upper(), backbone.upper()
+        self.types = nn.Sequential(dense(backbone.width, _WIDTH, settings.dropout), nn.Linear(_WIDTH, types))
+        self.role = dense(backbone.width, _WIDTH, settings.dropout)
+        self.links = Biaffine(_WIDTH, 2, target_bias=False)
+
+    def forward(self, batch: Sequence[Inputs]) -> Logits:
+        ranges = field(batch, "ranges")
+        roles = self.role(span_means(self.link_encoder(batch), ranges))
+        no_link, link = self.links(roles, roles).float().unbind(-1)
+        return Logits(self.types(span_means(self.type_encoder(batch), ranges)), link - no_link)
+
+    def loss(self, batch: Sequence[Example]) -> Tensor:
+        types, links, _ = self.forward([each.inputs for each in batch]).losses(batch)
+        weights = torch.where(
+            padded([each.links for each in batch])[pair_mask(batch)] > 0, self.link_weight, 1.0
+        )
+        return types.mean() + (weights * links).sum() / weights.sum().clamp(min=1)
+
+    def scores(self, inputs: Inputs) -> dict[str, Tensor]:
+        return self.forward([inputs]).probabilities()
+
+
+class PlbaParser(Parser[Plba]):
+    def prepare(self) -> None:
+        self._backbone = Backbone(self, self.settings.encoder_model, self.settings.tuned_layers)
+
+    def inputs(self, graphs: Sequence[ArgumentGraph]) -> list[Inputs]:
+        return self._backbone.inputs(graphs)
+
+    def network(self) -> Network:
+        return PlbaNetwork(self._backbone, len(self.labels.types), self.settings)
+
+    def learner(self, network: Network, examples: int) -> Learner:
+        optimiser = torch.optim.AdamW(network.parameters(), self.settings.rate, fused=True)
+        return GradientLearner(network, optimiser, self.hardware, self.settings.batch)

@@ -1,0 +1,94 @@
+"""`rnn_basic` (Niculae et al. 2017): the factor graph, scored by an LSTM over the whole comment."""
+
+from collections.abc import Sequence
+from functools import cached_property
+from typing import Any
+
+import torch
+from torch import Tensor, nn
+
+from harness import ArgumentGraph
+from harness_plugins.structure.decoding import Rules
+from harness_plugins.structure.learning.examples import Inputs, Labels, token_ranges
+from harness_plugins.structure.learning.layers import Biaffine, dense, span_means
+from harness_plugins.structure.learning.learners import GradientLearner, Learner
+from harness_plugins.structure.learning.network import Network
+from harness_plugins.structure.learning.parser import Parser
+from harness_plugins.structure.learning.sources import UNKNOWN, WordVectors, indices, shared_words, words_of
+from harness_plugins.structure.methods.factor_graph import FactorGraph, rules_of
+from harness_plugins.structure.systems import Rnn
+
+_WIDTH, _RANK = 128, 16
+
+
+class _Triples(nn.Module):
+    """A low-rank trilinear form over three roles."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.roles = nn.ModuleList(
+            nn.Sequential(dense(_WIDTH, _WIDTH), nn.Linear(_WIDTH, _RANK)) for _ in range(3)
+        )
+
+    def forward(self, propositions: Tensor) -> Tensor:
+        return torch.einsum("br,ar,cr->bac", *(role(propositions) for role in self.roles))
+
+
+class RnnNetwork(FactorGraph):
+    def __init__(self, words: int, width: int, labels: Labels, settings: Rnn) -> None:
+        super().__init__(settings.variant, labels)
+        # Added to the static vectors, which is the same as training them from that start.
+        self.changes = nn.Embedding(1 + words, width)
+        nn.init.zeros_(self.changes.weight)
+        self.recurrent = nn.LSTM(width, _WIDTH // 2, num_layers=2, bidirectional=True)
+        hidden = [dense(_WIDTH, _WIDTH, settings.dropout) for _ in range(2)]
+        self.types = nn.Sequential(*hidden, nn.Linear(_WIDTH, len(labels.types)))
+        self.source, self.target, self.links = (
+            dense(_WIDTH, _WIDTH),
+            dense(_WIDTH, _WIDTH),
+            Biaffine(_WIDTH, 1),
+        )
+        nn.init.eye_(self.links.weight[0, :-1, :-1])
+        kinds = () if settings.variant == "basic" else ("coparents", "siblings")
+        self.triples = nn.ModuleDict({kind: _Triples() for kind in kinds})
+
+    def factors(self, inputs: Inputs, second_order: bool) -> dict[str, Tensor]:
+        words = inputs["words"]
+        embedded = inputs["vectors"] * (words != UNKNOWN)[:, None] + self.changes(words)
+        propositions = span_means(self.recurrent(embedded)[0], inputs["ranges"])
+        links = self.links(self.source(propositions), self.target(propositions)).squeeze(-1)
+        triples = {kind: form(propositions) for kind, form in self.triples.items() if second_order}
+        return {"types": self.types(propositions), "links": links, **triples}
+
+
+class RnnParser(Parser[Rnn]):
+    thresholds = (0.0,)
+
+    def prepare(self) -> None:
+        self._vectors = WordVectors(self, self.settings.vectors)
+
+    @cached_property
+    def rules(self) -> Rules:
+        return rules_of(self.settings.variant, self.labels)
+
+    def learn_vocabulary(self, graphs: Sequence[ArgumentGraph]) -> dict[str, Any]:
+        comments = zip(graphs, self._vectors.encode(graphs), strict=True)
+        return {"words": shared_words(map(str.lower, words_of(*each)) for each in comments)}
+
+    def inputs(self, graphs: Sequence[ArgumentGraph]) -> list[Inputs]:
+        return [
+            {
+                "words": indices(map(str.lower, words_of(graph, tokens)), self.vocabulary["words"]),
+                "vectors": torch.from_numpy(tokens.vectors),
+                "ranges": token_ranges(graph, tokens.offsets),
+            }
+            for graph, tokens in zip(graphs, self._vectors.encode(graphs), strict=True)
+        ]
+
+    def network(self) -> Network:
+        return RnnNetwork(len(self.vocabulary["words"]), self._vectors.width, self.labels, self.settings)
+
+    def learner(self, network: Network, examples: int) -> Learner:
+        optimiser = torch.optim.Adam(network.parameters(), self.settings.rate, fused=True)
+        # The paper's toolkit, DyNet, clips at 5 by default.
+        return GradientLearner(network, optimiser, self.hardware, self.settings.batch, clip=5)

@@ -1,0 +1,39 @@
+"""The structure systems and predictors, announced as any plugin's are."""
+
+from collections.abc import Callable
+from pathlib import Path
+
+from harness import Context, StructurePredictor, System, hookimpl
+from harness_plugins.structure.previous import Previous
+from harness_plugins.structure.systems import LEARNED, Fast, Learned, Structure
+
+_SHIPPED = Path(__file__).parent / "shipped"
+
+
+def _factory(defaults: Learned) -> Callable[..., StructurePredictor]:
+    def create(
+        context: Context, model: str | None = None, settings: Learned = defaults
+    ) -> StructurePredictor:
+        if model is None:
+            return settings.parser_class()(context, settings)
+        from harness_plugins.structure.learning.parser import load_parser
+
+        shipped = model == "shipped" and isinstance(defaults, Fast)
+        return load_parser(context, type(defaults), _SHIPPED if shipped else Path(model).expanduser())
+
+    create.__doc__ = defaults.__doc__
+    return create
+
+
+@hookimpl
+def register_systems(register: Callable[[str, System], None]) -> None:
+    register("previous", Structure())
+    for system in LEARNED:
+        register(system.name, system)
+
+
+@hookimpl
+def register_structure_predictors(register: Callable[[str, Callable[..., StructurePredictor]], None]) -> None:
+    register("previous", Previous)
+    for system in LEARNED:
+        register(system.name, _factory(system))

@@ -1,0 +1,289 @@
+"""The structure systems' settings. Each default is a budget for two cores; `preset=paper` is the paper's."""
+
+from abc import abstractmethod
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Literal
+
+from pydantic import (
+    Field,
+    PositiveFloat,
+    PositiveInt,
+    SerializerFunctionWrapHandler,
+    model_serializer,
+    model_validator,
+)
+
+from harness import ArgumentGraph, Context, StructurePredictor, System, UsageError
+from harness_plugins.encoders.pretrained import BERT
+
+if TYPE_CHECKING:
+    from harness_plugins.structure.learning.parser import Parser
+
+Share = Annotated[float, Field(ge=0, lt=1)]
+Variant = Literal["basic", "full", "strict"]
+Criterion = Literal["average", "links", "types", "last"]
+
+
+class Structure(System):
+    """A structure predictor as it comes. The default links each proposition to the one before it."""
+
+    kind: ClassVar[str] = "structure"
+
+    structure_predictor: str = "previous"
+
+    def build(self, context: Context) -> StructurePredictor:
+        return context.structure_predictor(self.structure_predictor)
+
+
+class Learned(System):
+    """What the settings of the learned parsers have in common."""
+
+    kind: ClassVar[str] = "structure"
+    name: ClassVar[str]
+    """Of the system, and of its structure predictor."""
+
+    model: str | None = None
+    """A trained folder, which is then used as it is."""
+    preset: Literal["default", "paper"] = "default"
+    epochs: PositiveInt
+    patience: PositiveInt | None = None
+    folds: PositiveInt = 1
+    """With more than one, a network is trained for each fold of the train and dev comments together."""
+    select: Criterion = "average"
+    """Which epoch to keep, by its F1 on the held-out comments."""
+
+    @classmethod
+    def paper(cls, given: Mapping[str, Any]) -> dict[str, Any]:
+        """The published schedule. Our own parsers have only their default."""
+        return {}
+
+    @abstractmethod
+    def parser_class(self) -> "type[Parser[Any]]":
+        """The method. This imports torch."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _apply_preset(cls, given: dict[str, Any]) -> dict[str, Any]:
+        return cls.paper(given) | given if given.get("preset") == "paper" else given
+
+    @model_serializer(mode="wrap")
+    def _settings_that_count(self, dump: SerializerFunctionWrapHandler) -> Any:
+        return dump(self) if self.model is None else {"model": self.model}
+
+    def shortened(self) -> str | None:
+        """The settings that give less training than the paper's."""
+        own = dict(self)
+        paper = self.paper(own)
+        less = [
+            f"{key} {own[key]} (paper: {paper[key] or 'all'})"
+            for key in ("epochs", "patience", "folds", "tuned_layers")
+            if key in paper and own[key] is not None and (paper[key] is None or own[key] < paper[key])
+        ]
+        return ", ".join(less) or None
+
+    def build(self, context: Context) -> StructurePredictor:
+        if self.model is None:
+            return context.structure_predictor(self.name, settings=self)
+        if ignored := sorted(self.model_fields_set - {"model"}):
+            raise UsageError(
+                f"{self.name}.{ignored[0]} is a setting for training, but '{self.model}' is trained."
+            )
+        return context.structure_predictor(self.name, self.model)
+
+    def train(
+        self, context: Context, train: Sequence[ArgumentGraph], dev: Sequence[ArgumentGraph], folder: Path
+    ) -> None:
+        if self.model is not None:
+            raise UsageError(f"{self.name}.model names a trained parser, and training starts afresh.")
+        parser: Any = self.build(context)
+        parser.fit(train, dev)
+        parser.save(folder)
+
+
+class Descent(Learned):
+    """A parser that is trained by gradient descent."""
+
+    batch: PositiveInt
+    """Comments in a step."""
+    rate: PositiveFloat
+    dropout: Share
+
+
+class Svm(Learned):
+    """Niculae's structured SVM, with joint inference."""
+
+    name: ClassVar[str] = "svm_strict"
+
+    epochs: PositiveInt = 20
+    variant: Variant = "strict"
+    c: PositiveFloat | None = None
+    """None is the paper's: 0.3 for basic, and 0.1 for the others."""
+    vectors: str | None = None
+
+    @classmethod
+    def paper(cls, given: Mapping[str, Any]) -> dict[str, Any]:
+        return {"epochs": 100, "select": "last"}
+
+    def parser_class(self) -> "type[Parser[Any]]":
+        from harness_plugins.structure.methods.svm import SvmParser
+
+        return SvmParser
+
+
+class Rnn(Descent):
+    """Niculae's structured RNN."""
+
+    name: ClassVar[str] = "rnn_basic"
+
+    epochs: PositiveInt = 25
+    batch: PositiveInt = 1
+    rate: PositiveFloat = 1e-3
+    dropout: Share = 0.25
+    variant: Variant = "basic"
+    vectors: str | None = None
+
+    @classmethod
+    def paper(cls, given: Mapping[str, Any]) -> dict[str, Any]:
+        by_variant = {"full": {"epochs": 100}, "strict": {"epochs": 10, "dropout": 0.2}}
+        return {"epochs": 25, "select": "last", **by_variant.get(given.get("variant", "basic"), {})}
+
+    def parser_class(self) -> "type[Parser[Any]]":
+        from harness_plugins.structure.methods.rnn import RnnParser
+
+        return RnnParser
+
+
+class DeepResidual(Descent):
+    """Galassi's residual pair network, at the epoch that is best on links."""
+
+    name: ClassVar[str] = "deep_residual_lg"
+    residual: ClassVar[bool] = True
+
+    epochs: PositiveInt = 80
+    select: Criterion = "links"
+    batch: PositiveInt = 8
+    rate: PositiveFloat = 5e-3
+    dropout: Share = 0.1
+    vectors: str | None = None
+
+    @classmethod
+    def paper(cls, given: Mapping[str, Any]) -> dict[str, Any]:
+        # The paper stops by patience alone, so this many epochs are only a ceiling.
+        return {"epochs": 2000, "patience": 200}
+
+    def parser_class(self) -> "type[Parser[Any]]":
+        from harness_plugins.structure.methods.pairs import PairParser
+
+        return PairParser
+
+
+class DeepBasic(DeepResidual):
+    """Galassi's pair network without skip connections, at the epoch that is best on types."""
+
+    name: ClassVar[str] = "deep_basic_pg"
+    residual: ClassVar[bool] = False
+
+    select: Criterion = "types"
+
+
+class Tsp(Descent):
+    """Morio's task-specific parameterisation with biaffine attention."""
+
+    name: ClassVar[str] = "tsp_plba"
+
+    epochs: PositiveInt = 25
+    batch: PositiveInt = 8
+    rate: PositiveFloat = 1.2e-3
+    dropout: Share = 0.45
+    vectors: str | None = None
+    encoder_model: str = BERT
+    tune_threshold: bool = True
+    autocast: bool = True
+
+    @classmethod
+    def paper(cls, given: Mapping[str, Any]) -> dict[str, Any]:
+        return {"epochs": 100, "batch": 16, "tune_threshold": False}
+
+    def parser_class(self) -> "type[Parser[Any]]":
+        from harness_plugins.structure.methods.tsp import TspParser
+
+        return TspParser
+
+
+class Plba(Descent):
+    """Chen's two fine-tuned BERTs, with an MLP for types and biaffine attention for links."""
+
+    name: ClassVar[str] = "plba"
+
+    epochs: PositiveInt = 6
+    batch: PositiveInt = 4
+    rate: PositiveFloat = 1e-4
+    dropout: Share = 0.25
+    encoder_model: str = BERT
+    tuned_layers: PositiveInt | None = 2
+    """None fine-tunes the whole encoder."""
+    link_weight: PositiveFloat = 60
+    autocast: bool = True
+
+    @classmethod
+    def paper(cls, given: Mapping[str, Any]) -> dict[str, Any]:
+        return {"epochs": 100, "batch": 16, "folds": 3, "tuned_layers": None}
+
+    def parser_class(self) -> "type[Parser[Any]]":
+        from harness_plugins.structure.methods.plba import PlbaParser
+
+        return PlbaParser
+
+
+class Ours(Descent):
+    """The head that our two parsers share, with a switch for each of its parts."""
+
+    select: Criterion = "last"
+    distance: bool = True
+    type_pairs: bool = True
+    recurrence: bool = True
+    surface: bool = True
+    transitivity: bool = True
+
+
+class Fast(Ours):
+    """Ours on a frozen encoder. It trains in minutes, and `model=shipped` is ready for new text."""
+
+    name: ClassVar[str] = "plba_fast"
+
+    epochs: PositiveInt = 15
+    folds: PositiveInt = 5
+    batch: PositiveInt = 16
+    rate: PositiveFloat = 2e-3
+    dropout: Share = 0.3
+    encoder_model: str = BERT
+
+    def parser_class(self) -> "type[Parser[Any]]":
+        from harness_plugins.structure.methods.fast import FastParser
+
+        return FastParser
+
+
+class Joint(Ours):
+    """Ours at full strength, with one fine-tuned encoder for types and links."""
+
+    name: ClassVar[str] = "plba_joint"
+
+    epochs: PositiveInt = 6
+    batch: PositiveInt = 4
+    rate: PositiveFloat = 1e-3
+    dropout: Share = 0.3
+    encoder_model: str = "FacebookAI/roberta-base"
+    encoder_rate: PositiveFloat = 1e-4
+    tuned_layers: PositiveInt | None = 4
+    heads: PositiveInt = 3
+    autocast: bool = True
+
+    def parser_class(self) -> "type[Parser[Any]]":
+        from harness_plugins.structure.methods.joint import JointParser
+
+        return JointParser
+
+
+LEARNED = (Svm(), Rnn(), DeepBasic(), DeepResidual(), Tsp(), Plba(), Fast(), Joint())
