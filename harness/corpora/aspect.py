@@ -78,8 +78,9 @@ def read_corpus(pairs_file: Path, folds_file: Path) -> PairCorpus:
 def _read_pairs(path: Path) -> list[LabelledPair]:
     lines = decode(path.read_bytes(), path).split("\n")
     rows = [(number, line.split("\t")) for number, line in enumerate(lines, 1) if line.strip()]
-    # The official file quotes nothing, and its quotation marks are text. Spreadsheets add quoting.
-    if all(_validly_quoted(cell) for _, cells in rows for cell in cells if '"' in cell):
+    # Quotation marks are text, even where they look like CSV's: the published figures were got that way.
+    # Only a file that quotes its header too has been through a CSV writer.
+    if any(cell.lower() == '"sentence_1"' for _, cells in rows for cell in cells):
         rows = [(number, next(csv.reader(["\t".join(cells)], delimiter="\t"))) for number, cells in rows]
 
     names = ([cell.strip().lower() for cell in cells] for _, cells in rows)
@@ -87,10 +88,6 @@ def _read_pairs(path: Path) -> list[LabelledPair]:
     if header is None:
         raise UsageError(f"{path} has no tab-separated header with the columns {', '.join(_COLUMNS)}.")
     return [_example(header, cells, f"{path}, line {number}") for number, cells in rows[start + 1 :]]
-
-
-def _validly_quoted(cell: str) -> bool:
-    return len(cell) > 1 and cell[0] == cell[-1] == '"' and '"' not in cell[1:-1].replace('""', "")
 
 
 def _example(header: list[str], cells: list[str], place: str) -> LabelledPair:
