@@ -43,6 +43,10 @@ def _trace(model: TorchModel) -> onnx.ModelProto:
         cause = str(error.__cause__ or error).strip().partition("\n")[0]
         raise HarnessError(f"torch cannot export this model to ONNX: {cause}") from error
     assert program is not None
+    # torch names values after their operators, and so may already have used an output's name.
+    for value in (value for node in program.model.graph for value in node.outputs):
+        if value.name in model.outputs and not value.is_graph_output():
+            value.name = f"{value.name}.inner"
     return program.model_proto
 
 
