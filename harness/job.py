@@ -144,7 +144,8 @@ class Job:
 
     def _score(self, seed: int, rows: Sequence[Row], facts: _Facts) -> SeedRun:
         scores = self.task.task.score(rows, self.split)
-        tuned = [{**point, **rest} for point, rest in zip_longest(facts.tuned, scores.tuned, fillvalue={})]
+        folds = zip_longest(facts.tuned, scores.tuned)
+        tuned = [(point or {}) | (rest or {}) for point, rest in folds]
         return SeedRun(
             **{**dict(scores), "tuned": tuned},
             seed=seed,

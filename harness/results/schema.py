@@ -1,5 +1,6 @@
 """The format of `leaderboard.json`."""
 
+import json
 from typing import Literal
 
 from pydantic import BaseModel, ConfigDict, JsonValue
@@ -113,3 +114,8 @@ class Leaderboard(Record):
 
     format_version: Literal[1]
     tasks: dict[str, TaskBoard]
+
+
+if __name__ == "__main__":
+    dialect = {"$schema": "https://json-schema.org/draft/2020-12/schema"}
+    print(json.dumps(dialect | Leaderboard.model_json_schema(), indent=2))

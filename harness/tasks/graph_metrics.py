@@ -1,7 +1,7 @@
 """Scoring predicted argument graphs. Counts are pooled over comments."""
 
 from collections import Counter
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Callable, Hashable, Sequence, Set
 from statistics import fmean
 from typing import Any
 
@@ -64,9 +64,9 @@ def _counts(
 ) -> Floats:
     """Shape (comments, 1 + types, 3): hits, predicted and actual, for the links and then each type."""
 
-    def items(graph: ArgumentGraph) -> list[set[Hashable]]:
+    def items(graph: ArgumentGraph) -> list[Set[Hashable]]:
         typed = list(enumerate(graph.propositions))
-        links: set[Hashable] = {(link.source, link.target) for link in graph.links}
+        links = {(link.source, link.target) for link in graph.links}
         return [links, *({i for i, each in typed if each.type == name} for name in types)]
 
     rows = [

@@ -16,7 +16,7 @@ from harness.tasks.structure import StructureTask
 
 log = logging.getLogger(__name__)
 
-_OFFICIAL_UKP = "a60adcbf6af50d332587f6aea3c3272fc5c61f9a1c9ab44a52dbe69f7e3304c1"
+_OFFICIAL_UKP = "ca0876731b17963a608688e4bc4ca9054ea9034b600d67e1a0963e989023ecd4"
 _OFFICIAL_COMPRESSION = "122445f0e87ca1ff2e21ab2ad659dcda1b0934ccc9c4b06cc8eebccf2cc08169"
 _OFFICIAL_CDCP = "83e4ae89b9b30d2cc2b787c10adaf79daa9d2d15336b5e873145158bb27f0d1d"
 _OFFICIAL_UNMERGED = "964b363c78822a06edc9789b88a76c9d6be57f46bab1d85c33369637bd9cfbd2"

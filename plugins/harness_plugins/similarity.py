@@ -16,6 +16,7 @@ from harness import (
     Pair,
     System,
     Tokens,
+    UsageError,
     kept_spans,
     kept_text,
     text_chunks,
@@ -29,6 +30,13 @@ class CosineScorer:
     embed: Callable[[Sequence[str]], Sequence[Sequence[Floats]]]
     """For each text, a vector for each point of the grid."""
     grid: Sequence[Mapping[str, float]] = ({},)
+
+    def score(self, pairs: Sequence[Pair]) -> Floats:
+        if len(self.grid) > 1:
+            raise UsageError(
+                f"Outside a task, nothing tunes {', '.join(self.grid[0])}. Give it as a setting."
+            )
+        return self.score_grid(pairs).ravel()
 
     def score_grid(self, pairs: Sequence[Pair]) -> Floats:
         directions = {

@@ -77,7 +77,7 @@ class Learned(System):
         paper = self.paper(own)
         less = [
             f"{key} {own[key]} (paper: {paper[key] or 'all'})"
-            for key in ("epochs", "patience", "folds", "tuned_layers")
+            for key in ("epochs", "patience", "folds", "tuned_layers", "units")
             if key in paper and own[key] is not None and (paper[key] is None or own[key] < paper[key])
         ]
         return ", ".join(less) or None
@@ -145,7 +145,7 @@ class Rnn(Descent):
 
     @classmethod
     def paper(cls, given: Mapping[str, Any]) -> dict[str, Any]:
-        by_variant = {"full": {"epochs": 100}, "strict": {"epochs": 10, "dropout": 0.2}}
+        by_variant: dict[str, Any] = {"full": {"epochs": 100}, "strict": {"epochs": 10, "dropout": 0.2}}
         return {"epochs": 25, "select": "last", **by_variant.get(given.get("variant", "basic"), {})}
 
     def parser_class(self) -> "type[Parser[Any]]":
@@ -192,7 +192,9 @@ class Tsp(Descent):
 
     name: ClassVar[str] = "tsp_plba"
 
-    epochs: PositiveInt = 25
+    epochs: PositiveInt = 30
+    units: PositiveInt = 200
+    """Of the shared LSTM, each way. The other layers are in proportion."""
     batch: PositiveInt = 8
     rate: PositiveFloat = 1.2e-3
     dropout: Share = 0.45
@@ -203,7 +205,7 @@ class Tsp(Descent):
 
     @classmethod
     def paper(cls, given: Mapping[str, Any]) -> dict[str, Any]:
-        return {"epochs": 100, "batch": 16, "tune_threshold": False}
+        return {"epochs": 100, "units": 400, "batch": 16, "tune_threshold": False}
 
     def parser_class(self) -> "type[Parser[Any]]":
         from harness_plugins.structure.methods.tsp import TspParser

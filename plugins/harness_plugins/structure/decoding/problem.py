@@ -14,11 +14,12 @@ from harness import Floats
 
 Booleans = NDArray[np.bool_]
 Integers = NDArray[np.integer]
+Order = Literal["free", "acyclic", "transitive"]
 
 
 @dataclass(frozen=True, eq=False)
 class Rules:
-    order: Literal["free", "acyclic", "transitive"] = "free"
+    order: Order = "free"
     """A transitive graph is acyclic too, since nothing links to itself."""
     allowed: Booleans | None = None
     """(T, T): the types that a link may join."""

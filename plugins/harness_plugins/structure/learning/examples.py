@@ -11,7 +11,7 @@ from torch import Tensor
 
 from harness import ArgumentGraph, Floats, Link, UsageError
 from harness_plugins.structure.decoding import Labelling
-from harness_plugins.structure.decoding.problem import closure
+from harness_plugins.structure.decoding.problem import Order, closure
 
 Inputs = dict[str, Tensor]
 
@@ -57,6 +57,11 @@ class Labels(BaseModel):
             pairs_per_link=pairs / max(len(links), 1),
         )
 
+    @property
+    def order(self) -> Order:
+        """The strictest rule that suits the corpus."""
+        return "transitive" if self.transitive else "acyclic"
+
     def example(self, graph: ArgumentGraph, inputs: Inputs, device: torch.device) -> Example:
         types = torch.tensor([self.types.index(str(each.type)) for each in graph.propositions])
         links = torch.zeros(len(types), len(types), dtype=torch.long)
@@ -101,7 +106,7 @@ def token_ranges(graph: ArgumentGraph, offsets: NDArray[np.integer]) -> Tensor:
     for each in graph.propositions:
         inside = np.flatnonzero((offsets[:, 0] < each.end) & (offsets[:, 1] > each.start))
         if not len(inside):
-            inside = np.abs(offsets[:, 0] - each.start).argmin(keepdims=True)
+            inside = np.abs(offsets[:, 0] - each.start).argmin(axis=0, keepdims=True)
         ranges.append((int(inside[0]), int(inside[-1]) + 1))
     return torch.tensor(ranges)
 
@@ -111,7 +116,7 @@ def padded(tensors: Sequence[Tensor]) -> Tensor:
     shape = [max(sizes) for sizes in zip(*(each.shape for each in tensors), strict=True)]
     stack = tensors[0].new_zeros(len(tensors), *shape)
     for row, tensor in enumerate(tensors):
-        stack[(row, *map(slice, tensor.shape))] = tensor
+        stack[row][tuple(slice(size) for size in tensor.shape)] = tensor
     return stack
 
 

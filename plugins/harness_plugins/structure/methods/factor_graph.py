@@ -21,12 +21,11 @@ MAX_SECOND_ORDER = 64
 def rules_of(variant: Variant, labels: Labels) -> Rules:
     if variant == "basic":
         return Rules()
-    order = "transitive" if labels.transitive else "acyclic"
     if variant == "full":
-        return Rules(order)
+        return Rules(labels.order)
     if set(labels.types) <= set(_RANKS):
         ranks = np.array([_RANKS.index(name) for name in labels.types])
-        return Rules(order, ranks[:, None] <= ranks)
+        return Rules(labels.order, ranks[:, None] <= ranks)
     # The ranking is CDCP's. On another scheme, a link may join the types that one joined in training.
     return Rules(
         order, np.array([[(a, b) in labels.linked_types for b in labels.types] for a in labels.types])

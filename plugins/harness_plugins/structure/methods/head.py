@@ -108,4 +108,4 @@ class HeadParser(Parser[S]):
 
     @cached_property
     def rules(self) -> Rules:
-        return Rules("transitive" if self.labels.transitive and self.settings.transitivity else "acyclic")
+        return Rules(self.labels.order if self.settings.transitivity else "acyclic")

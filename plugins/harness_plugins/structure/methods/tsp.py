@@ -24,18 +24,17 @@ from harness_plugins.structure.learning.sources import (
 from harness_plugins.structure.systems import Tsp
 
 _DEPTHS = (0.75, 1.0)
-_EMBEDDING, _WORD_UNITS, _PROPOSITION_UNITS, _DENSE = 100, 400, 300, 700
+_EMBEDDING = 100
 _RECURRENT_DROPOUT = 0.33
 
 
 class _Branch(nn.Module):
     """A task's own attention within each proposition, and its own LSTM over the propositions."""
 
-    def __init__(self, layers: int) -> None:
+    def __init__(self, width: int, units: int, layers: int) -> None:
         super().__init__()
-        width = 2 * _WORD_UNITS
         self.attention = nn.Sequential(nn.Linear(width, 100), nn.Tanh(), nn.Linear(100, 1))
-        self.recurrent = BiLstm(2 * width + 1, _PROPOSITION_UNITS, layers, _RECURRENT_DROPOUT)
+        self.recurrent = BiLstm(2 * width + 1, units, layers, _RECURRENT_DROPOUT)
 
     def forward(self, states: Tensor, ranges: Tensor, real: Tensor) -> Tensor:
         scores = self.attention(states).transpose(1, 2).masked_fill(~within(ranges, states.shape[1]), -1e4)
@@ -45,21 +44,24 @@ class _Branch(nn.Module):
 
 
 class TspNetwork(Network):
-    def __init__(self, vocabulary: dict[str, Any], widths: int, labels: Labels, dropout: float) -> None:
+    def __init__(self, vocabulary: dict[str, Any], widths: int, labels: Labels, settings: Tsp) -> None:
         super().__init__()
+        dropout, word_units = settings.dropout, settings.units
+        # At 400 units, these are 300 and 700.
+        units, role_units = max(3 * word_units // 4, 1), 7 * word_units // 4
         self.words = nn.Embedding(1 + len(vocabulary["words"]), _EMBEDDING)
         self.shapes = nn.Embedding(1 + len(vocabulary["shapes"]), _EMBEDDING)
         for table in (self.words, self.shapes):
             nn.init.normal_(table.weight, std=0.1)
         self.mix = nn.Parameter(torch.zeros(len(_DEPTHS)))
-        self.shared = BiLstm(2 * _EMBEDDING + widths, _WORD_UNITS, dropout=dropout)
+        self.shared = BiLstm(2 * _EMBEDDING + widths, word_units, dropout=dropout)
         self.dropout = nn.Dropout(0.25)
-        self.type_branch, self.link_branch = _Branch(layers=2), _Branch(layers=3)
-        self.roles = nn.ModuleList(dense(2 * _PROPOSITION_UNITS, _DENSE, dropout, 0.1) for _ in range(4))
+        self.type_branch, self.link_branch = (_Branch(2 * word_units, units, layers) for layers in (2, 3))
+        self.roles = nn.ModuleList(dense(2 * units, role_units, dropout, 0.1) for _ in range(4))
         self.types = nn.Sequential(
-            dense(2 * _PROPOSITION_UNITS, _DENSE, dropout, 0.1), nn.Linear(_DENSE, len(labels.types))
+            dense(2 * units, role_units, dropout, 0.1), nn.Linear(role_units, len(labels.types))
         )
-        self.links, self.labels = Biaffine(_DENSE, 1), Biaffine(_DENSE, len(labels.link_types))
+        self.links, self.labels = Biaffine(role_units, 1), Biaffine(role_units, len(labels.link_types))
 
     def forward(self, batch: Sequence[Inputs]) -> Logits:
         contextual = (field(batch, "states") * self.mix.softmax(0)[:, None]).sum(dim=2)
@@ -109,7 +111,7 @@ class TspParser(Parser[Tsp]):
 
     def network(self) -> Network:
         widths = self._vectors.width + self._states.width
-        return TspNetwork(self.vocabulary, widths, self.labels, self.settings.dropout)
+        return TspNetwork(self.vocabulary, widths, self.labels, self.settings)
 
     def learner(self, network: Network, examples: int) -> Learner:
         optimiser = torch.optim.AdamW(network.parameters(), self.settings.rate, fused=True)
