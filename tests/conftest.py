@@ -1,0 +1,191 @@
+"""Tiny models and corpora, built on the spot. No test downloads a corpus."""
+
+import json
+import os
+import random
+import string
+import textwrap
+from pathlib import Path
+
+import pytest
+from typer.testing import CliRunner
+
+import harness
+from harness.cli import app
+from harness.corpora.aspect import PACKAGED, read_sample
+from harness.corpora.source import Source
+
+REAL_DATA = os.environ.get("HARNESS_DATA") and Path(os.environ["HARNESS_DATA"]).resolve()
+
+
+@pytest.fixture(scope="session", autouse=True)
+def isolated(tmp_path_factory):
+    download = Source._download
+
+    def loopback_only(source, path):
+        if not source.url.startswith("http://127.0.0.1:"):
+            raise ConnectionError
+        return download(source, path)
+
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("HARNESS_CACHE", str(tmp_path_factory.mktemp("cache")))
+        patch.setenv("COLUMNS", "160")
+        patch.delenv("HARNESS_DATA", raising=False)
+        patch.setattr(Source, "_download", loopback_only)
+        yield
+
+
+@pytest.fixture(autouse=True)
+def own_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+@pytest.fixture
+def empty_cache(tmp_path, monkeypatch):
+    monkeypatch.setenv("HARNESS_CACHE", str(tmp_path / "cache"))
+    return tmp_path / "cache"
+
+
+@pytest.fixture(scope="session")
+def real_data():
+    if not REAL_DATA:
+        pytest.skip("HARNESS_DATA does not name a folder with the real corpora")
+    return REAL_DATA
+
+
+@pytest.fixture(scope="session")
+def fixtures():
+    return Path(__file__).parent / "fixtures"
+
+
+@pytest.fixture
+def cli():
+    return lambda *arguments: CliRunner().invoke(app, list(map(str, arguments)), catch_exceptions=False)
+
+
+@pytest.fixture
+def plugin_file(tmp_path):
+    def write(code, name="my_idea.py"):
+        (tmp_path / name).write_text("import numpy as np\nimport harness\n" + textwrap.dedent(code))
+        return str(tmp_path / name)
+
+    return write
+
+
+@pytest.fixture
+def overlap(plugin_file):
+    """A plugin file with a system that needs no model."""
+    return plugin_file(
+        """
+        class Overlap(harness.System):
+            power: float = 1.0
+
+            def build(self, context):
+                return self
+
+            def score(self, pairs):
+                sets = [(set(p.first.lower().split()), set(p.second.lower().split())) for p in pairs]
+                return [(len(a & b) / len(a | b)) ** self.power for a, b in sets]
+
+        @harness.hookimpl
+        def register_systems(register):
+            register("overlap", Overlap())
+        """,
+        "overlap.py",
+    )
+
+
+@pytest.fixture
+def context_for(plugin_file):
+    """A context, as a system's `build` is given one."""
+    file = plugin_file(
+        """
+        class Probe(harness.System):
+            def build(self, context):
+                return context
+
+        @harness.hookimpl
+        def register_systems(register):
+            register("probe", Probe())
+        """,
+        "probe.py",
+    )
+    return lambda **options: harness.build(file, **options)
+
+
+@pytest.fixture(scope="session")
+def sentences():
+    return sorted({text for each in read_sample().examples for text in (each.pair.first, each.pair.second)})
+
+
+@pytest.fixture(scope="session")
+def tiny_bert(tmp_path_factory, sentences):
+    import torch
+    from transformers import BertConfig, BertModel, BertTokenizerFast
+
+    folder = tmp_path_factory.mktemp("tiny-bert")
+    characters = string.ascii_lowercase + string.digits + string.punctuation
+    words = sorted({word for text in sentences for word in text.lower().split() if word.isalpha()})
+    special = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]"]
+    vocabulary = list(dict.fromkeys([*special, *characters, *(f"##{c}" for c in characters), *words]))
+    (folder / "vocab.txt").write_text("\n".join(vocabulary))
+    BertTokenizerFast.from_pretrained(folder).save_pretrained(folder)
+    torch.manual_seed(0)
+    sizes = {"hidden_size": 32, "num_hidden_layers": 2, "num_attention_heads": 2, "intermediate_size": 64}
+    config = BertConfig(
+        vocab_size=len(vocabulary), max_position_embeddings=64, initializer_range=0.1, **sizes
+    )
+    BertModel(config).save_pretrained(folder)
+    return str(folder)
+
+
+@pytest.fixture
+def ukp_data(tmp_path):
+    """A data folder whose `ukp` is a copy of the sample."""
+    (folder := tmp_path / "data" / "ukp").mkdir(parents=True)
+    (folder / "UKP_ASPECT.tsv").write_bytes((PACKAGED / "sample.tsv").read_bytes())
+    (folder / "folds.json").write_bytes((PACKAGED / "sample-folds.json").read_bytes())
+    return folder.parent
+
+
+@pytest.fixture(scope="session")
+def compression_data(tmp_path_factory):
+    """Sentences whose compression drops certain words."""
+    kept, dropped = ["children", "people", "money", "school", "shops"], ["simply", "often", "already"]
+    (folder := tmp_path_factory.mktemp("data") / "compression").mkdir()
+    generator = random.Random(0)
+    for name, count in (("train", 400), ("test", 30)):
+        texts = [[generator.choice(kept), *generator.choices(kept + dropped, k=6)] for _ in range(count)]
+        items = [{"sentence": " ".join(t), "compression": " ".join(w for w in t if w in kept)} for t in texts]
+        (folder / f"{name}.jsonl").write_text("".join(json.dumps(item) + "\n" for item in items))
+    return folder.parent
+
+
+@pytest.fixture(scope="session")
+def tiny_tagger(tmp_path_factory, tiny_bert, compression_data):
+    settings = {"tagger": {"encoder_model": tiny_bert, "layer": 1, "epochs": 12}}
+    folder = tmp_path_factory.mktemp("trained") / "tagger"
+    return str(harness.train("tagger", out=folder, data=compression_data, settings=settings))
+
+
+@pytest.fixture(scope="session")
+def cdcp_data(tmp_path_factory):
+    """Comments in CDCP's format, in which "because" supports the policy before it."""
+    phrases = {"policy": "{} should pay.", "value": "because {} suffer.", "testimony": "I was with {}."}
+    folder, generator = tmp_path_factory.mktemp("data") / "cdcp", random.Random(0)
+    for part, count in (("train", 40), ("test", 10)):
+        (folder / part).mkdir(parents=True)
+        for number in range(count):
+            units = generator.choices(
+                [["policy", "value"], ["testimony"], ["policy"]], [3, 1, 1], k=1 + number % 3
+            )
+            labels, text, offsets = [label for unit in units for label in unit], "", []
+            for label in labels:
+                phrase = " " + phrases[label].format(generator.choice(["children", "people", "shops"]))
+                offsets.append([len(text), len(text) + len(phrase)])
+                text += phrase
+            reasons = [[[i, i], i - 1] for i, label in enumerate(labels) if label == "value"]
+            annotation = {"prop_labels": labels, "prop_offsets": offsets, "reasons": reasons, "evidences": []}
+            (folder / part / f"{part}{number:02}.txt").write_text(text)
+            (folder / part / f"{part}{number:02}.ann.json").write_text(json.dumps(annotation))
+    return folder.parent

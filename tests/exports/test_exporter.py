@@ -1,0 +1,52 @@
+import numpy as np
+import onnx
+import pytest
+import torch
+
+from harness import HarnessError, Target, TorchModel, open_session
+from harness_exports.exporter import OnnxExporter
+
+
+class Projection(torch.nn.Module):
+    def __init__(self):
+        super().__init__()
+        torch.manual_seed(0)
+        self.linear = torch.nn.Linear(64, 48)
+
+    def forward(self, states):
+        return (self.linear(states),)
+
+
+def exportable(module):
+    generator = np.random.default_rng(0)
+    samples = [{"states": generator.standard_normal(s, dtype=np.float32)} for s in ((2, 5, 64), (1, 9, 64))]
+    return TorchModel(module=module, samples=samples, outputs=["out"])
+
+
+@pytest.mark.parametrize("unsigned_weights", [False, True])
+def test_an_outlying_token_costs_the_others_no_precision_at_int8(tmp_path, unsigned_weights):
+    from harness.runtime.target import choose_target
+
+    if not unsigned_weights and choose_target("cpu", "int8").unsigned_weights:
+        pytest.skip("this processor overflows on signed weights, and is never given them")
+    model, path = exportable(Projection()), tmp_path / "model.onnx"
+    OnnxExporter().export(model, Target("cpu", "int8", unsigned_weights), path)
+    operators = {node.op_type for node in onnx.load(path).graph.node}
+    assert "MatMulIntegerToFloat" in operators
+    assert "MatMul" not in operators
+
+    states = model.samples[0]["states"].copy()
+    states[0, 0] *= 1000
+    states[0, 1] = 0
+    (ours,) = open_session(path).run(None, {"states": states})
+    expected = model.module(torch.from_numpy(states))[0].detach().numpy()
+    assert (np.linalg.norm(ours - expected, axis=-1) / np.linalg.norm(expected, axis=-1)).max() < 0.02
+
+
+def test_a_graph_that_differs_from_torch_is_refused(tmp_path):
+    class TwoFaced(Projection):
+        def forward(self, states):
+            return (self.linear(states) * (1.1 if torch.compiler.is_exporting() else 1),)
+
+    with pytest.raises(HarnessError, match="differs from torch by 10"):
+        OnnxExporter().export(exportable(TwoFaced()), Target(), tmp_path / "model.onnx")

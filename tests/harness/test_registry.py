@@ -1,0 +1,99 @@
+import sys
+import textwrap
+
+import pytest
+
+import harness
+
+POOLER = """
+    class Largest:
+        def pool(self, vectors, weights):
+            return vectors.{}(axis=0)
+
+    @harness.hookimpl
+    def register_poolers(register):
+        register("{}", Largest)
+"""
+
+
+@pytest.fixture
+def install(tmp_path, monkeypatch):
+    """Install a one-module package, as pip would."""
+    monkeypatch.syspath_prepend(site := tmp_path / "site")
+
+    def write(name, code):
+        (info := site / f"{name}-1.0.dist-info").mkdir(parents=True)
+        (info / "METADATA").write_text(f"Metadata-Version: 2.1\nName: {name}\nVersion: 1.0\n")
+        (info / "entry_points.txt").write_text(f"[harness]\n{name} = {name}\n")
+        (site / f"{name}.py").write_text("import harness\n" + textwrap.dedent(code))
+
+    yield write
+    for module in site.glob("*.py"):
+        sys.modules.pop(module.stem, None)
+
+
+def test_an_installed_package_is_listed_beside_the_built_ins(install, cli):
+    install("outsider", POOLER.format("max", "largest"))
+    rows = [line.split()[:3] for line in cli("plugins").stdout.splitlines()]
+    assert ["pooler", "largest", "outsider"] in rows
+    assert ["system", "reweighted", "argument-harness"] in rows
+
+
+@pytest.mark.parametrize(
+    ("code", "reason"),
+    [
+        ("import no_such_module", "no_such_module"),
+        ("raise SystemExit(3)", "SystemExit"),
+        ("@harness.hookimpl\ndef register_pooler(register): ...", "Did you mean 'register_poolers'"),
+        ("@harness.hookimpl\ndef register_poolers(registry): ...", "registry"),
+        ("@harness.hookimpl\ndef register_poolers(register): register('a/b', dict)", "a/b"),
+        (POOLER.format("max", "mean"), "argument-harness has already taken"),
+    ],
+)
+def test_a_faulty_package_is_named_and_the_rest_work(install, cli, code, reason):
+    install("culprit", code)
+    result = cli("plugins")
+    assert result.exit_code == 0
+    assert "culprit" in result.stderr
+    assert reason in result.stderr
+    assert "culprit" not in result.stdout
+    assert "bert_mean" in result.stdout
+
+
+def test_a_pooler_file_reaches_the_leaderboard_and_an_edit_takes_effect(plugin_file, tiny_bert):
+    def run(reduction):
+        file = plugin_file(POOLER.format(reduction, "largest"))
+        harness.run(file, task="sample", settings={"largest": {"model": tiny_bert}})
+        (entry,) = harness.read_leaderboard().tasks["sample"].entries
+        return entry
+
+    first, edited = run("max"), run("min")
+    assert first.settings["pooler"] == "largest"
+    assert edited.metrics != first.metrics
+
+
+def test_a_broken_file_does_not_stop_the_other_systems(plugin_file, overlap, cli):
+    result = cli("run", "--plugins", f"{plugin_file('def (')},{overlap}", "--task", "sample")
+    assert result.exit_code == 1
+    assert "my_idea.py is broken" in result.stderr
+    assert [entry.system for entry in harness.read_leaderboard().tasks["sample"].entries] == ["overlap"]
+
+
+def test_an_installed_structure_predictor_runs_by_its_name(install, cdcp_data):
+    code = """
+        from dataclasses import replace
+
+        class Policies:
+            def fit(self, train, dev): ...
+
+            def predict(self, graphs):
+                typed = [[replace(p, type="policy") for p in g.propositions] for g in graphs]
+                return [replace(g, propositions=each) for g, each in zip(graphs, typed)]
+
+        @harness.hookimpl
+        def register_structure_predictors(register):
+            register("policies", Policies)
+    """
+    install("parsers", code)
+    (board,) = harness.run("policies", data=cdcp_data).tasks.values()
+    assert board.entries[0].metrics["type_f1_policy"] > board.entries[0].metrics["type_f1_value"] == 0
