@@ -28,7 +28,7 @@ def rules_of(variant: Variant, labels: Labels) -> Rules:
         return Rules(labels.order, ranks[:, None] <= ranks)
     # The ranking is CDCP's. On another scheme, a link may join the types that one joined in training.
     return Rules(
-        order, np.array([[(a, b) in labels.linked_types for b in labels.types] for a in labels.types])
+        labels.order, np.array([[(a, b) in labels.linked_types for b in labels.types] for a in labels.types])
     )
 
 
