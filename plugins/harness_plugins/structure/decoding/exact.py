@@ -1,6 +1,6 @@
 """Exact decoding as an integer program, within bounds on its size and its search.
 
-The bounds count entries and nodes. A limit on time would make the result depend on the machine.
+The bounds count links, coefficients and nodes. A limit on time would make the result depend on the machine.
 """
 
 from collections.abc import Iterable
@@ -18,6 +18,8 @@ from harness_plugins.structure.decoding.problem import (
     closure,
 )
 
+# The solver's work before its first node grows steeply with the links, however few the coefficients.
+_MAX_LINKS = 160
 _MAX_COEFFICIENTS = 20_000
 _MAX_NODES = 200
 
@@ -79,6 +81,8 @@ def solve(potentials: Potentials, rules: Rules) -> Labelling | None:
         np.fill_diagonal(links, False)
         if (links == candidates).all():
             return Labelling(potentials.types.argmax(axis=1), links)
+    if candidates.sum() > _MAX_LINKS:
+        return None
 
     program = _Program()
     types = program.variables(potentials.types, whole=True)
