@@ -129,7 +129,10 @@ def _announcements(module: object, plugin: Plugin) -> list[Registration]:
     # With a manager of its own, whatever goes wrong is known to be this plugin's doing.
     manager = pluggy.PluginManager(hooks.PROJECT)
     manager.add_hookspecs(hooks)
-    manager.register(module, name=plugin.package)
+    try:
+        manager.register(module, name=plugin.package)
+    except pluggy.PluginValidationError as error:
+        raise HarnessError(". ".join(str(error).splitlines())) from error
     hook_kinds = {f"register_{kind}s": kind for kind in hooks.KINDS}
     for caller in manager.get_hookcallers(module) or []:
         if not caller.has_spec() and not all(each.optionalhook for each in caller.get_hookimpls()):

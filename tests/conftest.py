@@ -3,6 +3,7 @@
 import json
 import os
 import random
+import re
 import string
 import textwrap
 from pathlib import Path
@@ -125,7 +126,7 @@ def tiny_bert(tmp_path_factory, sentences):
 
     folder = tmp_path_factory.mktemp("tiny-bert")
     characters = string.ascii_lowercase + string.digits + string.punctuation
-    words = sorted({word for text in sentences for word in text.lower().split() if word.isalpha()})
+    words = sorted({word for text in sentences for word in re.findall("[a-z]+", text.lower())})
     special = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]"]
     vocabulary = list(dict.fromkeys([*special, *characters, *(f"##{c}" for c in characters), *words]))
     (folder / "vocab.txt").write_text("\n".join(vocabulary))

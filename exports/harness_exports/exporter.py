@@ -28,6 +28,9 @@ class OnnxExporter:
 def _trace(model: TorchModel) -> onnx.ModelProto:
     sample = model.samples[0]
     batch_and_tokens = {0: torch.export.Dim.DYNAMIC, 1: torch.export.Dim.DYNAMIC}
+    # After one export, torch keeps an unrolled LSTM cached, which would fix the length of the next.
+    for operator in (torch.ops.aten.lstm.input, torch.ops.aten.gru.input):
+        operator._dispatch_cache.clear()
     try:
         with _quiet():
             program = torch.onnx.export(

@@ -50,3 +50,19 @@ def test_a_graph_that_differs_from_torch_is_refused(tmp_path):
 
     with pytest.raises(HarnessError, match="differs from torch by 10"):
         OnnxExporter().export(exportable(TwoFaced()), Target(), tmp_path / "model.onnx")
+
+
+@pytest.mark.parametrize("layer", [torch.nn.LSTM, torch.nn.GRU])
+def test_a_recurrent_graph_takes_any_length_however_often_it_is_exported(tmp_path, layer):
+    class Recurrent(torch.nn.Module):
+        def __init__(self):
+            super().__init__()
+            self.recurrent = layer(64, 8, batch_first=True)
+
+        def forward(self, states):
+            return (self.recurrent(states)[0],)
+
+    for path in (tmp_path / "first.onnx", tmp_path / "second.onnx"):
+        OnnxExporter().export(exportable(Recurrent()), Target(), path)
+        (states,) = open_session(path).run(None, {"states": np.ones((3, 20, 64), dtype=np.float32)})
+        assert states.shape == (3, 20, 8)

@@ -20,7 +20,7 @@ FIRST_TWO_WORDS = """
         import harness_plugins
         register("mine", harness_plugins.{}(compressor="opening"))
 """
-PAIR = Pair("children pay children money", "people like shops")
+PAIR = Pair("children pay children money", "people pay shops")
 
 
 @pytest.fixture
@@ -33,7 +33,7 @@ def cosine(tiny_bert):
         return states.mean(0)
 
     return lambda a, b, alpha=1: pytest.approx(
-        torch.cosine_similarity(vector(a, alpha), vector(b, alpha), 0), abs=1e-5
+        torch.cosine_similarity(vector(a, alpha), vector(b, alpha), 0).item(), abs=1e-5
     )
 
 
@@ -52,7 +52,7 @@ def test_reweighted_weighs_a_word_only_where_it_was_kept(plugin_file, tiny_bert,
 def test_compressed_only_encodes_the_compression(plugin_file, tiny_bert, cosine):
     file = plugin_file(FIRST_TWO_WORDS.format("CompressedOnly"))
     scorer = harness.build(file, settings={"mine": {"model": tiny_bert}})
-    assert scorer.score([PAIR])[0] == cosine("children pay", "people like")
+    assert scorer.score([PAIR])[0] == cosine("children pay", "people pay")
 
 
 def test_the_main_job_encodes_each_text_once(tiny_bert, tiny_tagger, sentences, monkeypatch, empty_cache):

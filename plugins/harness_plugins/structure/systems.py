@@ -136,7 +136,8 @@ class Rnn(Descent):
 
     name: ClassVar[str] = "rnn_basic"
 
-    epochs: PositiveInt = 25
+    epochs: PositiveInt = 45
+    """More than the paper's: at 25 the loss is still falling fast."""
     batch: PositiveInt = 1
     rate: PositiveFloat = 1e-3
     dropout: Share = 0.25
@@ -242,10 +243,12 @@ class Ours(Descent):
     """The head that our two parsers share, with a switch for each of its parts."""
 
     select: Criterion = "last"
+    encoder_model: str = "FacebookAI/roberta-base"
     distance: bool = True
     type_pairs: bool = True
     recurrence: bool = True
     surface: bool = True
+    neighbours: bool = True
     transitivity: bool = True
 
 
@@ -254,12 +257,11 @@ class Fast(Ours):
 
     name: ClassVar[str] = "plba_fast"
 
-    epochs: PositiveInt = 15
+    epochs: PositiveInt = 12
     folds: PositiveInt = 5
     batch: PositiveInt = 16
     rate: PositiveFloat = 2e-3
     dropout: Share = 0.3
-    encoder_model: str = BERT
 
     def parser_class(self) -> "type[Parser[Any]]":
         from harness_plugins.structure.methods.fast import FastParser
@@ -276,7 +278,6 @@ class Joint(Ours):
     batch: PositiveInt = 4
     rate: PositiveFloat = 1e-3
     dropout: Share = 0.3
-    encoder_model: str = "FacebookAI/roberta-base"
     encoder_rate: PositiveFloat = 1e-4
     tuned_layers: PositiveInt | None = 4
     heads: PositiveInt = 3

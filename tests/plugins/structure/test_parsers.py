@@ -11,7 +11,7 @@ from harness.corpora.cdcp import read_cdcp
 from harness_plugins.structure.decoding.problem import closure
 
 BUDGETS = {
-    "svm_strict": {"epochs": 4},
+    "svm_strict": {"epochs": 8, "c": 10},
     "rnn_basic": {"epochs": 12},
     "deep_basic_pg": {"epochs": 80, "select": "average"},
     "deep_residual_lg": {"epochs": 60, "select": "average"},

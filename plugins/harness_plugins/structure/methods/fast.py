@@ -13,7 +13,8 @@ from harness_plugins.structure.learning.sources import FrozenStates
 from harness_plugins.structure.methods.head import Head, HeadParser, proposition_vectors, surface_inputs
 from harness_plugins.structure.systems import Fast
 
-_DEPTHS = (0.75, 1.0)
+# Higher layers are no better at types or links.
+_DEPTH = 2 / 3
 
 
 class FastNetwork(Network):
@@ -32,7 +33,7 @@ class FastParser(HeadParser[Fast]):
     stored_as = torch.float16
 
     def prepare(self) -> None:
-        self._states = FrozenStates(self, self.settings.encoder_model, _DEPTHS)
+        self._states = FrozenStates(self, self.settings.encoder_model, [_DEPTH])
 
     def inputs(self, graphs: Sequence[ArgumentGraph]) -> list[Inputs]:
         all_inputs = []
@@ -44,7 +45,7 @@ class FastParser(HeadParser[Fast]):
         return all_inputs
 
     def network(self) -> Network:
-        return FastNetwork(Head(2 * len(_DEPTHS) * self._states.width, self.labels, self.settings))
+        return FastNetwork(Head(2 * self._states.width, self.labels, self.settings))
 
     def learner(self, network: Network, examples: int) -> Learner:
         settings = self.settings

@@ -28,6 +28,24 @@ S = TypeVar("S", bound=Ours)
 _WIDTH = 128
 _ROLE = 64
 _FAR = 8
+_CHANNELS = 16
+
+
+class _Neighbours(nn.Module):
+    """Corrects each link's score by those beside it: adjacent propositions often support the same one."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.narrow = nn.Linear(_ROLE + 1, _CHANNELS)
+        self.mix = nn.Conv2d(_CHANNELS, _CHANNELS, kernel_size=3, padding=1)
+        self.correction = nn.Linear(_CHANNELS, 1)
+
+    def forward(self, pairs: Tensor, links: Tensor, real: Tensor) -> Tensor:
+        """From pairs (comments, n, n, role), links (comments, n, n) and the mask (comments, n)."""
+        is_pair = real[:, :, None] & real[:, None] & (offsets_between(real.shape[1], real.device) != 0)
+        grid = self.narrow(torch.cat([pairs, 3 * links.sigmoid()[..., None]], dim=-1)) * is_pair[..., None]
+        corrections: Tensor = self.correction(self.mix(grid.movedim(-1, 1)).relu().movedim(1, -1))
+        return links + corrections.squeeze(-1)
 
 
 class Head(nn.Module):
@@ -54,18 +72,19 @@ class Head(nn.Module):
         self.pair_surface = nn.Linear(PAIR_FEATURES, _ROLE)
         self.pair = nn.Linear(_ROLE, 1)
         nn.init.constant_(self.pair.bias, -3.0)
+        self.neighbours = _Neighbours()
         # F1 is averaged over types, so rarer ones count for more.
         counts = torch.tensor(labels.type_counts, dtype=torch.float32)
         self.register_buffer("type_weights", (counts.mean() / counts).sqrt().clamp(max=2), persistent=False)
 
     def forward(self, vectors: Tensor, batch: Sequence[Inputs]) -> Logits:
         """`vectors` is (comments, n, width)."""
-        use = self.settings
+        use, real = self.settings, present(batch, "surface")
         own = self.narrow(vectors)
         if use.surface:
             own = own + 3 * self.surface(field(batch, "surface"))
         own = nn.functional.gelu(own)
-        around = self.recurrent(self.dropout(own), present(batch, "surface")) if use.recurrence else own
+        around = self.recurrent(self.dropout(own), real) if use.recurrence else own
         states = self.dropout(torch.cat([own, around], dim=-1))
         types = self.types(states)
 
@@ -81,6 +100,8 @@ class Head(nn.Module):
             chances = types.softmax(-1)
             # Scaled, because Adam moves each of these few weights no faster than any other.
             links = links + 10 * chances @ self.type_pairs @ chances.transpose(1, 2)
+        if use.neighbours:
+            links = self.neighbours(pairs.relu(), links, real)
         return Logits(types, links, self.labels(sources, targets) / _ROLE**0.5)
 
     def loss(self, vectors: Tensor, batch: Sequence[Example]) -> Tensor:
