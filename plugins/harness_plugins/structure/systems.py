@@ -274,13 +274,13 @@ class Joint(Ours):
 
     name: ClassVar[str] = "plba_joint"
 
-    epochs: PositiveInt = 6
+    epochs: PositiveInt = 4
     batch: PositiveInt = 4
-    rate: PositiveFloat = 1e-3
+    rate: PositiveFloat = 2e-3
     dropout: Share = 0.3
     encoder_rate: PositiveFloat = 1e-4
     tuned_layers: PositiveInt | None = 4
-    heads: PositiveInt = 3
+    heads: PositiveInt = 6
     autocast: bool = True
 
     def parser_class(self) -> "type[Parser[Any]]":

@@ -108,6 +108,13 @@ class Upper(nn.Module):
         return nn.utils.rnn.pad_sequence(list(by_comment), batch_first=True)
 
 
+def frozen_states(batch: Sequence[Inputs]) -> Tensor | None:
+    """(comments, tokens, width): what the frozen layers give, or None if all layers are tuned."""
+    if not batch[0]["windows"].is_floating_point():
+        return None
+    return padded([inputs["windows"][inputs["owned"]] for inputs in batch])
+
+
 class _AlreadyEmbedded(nn.Module):
     def forward(self, *, inputs_embeds: Tensor, **_: object) -> Tensor:
         return inputs_embeds

@@ -1,12 +1,13 @@
 """`plba_joint`: one fine-tuned encoder under several heads, whose probabilities are averaged."""
 
 from collections.abc import Sequence
+from itertools import cycle
 
 import torch
 from torch import Tensor, nn
 
 from harness import ArgumentGraph
-from harness_plugins.structure.learning.backbone import Backbone, Upper
+from harness_plugins.structure.learning.backbone import Backbone, Upper, frozen_states
 from harness_plugins.structure.learning.examples import Example, Inputs, field
 from harness_plugins.structure.learning.learners import GradientLearner, Learner, rise_and_fall
 from harness_plugins.structure.learning.network import Network
@@ -15,6 +16,11 @@ from harness_plugins.structure.systems import Joint
 
 
 class JointNetwork(Network):
+    """Every second head reads the frozen states below the tuned layers.
+
+    Fine-tuning helps types but overfits the few links, so the two kinds of head mend each other's errors.
+    """
+
     def __init__(self, encoder: Upper, heads: Sequence[Head]) -> None:
         super().__init__()
         self.encoder = encoder
@@ -22,18 +28,21 @@ class JointNetwork(Network):
         self._heads = heads
 
     def loss(self, batch: Sequence[Example]) -> Tensor:
-        vectors = self._vectors([each.inputs for each in batch])
-        with torch.autocast(vectors.device.type, enabled=False):
-            return torch.stack([head.loss(vectors, batch) for head in self._heads]).mean()
+        readings = self._readings([each.inputs for each in batch])
+        with torch.autocast(batch[0].types.device.type, enabled=False):
+            return torch.stack([head.loss(vectors, batch) for head, vectors in readings]).mean()
 
     def scores(self, inputs: Inputs) -> dict[str, Tensor]:
-        vectors = self._vectors([inputs])
-        with torch.autocast(vectors.device.type, enabled=False):
-            votes = [head.forward(vectors, [inputs]).probabilities() for head in self._heads]
+        readings = self._readings([inputs])
+        with torch.autocast(inputs["ranges"].device.type, enabled=False):
+            votes = [head.forward(vectors, [inputs]).probabilities() for head, vectors in readings]
         return {name: torch.stack([each[name] for each in votes]).mean(0) for name in votes[0]}
 
-    def _vectors(self, batch: Sequence[Inputs]) -> Tensor:
-        return proposition_vectors(self.encoder(batch), field(batch, "ranges")).float()
+    def _readings(self, batch: Sequence[Inputs]) -> list[tuple[Head, Tensor]]:
+        """Each head with the proposition vectors that it reads."""
+        layers = [each for each in (self.encoder(batch), frozen_states(batch)) if each is not None]
+        vectors = [proposition_vectors(states, field(batch, "ranges")).float() for states in layers]
+        return list(zip(self._heads, cycle(vectors)))
 
 
 class JointParser(HeadParser[Joint]):
