@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Literal
 
 from pydantic import (
     Field,
+    NonNegativeInt,
     PositiveFloat,
     PositiveInt,
     SerializerFunctionWrapHandler,
@@ -274,9 +275,11 @@ class Joint(Ours):
 
     name: ClassVar[str] = "plba_joint"
 
-    epochs: PositiveInt = 4
+    epochs: PositiveInt = 3
+    head_epochs: NonNegativeInt = 4
+    """Of the heads alone, before the encoder is tuned."""
     batch: PositiveInt = 4
-    rate: PositiveFloat = 2e-3
+    rate: PositiveFloat = 1e-3
     dropout: Share = 0.3
     encoder_rate: PositiveFloat = 1e-4
     tuned_layers: PositiveInt | None = 4

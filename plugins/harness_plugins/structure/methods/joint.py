@@ -1,18 +1,21 @@
 """`plba_joint`: one fine-tuned encoder under several heads, whose probabilities are averaged."""
 
+import random
 from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from itertools import cycle
 
 import torch
 from torch import Tensor, nn
 
-from harness import ArgumentGraph
+from harness import ArgumentGraph, progress
 from harness_plugins.structure.learning.backbone import Backbone, Upper, frozen_states
 from harness_plugins.structure.learning.examples import Example, Inputs, field
 from harness_plugins.structure.learning.learners import GradientLearner, Learner, rise_and_fall
 from harness_plugins.structure.learning.network import Network
+from harness_plugins.structure.methods.fast import FastNetwork
 from harness_plugins.structure.methods.head import Head, HeadParser, proposition_vectors, surface_inputs
-from harness_plugins.structure.systems import Joint
+from harness_plugins.structure.systems import Fast, Joint
 
 
 class JointNetwork(Network):
@@ -28,21 +31,51 @@ class JointNetwork(Network):
         self._heads = heads
 
     def loss(self, batch: Sequence[Example]) -> Tensor:
-        readings = self._readings([each.inputs for each in batch])
+        readings = self.readings([each.inputs for each in batch])
         with torch.autocast(batch[0].types.device.type, enabled=False):
             return torch.stack([head.loss(vectors, batch) for head, vectors in readings]).mean()
 
     def scores(self, inputs: Inputs) -> dict[str, Tensor]:
-        readings = self._readings([inputs])
+        readings = self.readings([inputs])
         with torch.autocast(inputs["ranges"].device.type, enabled=False):
             votes = [head.forward(vectors, [inputs]).probabilities() for head, vectors in readings]
         return {name: torch.stack([each[name] for each in votes]).mean(0) for name in votes[0]}
 
-    def _readings(self, batch: Sequence[Inputs]) -> list[tuple[Head, Tensor]]:
+    def readings(self, batch: Sequence[Inputs]) -> list[tuple[Head, Tensor]]:
         """Each head with the proposition vectors that it reads."""
         layers = [each for each in (self.encoder(batch), frozen_states(batch)) if each is not None]
         vectors = [proposition_vectors(states, field(batch, "ranges")).float() for states in layers]
         return list(zip(self._heads, cycle(vectors)))
+
+
+@dataclass
+class _HeadsFirst(GradientLearner):
+    """Trains the heads alone before the first epoch. Untrained, they would spoil the encoder for links."""
+
+    network: JointNetwork
+    head_epochs: int = 0
+
+    def run_epoch(self, examples: Sequence[Example], epoch: int, shuffler: random.Random) -> float:
+        if epoch == 0 and self.head_epochs:
+            self._train_heads(examples, shuffler)
+        return super().run_epoch(examples, epoch, shuffler)
+
+    def _train_heads(self, examples: Sequence[Example], shuffler: random.Random) -> None:
+        self.network.eval()
+        with torch.no_grad(), self.hardware.autocast():
+            by_comment = [self.network.readings([each.inputs]) for each in progress(examples, "Encoding")]
+        self.network.train()
+        fast, hardware = Fast(), replace(self.hardware, bfloat16=False)
+        for readings in zip(*by_comment, strict=True):
+            alone = FastNetwork(readings[0][0])
+            encoded = [
+                replace(each, inputs=each.inputs | {"vectors": vectors[0]})
+                for each, (_, vectors) in zip(examples, readings, strict=True)
+            ]
+            optimiser = torch.optim.AdamW(alone.parameters(), fast.rate, weight_decay=0.1, fused=True)
+            learner = GradientLearner(alone, optimiser, hardware, fast.batch, clip=self.clip)
+            for epoch in range(self.head_epochs):
+                learner.run_epoch(encoded, epoch, shuffler)
 
 
 class JointParser(HeadParser[Joint]):
@@ -61,12 +94,12 @@ class JointParser(HeadParser[Joint]):
         return JointNetwork(self._backbone.upper(), heads)
 
     def learner(self, network: Network, examples: int) -> Learner:
+        assert isinstance(network, JointNetwork)
         settings = self.settings
         groups = [
-            {"params": network.get_submodule("encoder").parameters(), "lr": settings.encoder_rate},
-            {"params": network.get_submodule("heads").parameters(), "lr": settings.rate},
+            {"params": network.encoder.parameters(), "lr": settings.encoder_rate},
+            {"params": network.heads.parameters(), "lr": settings.rate},
         ]
         optimiser = torch.optim.AdamW(groups, weight_decay=0.1, fused=True)
-        return GradientLearner(
-            network, optimiser, self.hardware, settings.batch, rise_and_fall(settings.epochs), 5
-        )
+        decay = rise_and_fall(settings.epochs)
+        return _HeadsFirst(network, optimiser, self.hardware, settings.batch, decay, 5, settings.head_epochs)
