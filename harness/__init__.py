@@ -18,6 +18,7 @@ from harness.runtime.target import Target
 from harness.runtime.text import encode_texts
 from harness.runtime.windows import windows
 from harness.spans import Span, kept_spans, kept_text
+from harness.statistics.comparison import compare
 from harness.systems import Compression, LabelledPair, Pair, System
 from harness.tasks.base import Predictions, Task, TaskInfo, TrainingData
 from harness.tasks.compression import word_f1
@@ -55,6 +56,7 @@ __all__ = [
     "TrainingData",
     "UsageError",
     "build",
+    "compare",
     "encode_texts",
     "equal_length_batches",
     "graph_f1",

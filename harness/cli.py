@@ -9,7 +9,7 @@ from typing import Annotated
 
 import typer
 from rich import box
-from rich.console import Console
+from rich.console import Console, Group
 from rich.table import Table
 from rich.text import Text
 
@@ -17,6 +17,7 @@ import harness
 from harness.errors import HarnessError, LoadError, UsageError
 from harness.registry import DISTRIBUTION
 from harness.results.table import board_table
+from harness.statistics.display import comparison_parts
 
 log = logging.getLogger(__name__)
 
@@ -28,6 +29,7 @@ Task = Annotated[str | None, typer.Option(help="Default: the main task of the sy
 Data = Annotated[
     Path | None, typer.Option(help="A folder with one subfolder per corpus. Default: $HARNESS_DATA.")
 ]
+Out = Annotated[Path, typer.Option(help="The folder of the leaderboard.")]
 Set = Annotated[list[str] | None, typer.Option("--set", metavar="SYSTEM.KEY=VALUE", help="Change a setting.")]
 Device = Annotated[str, typer.Option(help="auto, cpu or cuda.")]
 Precision = Annotated[str, typer.Option(help="fp32 or int8.")]
@@ -55,7 +57,7 @@ def run(
     ],
     task: Task = None,
     data: Data = None,
-    out: Annotated[Path, typer.Option(help="The folder of the leaderboard.")] = Path("results"),
+    out: Out = Path("results"),
     settings: Set = None,
     seeds: Annotated[str, typer.Option(help="Seeds to average over, separated by commas.")] = "0",
     name: Annotated[str | None, typer.Option(help="A label for the entries.")] = None,
@@ -99,6 +101,21 @@ def leaderboard(folder: Annotated[Path, typer.Argument(metavar="[DIR]")] = Path(
     with _clear_errors():
         for title, board in harness.read_leaderboard(folder).tasks.items():
             Console().print(board_table(title, board))
+
+
+@app.command()
+def compare(
+    first: Annotated[str, typer.Argument(metavar="A", help="A system, label or id.")],
+    second: Annotated[str, typer.Argument(metavar="B")],
+    task: Annotated[str | None, typer.Option(help="Needed if both stand under several.")] = None,
+    out: Out = Path("results"),
+    data: Data = None,
+    flips: Annotated[int, typer.Option(min=0, help="How many flipped items to show each way.")] = 5,
+) -> None:
+    """Test whether two entries differ, and show where."""
+    with _clear_errors():
+        comparison = harness.compare(first, second, task=task, out=out, data=data)
+    Console().print(Group(*comparison_parts(comparison, flips)))
 
 
 @app.command()

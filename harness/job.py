@@ -12,7 +12,7 @@ from importlib.metadata import PackageNotFoundError, version
 from itertools import zip_longest
 from pathlib import Path
 
-from pydantic import BaseModel
+from pydantic import BaseModel, JsonValue
 
 from harness.cache import cached_folder
 from harness.context import Context, Environment, Usage
@@ -44,6 +44,7 @@ class _Facts(BaseModel):
     supervised: bool
     shortened: str | None
     notes: dict[str, str]
+    details: dict[str, JsonValue]
     provider: str | None
     timings: Timings
 
@@ -131,6 +132,7 @@ class Job:
             supervised=predictions.supervised,
             shortened=predictions.shortened,
             notes=dict(predictions.notes),
+            details=dict(predictions.details),
             provider=", ".join(sorted(self.usage.providers)) or None,
             timings=Timings(
                 total_seconds=round(time.perf_counter() - started, 2),
@@ -147,7 +149,7 @@ class Job:
         folds = zip_longest(facts.tuned, scores.tuned)
         tuned = [(point or {}) | (rest or {}) for point, rest in folds]
         return SeedRun(
-            **{**dict(scores), "tuned": tuned},
+            **{**dict(scores), "tuned": tuned, "details": facts.details | scores.details},
             seed=seed,
             provider=facts.provider,
             timings=facts.timings,

@@ -83,10 +83,11 @@ def run(
             entry, rows = job.evaluate(
                 seeds, command=_command(job, items, seeds, name), label=name, fresh=fresh
             )
-            if split == "test":
-                entry = save_entry(Path(out), info, entry, rows)
+            saved = save_entry(Path(out), job.task.task, entry, rows).entries if split == "test" else []
             board = boards.setdefault(info.name, empty_board(info))
-            board.entries.append(entry)
+            # A new entry changes the ties of earlier ones, so each is taken as it now stands.
+            current = {each.id: each for each in saved}
+            board.entries = [current.get(each.id, each) for each in (*board.entries, entry)]
             board.rank()
     return RunResult(boards, failures)
 

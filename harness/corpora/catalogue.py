@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from harness.corpora.afs import AFS, read_afs
 from harness.corpora.aspect import PACKAGED, UKP, read_ukp
 from harness.corpora.cdcp import CDCP, read_cdcp
 from harness.corpora.glove import GLOVE
@@ -13,6 +14,7 @@ from harness.errors import CorpusUnavailableError, UsageError, unknown
 
 _SIZES: dict[Source, Callable[[Path], str]] = {
     UKP: lambda folder: f"{len(read_ukp(folder).examples):,} pairs",
+    AFS: lambda folder: f"{len(read_afs(folder)):,} pairs",
     GOOGLE: lambda folder: f"{len(read_test(folder)):,} test sentences",
     CDCP: lambda folder: f"{len(read_cdcp(folder).test):,} test comments",
     GLOVE: lambda folder: "Word vectors",
@@ -55,7 +57,7 @@ def _source(name: str) -> Source:
 def _state(source: Source, data: Path | None) -> tuple[str, str]:
     folder = source.find(data)
     if folder is None:
-        when = "by `harness data --fetch glove`" if source is GLOVE else "on first use"
+        when = {GLOVE: "by `harness data --fetch glove`", AFS: "by hand"}.get(source, "on first use")
         return "missing", f"Downloaded {when} from {source.url}"
     try:
         return "ready", f"{_SIZES[source](folder)} in {folder}"

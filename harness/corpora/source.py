@@ -42,8 +42,8 @@ class Source:
     """Patterns for the files to keep of what `url` gives, directly or inside a zip archive."""
     alternatives: tuple[str, ...] = ()
     """Patterns for files that can stand in for those."""
-    verify: Callable[[Path], None]
-    """Raises `HarnessError` unless a folder holds the official corpus."""
+    verify: Callable[[Path], None] | None
+    """Raises `HarnessError` unless a folder holds the official corpus. None if it must be got by hand."""
 
     @property
     def cache(self) -> Path:
@@ -59,32 +59,39 @@ class Source:
     def locate(self, data: Path | None) -> Path:
         """The corpus's folder. The corpus is downloaded if it is missing, or damaged in the cache."""
         folder = self.find(data)
+        if self.verify is None:
+            if folder is None:
+                raise CorpusUnavailableError(f"The corpus '{self.name}' was not found.\n{self._how(data)}")
+            return folder
         if folder is None:
-            return self._fetch(data, "was not found")
+            return self._fetch(data, self.verify, "was not found")
         # Outside the cache a file may have been saved another way, so its reader judges its content.
         if folder == self.cache and any(folder.glob(self.contents[0])):
             try:
                 self.verify(folder)
             except HarnessError:
-                return self._fetch(data, f"is damaged in {folder}")
+                return self._fetch(data, self.verify, f"is damaged in {folder}")
         return folder
 
-    def _fetch(self, data: Path | None, reason: str) -> Path:
+    def _fetch(self, data: Path | None, verify: Callable[[Path], None], reason: str) -> Path:
         log.info("The corpus '%s' %s. Downloading it.", self.name, reason)
         self.cache.parent.mkdir(parents=True, exist_ok=True)
         try:
             with tempfile.TemporaryDirectory(dir=self.cache.parent) as scratch:
                 folder = self._unpack(self._download(Path(scratch) / "download"), Path(scratch) / "corpus")
-                self.verify(folder)
+                verify(folder)
                 self._install(folder)
         except (OSError, zipfile.BadZipFile, HarnessError) as error:
             cause = str(error).rstrip(".") if isinstance(error, HarnessError) else type(error).__name__
             raise CorpusUnavailableError(
                 f"The corpus '{self.name}' {reason}, and the download from {urlparse(self.url).hostname} "
-                f"failed ({cause}).\nGet {', '.join(self.contents)} from {self.url}\n"
-                f"and put it in {data / self.name if data else self.cache}"
+                f"failed ({cause}).\n{self._how(data)}"
             ) from error
         return self.cache
+
+    def _how(self, data: Path | None) -> str:
+        place = data / self.name if data else self.cache
+        return f"Get {', '.join(self.contents)} from {self.url}\nand put it in {place}"
 
     def _download(self, path: Path) -> Path:
         import pooch

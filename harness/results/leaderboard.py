@@ -11,7 +11,8 @@ from harness.errors import UsageError, explain
 from harness.files import decode, digest, write_atomically
 from harness.results.predictions import Row, format_rows
 from harness.results.schema import FORMAT_VERSION, Entry, Leaderboard, TaskBoard
-from harness.tasks.base import TaskInfo
+from harness.statistics.standings import mark_standings
+from harness.tasks.base import Task, TaskInfo
 
 _FILE = "leaderboard.json"
 _LOCK = ".leaderboard.lock"
@@ -54,9 +55,9 @@ def empty_board(task: TaskInfo) -> TaskBoard:
     )
 
 
-def save_entry(folder: Path, task: TaskInfo, entry: Entry, rows: Sequence[Row]) -> Entry:
+def save_entry(folder: Path, scorer: Task, entry: Entry, rows: Sequence[Row]) -> TaskBoard:
     """Add an entry and its predictions, in place of any earlier entry with the same id."""
-    text = format_rows(rows)
+    task, text = scorer.info, format_rows(rows)
     # Named by content: until the leaderboard is replaced, the old one still has its own predictions.
     task_folder = re.sub(r"[^\w-]", "-", task.name)
     predictions = f"{task_folder}/{entry.system}-{entry.id}-{digest(text)[:6]}.jsonl"
@@ -76,11 +77,12 @@ def save_entry(folder: Path, task: TaskInfo, entry: Entry, rows: Sequence[Row]) 
         board.rank()
 
         write_atomically(folder / predictions, text)
+        mark_standings(folder, board, scorer)
         write_atomically(folder / _FILE, leaderboard.model_dump_json(indent=1) + "\n")
         for outdated in (folder / task_folder).glob(f"{entry.system}-{entry.id}-??????.jsonl"):
             if outdated != folder / predictions:
                 outdated.unlink()
-    return entry
+    return board
 
 
 def _read_or_start(folder: Path) -> Leaderboard:

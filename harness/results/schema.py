@@ -76,6 +76,10 @@ class Entry(Record):
     """Percentages, averaged over seeds."""
     spread: dict[str, float] = {}
     """Each metric's sample standard deviation over seeds, if there are several."""
+    intervals: dict[str, tuple[float, float]] = {}
+    """95% bootstrap intervals, resampling the task's units and the seeds."""
+    tied_with_best: bool | None = None
+    """Whether a paired test, corrected for the number of entries, cannot tell it from the first."""
     predictions: str | None = None
     """A JSON Lines file, relative to the leaderboard. Null until the entry is saved."""
     settings: dict[str, JsonValue]

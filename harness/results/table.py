@@ -9,19 +9,27 @@ from rich.text import Text
 from harness.results.schema import Entry, TaskBoard
 
 
+def figure_table(title: str, subject: str, *figures: str) -> Table:
+    """An empty table with a column of names, and columns of numbers."""
+    table = Table(box=box.SIMPLE_HEAD, pad_edge=False, padding=(0, 0, 0, 1), caption_justify="left")
+    table.title, table.title_justify = Text(title), "left"
+    table.add_column(Text(subject), overflow="fold")
+    for heading in figures:
+        table.add_column(Text(heading), justify="right", no_wrap=True)
+    return table
+
+
 def board_table(title: str, board: TaskBoard) -> Table:
     metrics = board.shown_metrics or [board.primary_metric]
-    table = Table(
-        title=Text(title), title_justify="left", box=box.SIMPLE_HEAD, pad_edge=False, padding=(0, 0, 0, 1)
-    )
-    table.add_column("system", overflow="fold")
-    for heading in (*metrics, "95% CI"):
-        table.add_column(Text(heading), justify="right", no_wrap=True)
+    table = figure_table(title, "system", *metrics, "95% CI")
+    if any(entry.tied_with_best for entry in board.entries):
+        table.caption = "* The leaderboard's best entry, or one that cannot be told from it"
     # Every cell is a Text, so that rich reads no markup in labels and settings.
     for entry in board.entries:
-        name = Text.assemble((entry.system, "bold"), f" {entry.id}\n", (_details(entry), "dim"))
+        mark = "*" if entry.tied_with_best else ""
+        name = Text.assemble((entry.system + mark, "bold"), f" {entry.id}\n", (_details(entry), "dim"))
         name.rstrip()
-        table.add_row(name, *_figures(entry.metrics, metrics, entry.spread), _interval(entry))
+        table.add_row(name, *_figures(entry.metrics, metrics, entry.spread), _interval(entry, metrics[0]))
     if board.published:
         table.add_section()
         table.add_row(Text("Published", "bold"))
@@ -38,11 +46,9 @@ def _figures(values: Mapping[str, float], metrics: Sequence[str], spread: Mappin
     ]
 
 
-def _interval(entry: Entry) -> str:
-    match entry.runs:
-        case [run] if run.interval:
-            return "{:.1f}-{:.1f}".format(*run.interval)
-    return ""
+def _interval(entry: Entry, metric: str) -> str:
+    interval = entry.intervals.get(metric, entry.runs[0].interval if len(entry.runs) == 1 else None)
+    return "{:.1f}-{:.1f}".format(*interval) if interval else ""
 
 
 def _details(entry: Entry) -> str:

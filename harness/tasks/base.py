@@ -6,6 +6,8 @@ from typing import Any, Protocol, runtime_checkable
 
 from harness.results.predictions import Row
 from harness.results.schema import Published, Scores
+from harness.spans import Span
+from harness.statistics.resampling import Evidence
 
 SPLITS = ("test", "dev")
 
@@ -33,6 +35,8 @@ class Predictions:
     shortened: str | None = None
     """How the training fell short of its paper's schedule."""
     notes: Mapping[str, str] = field(default_factory=dict)
+    details: Mapping[str, Any] = field(default_factory=dict)
+    """JSON values that the rows cannot give, such as the scores at each point of the grid."""
 
 
 class Task(Protocol):
@@ -43,6 +47,26 @@ class Task(Protocol):
 
     def score(self, rows: Sequence[Row], split: str) -> Scores:
         """Score one seed's saved predictions."""
+
+
+@dataclass(frozen=True)
+class Flip:
+    """An item that only one of two systems got right."""
+
+    summary: str
+    texts: Sequence[tuple[str, Sequence[Span]]]
+    """Each with the spans to show in bold."""
+    first_is_right: bool
+
+
+@runtime_checkable
+class ComparableTask(Protocol):
+    """A task whose entries get intervals, ties and `harness compare`."""
+
+    def evidence(self, rows: Sequence[Row], split: str) -> Evidence:
+        """One seed's result. Its first metric is the primary one."""
+
+    def flips(self, first: Sequence[Row], second: Sequence[Row]) -> list[Flip]: ...
 
 
 @dataclass(frozen=True)

@@ -10,14 +10,15 @@ import numpy as np
 
 from harness.components import Compressor
 from harness.corpora import google
-from harness.errors import UsageError
+from harness.errors import HarnessError, UsageError
 from harness.results.predictions import Row
 from harness.results.schema import Published, Scores
 from harness.runtime.batching import text_chunks
-from harness.spans import kept_spans, kept_text
+from harness.spans import Span, kept_spans, kept_text
+from harness.statistics.resampling import Evidence, intervals
 from harness.systems import Compression
-from harness.tasks.base import Predictions, TaskInfo, TrainingData
-from harness.tasks.metrics import bootstrap_interval, f1
+from harness.tasks.base import Flip, Predictions, TaskInfo, TrainingData
+from harness.tasks.metrics import f1, f1_of_counts
 
 
 def word_counts(compression: str, reference: str) -> tuple[int, int, int]:
@@ -63,20 +64,9 @@ class CompressionTask:
         )
 
     def score(self, rows: Sequence[Row], split: str) -> Scores:
-        items = self._items(split)
-        chosen = [row for row in rows if row.get("split") == split]
-        try:
-            spans = {row["id"]: row["kept"] for row in chosen}
-            texts = [kept_text(item.sentence, spans[id_]) for id_, item in enumerate(items)]
-        except (KeyError, TypeError, ValueError):
-            texts = []
-        if not len(texts) == len(chosen) == len(items):
-            raise UsageError(f"Each of the {len(items)} {split} sentences needs one row with its kept spans.")
-
-        counts = np.array(
-            [word_counts(text, item.compression) for text, item in zip(texts, items, strict=True)]
-        )
-        hits, kept, wanted = counts.sum(axis=0).tolist()
+        items, evidence = self._items(split), self.evidence(rows, split)
+        texts = [kept_text(*each) for each in self._saved(rows, split)]
+        hits, kept, wanted = evidence.units.sum(axis=0).tolist()
         metrics = {
             "word_f1": f1(hits, kept, wanted),
             "precision": 100 * hits / max(kept, 1),
@@ -84,9 +74,34 @@ class CompressionTask:
             "ratio": _ratio(texts, items),
             "reference_ratio": _ratio([item.compression for item in items], items),
         }
-        return Scores(
-            metrics=metrics, interval=bootstrap_interval(counts, lambda drawn: f1(*drawn.sum(axis=0)))
-        )
+        return Scores(metrics=metrics, interval=intervals([evidence]).get("word_f1"))
+
+    def evidence(self, rows: Sequence[Row], split: str) -> Evidence:
+        saved = zip(self._saved(rows, split), self._items(split), strict=True)
+        counts = np.array([word_counts(kept_text(*each), item.compression) for each, item in saved], float)
+        return Evidence(counts, lambda sums: {"word_f1": f1_of_counts(*np.moveaxis(sums, -1, 0))})
+
+    def flips(self, first: Sequence[Row], second: Sequence[Row]) -> list[Flip]:
+        """The sentences for which only one system kept exactly the reference's words."""
+        flips = []
+        for id_, both in enumerate(zip(self._saved(first, "test"), self._saved(second, "test"), strict=True)):
+            reference = self._test[id_].compression
+            ours, theirs = (len(set(word_counts(kept_text(*each), reference))) == 1 for each in both)
+            if ours != theirs:
+                flips.append(Flip(f"Sentence {id_}, as A and then B compressed it.", both, ours))
+        return flips
+
+    def _saved(self, rows: Sequence[Row], split: str) -> list[tuple[str, list[Span]]]:
+        """Each sentence with its kept spans."""
+        items, chosen = self._items(split), [row for row in rows if row.get("split") == split]
+        try:
+            spans = {row["id"]: row["kept"] for row in chosen}
+            saved = [(item.sentence, kept_spans(item.sentence, spans[id_])) for id_, item in enumerate(items)]
+        except (KeyError, TypeError, ValueError, HarnessError):
+            saved = []
+        if not len(saved) == len(chosen) == len(items):
+            raise UsageError(f"Each of the {len(items)} {split} sentences needs one row with its kept spans.")
+        return saved
 
     def _items(self, split: str) -> Sequence[Compression]:
         return self._test if split == "test" else google.read_dev(self._folder)

@@ -10,7 +10,8 @@ import numpy as np
 from harness.components import Floats
 from harness.graphs import ArgumentGraph, Link
 from harness.results.schema import Scores
-from harness.tasks.metrics import bootstrap_interval, f1
+from harness.statistics.resampling import Evidence, intervals
+from harness.tasks.metrics import f1, f1_of_counts
 
 _FAR = 5
 
@@ -28,20 +29,14 @@ def score_graphs(
     types: Sequence[str],
     rare: Sequence[str],
 ) -> Scores:
-    def headline(counts: Floats) -> dict[str, float]:
-        links, *by_type = (f1(*row) for row in counts.sum(axis=0).tolist())
-        common = fmean(score for name, score in zip(types, by_type, strict=True) if name not in rare)
-        return {
-            "average_f1": (links + common) / 2,
-            "link_f1": links,
-            "common_type_f1": common,
-            "type_f1": fmean(by_type),
-            "published_average_f1": (links + fmean(by_type)) / 2,
-        } | {f"type_f1_{name}": score for name, score in zip(types, by_type, strict=True)}
-
-    counts = _counts(predicted, gold, types)
-    (hits, guessed, actual), *by_type = counts.sum(axis=0).tolist()
-    metrics = headline(counts) | {
+    evidence = graph_evidence(predicted, gold, types, rare)
+    sums = evidence.units.sum(axis=0)
+    (hits, guessed, actual), *by_type = sums.reshape(-1, 3).tolist()
+    type_f1s = {f"type_f1_{name}": f1(*row) for name, row in zip(types, by_type, strict=True)}
+    metrics = {name: float(value) for name, value in evidence.measure(sums).items()} | {
+        "type_f1": fmean(type_f1s.values()),
+        "published_average_f1": (f1(hits, guessed, actual) + fmean(type_f1s.values())) / 2,
+        **type_f1s,
         "link_precision": 100 * hits / max(guessed, 1),
         "link_recall": 100 * hits / max(actual, 1),
         "micro_type_f1": f1(*map(sum, zip(*by_type, strict=True))),
@@ -55,8 +50,23 @@ def score_graphs(
         "confusion": _confusion(predicted, gold, types),
         "links_by_distance": _link_groups(predicted, gold, _distance),
     }
-    interval = bootstrap_interval(counts, lambda drawn: headline(drawn)["average_f1"])
-    return Scores(metrics=metrics, interval=interval, details=details)
+    return Scores(metrics=metrics, interval=intervals([evidence]).get("average_f1"), details=details)
+
+
+def graph_evidence(
+    predicted: Sequence[ArgumentGraph],
+    gold: Sequence[ArgumentGraph],
+    types: Sequence[str],
+    rare: Sequence[str],
+) -> Evidence:
+    """Rare types are left out, since most draws of the comments would hold none of them."""
+
+    def measure(sums: Floats) -> dict[str, Floats]:
+        scores = f1_of_counts(*np.moveaxis(sums.reshape(*sums.shape[:-1], -1, 3), -1, 0))
+        links, common = scores[..., 0], scores[..., 1:][..., [t not in rare for t in types]].mean(axis=-1)
+        return {"average_f1": (links + common) / 2, "link_f1": links, "common_type_f1": common}
+
+    return Evidence(_counts(predicted, gold, types).reshape(len(gold), -1), measure)
 
 
 def _counts(

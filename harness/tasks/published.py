@@ -26,6 +26,11 @@ UKP_FIGURES = (
     Published(name="Random", metrics=_f(48.01, 34.31, 61.71), source=_REIMERS, note=_QUOTED),
 )
 
+AFS_FIGURES = tuple(
+    Published(name=f"{name} (supervised)", metrics={"spearman": rho}, source="Reimers and Gurevych 2019")
+    for name, rho in (("BERT-large", 60.34), ("BERT-base", 57.23), ("SBERT-base", 50.65))
+)
+
 COMPRESSION_FIGURES = (
     Published(name="SLAHAN", metrics={"word_f1": 84.8}, source=_KAMIGAITO, note=_RESCORED),
     Published(name="SLAHAN's tagger baseline", metrics={"word_f1": 84.3}, source=_KAMIGAITO, note=_RESCORED),

@@ -1,27 +1,31 @@
 """The UKP ASPECT protocol: tune on a fold's dev topics, and score each of its test topics apart."""
 
-import math
+from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from statistics import fmean
 from typing import Any
 
 import numpy as np
 
 from harness.components import Floats
 from harness.corpora.aspect import Fold, PairCorpus
-from harness.errors import HarnessError, UsageError
 from harness.results.predictions import Row
 from harness.results.schema import Published, Scores
-from harness.systems import LabelledPair, SupervisedScorer, TunableScorer
-from harness.tasks.base import Predictions, TaskInfo
-from harness.tasks.metrics import Booleans, binary_f1, bootstrap_interval, mean_metrics, roc_auc, spearman
+from harness.spans import Span, kept_spans
+from harness.statistics.resampling import Evidence, intervals
+from harness.systems import LabelledPair, Pair, SupervisedScorer
+from harness.tasks.base import Flip, Predictions, TaskInfo
+from harness.tasks.metrics import Booleans, f1_of_counts, mean_metrics, roc_auc, spearman
+from harness.tasks.pair_scores import Grid, is_supervised, saved_scores, score_pairs
 
-THRESHOLDS = tuple(step / 20 for step in range(20))
+THRESHOLDS = np.arange(20) / 20
 
 ScoresById = Mapping[int, float]
 Candidates = list[tuple[Mapping[str, float], ScoresById]]
 """Each point of a system's grid, with the scores that it gives."""
+ByTopic = dict[str, dict[str, float]]
+
+_TESTED = ("f_mean", "auc", "exact_f_mean")
 
 
 @dataclass(frozen=True)
@@ -32,16 +36,23 @@ class _Topic:
     similar: Booleans
     grades: Floats
 
-    def f_scores(self, threshold: float) -> dict[str, float]:
-        predicted = self.scores > threshold
-        f_sim, f_dissim = binary_f1(predicted, self.similar), binary_f1(~predicted, ~self.similar)
-        return {"f_mean": (f_sim + f_dissim) / 2, "f_sim": f_sim, "f_dissim": f_dissim}
+    def f_scores(self, thresholds: Floats) -> Floats:
+        """(2, thresholds): the F1 of the similar class, and of the dissimilar one."""
+        predicted = self.scores > thresholds[:, None]
+        sides = ((predicted, self.similar), (~predicted, ~self.similar))
+        return np.array([f1_of_counts((p & a).sum(axis=1), p.sum(axis=1), a.sum()) for p, a in sides])
 
-    def metrics(self, threshold: float) -> dict[str, float]:
-        ranking = {"auc": roc_auc(self.scores, self.similar), "spearman": spearman(self.scores, self.grades)}
-        return self.f_scores(threshold) | {
-            name: value for name, value in ranking.items() if value is not None
+    def metrics(self, threshold: float, exact_threshold: float) -> dict[str, float]:
+        on_grid, exact = self.f_scores(np.array([threshold, exact_threshold])).T
+        found = {
+            "f_mean": on_grid.mean(),
+            "f_sim": on_grid[0],
+            "f_dissim": on_grid[1],
+            "auc": roc_auc(self.scores, self.similar),
+            "spearman": spearman(self.scores, self.grades),
+            "exact_f_mean": exact.mean(),
         }
+        return {name: float(value) for name, value in found.items() if value is not None}
 
 
 class SimilarityTask:
@@ -49,54 +60,73 @@ class SimilarityTask:
         self.info = TaskInfo(
             name=name,
             kind="similarity",
-            metrics=("f_mean", "f_sim", "f_dissim", "auc"),
+            metrics=("f_mean", "f_sim", "f_dissim", "auc", "exact_f_mean"),
             fingerprint=corpus.fingerprint,
             published=published,
         )
         self._examples = corpus.examples
         self._folds = corpus.folds
+        self._by_topic = defaultdict(list)
+        for id_, example in enumerate(corpus.examples):
+            self._by_topic[example.pair.topic].append(id_)
 
     def predict(self, build: Callable[[], Any], split: str) -> Predictions:
         scorer = build()
-        supervised = isinstance(scorer, SupervisedScorer)
+        learns = isinstance(scorer, SupervisedScorer)
         scored_topics = [fold.dev + fold.test if split == "test" else fold.dev for fold in self._folds]
-        if not supervised:
+        if not learns:
             candidates = self._candidates(scorer, [topic for topics in scored_topics for topic in topics])
-        rows, tuned = [], []
+        rows: list[Row] = []
+        tuned, by_fold = [], []
         for number, fold in enumerate(self._folds):
-            if supervised:
+            if learns:
                 scorer = build() if number else scorer
                 scorer.fit(self._labelled(fold.train), self._labelled(fold.dev))
                 candidates = self._candidates(scorer, scored_topics[number])
-            point, scores = self._best_candidate(candidates, fold)
+            point, scores = max(candidates, key=lambda each: self._best_threshold(each[1], fold)[1])
             tuned.append(point)
+            by_fold.append(candidates)
             for part in dict.fromkeys(("dev", split)):
                 ids = self._ids(getattr(fold, part))
                 rows += [{"fold": number, "split": part, "id": id_, "score": scores[id_]} for id_ in ids]
-        return Predictions(rows, tuned, supervised)
+        if compressor := getattr(scorer, "compressor", None):
+            self._add_kept([row for row in rows if row["split"] == "test"], compressor)
+        details = {"sweep": self._sweep(by_fold, split)} if len(candidates) > 1 else {}
+        return Predictions(rows, tuned, is_supervised(scorer), details=details)
 
     def score(self, rows: Sequence[Row], split: str) -> Scores:
-        by_fold: list[dict[str, dict[str, float]]] = []
-        tuned = []
-        for number, fold in enumerate(self._folds):
-            threshold, _ = self._best_threshold(self._saved(rows, number, "dev"), fold)
-            scores = self._saved(rows, number, split)
-            by_fold.append(
-                {name: self._topic(name, scores).metrics(threshold) for name in getattr(fold, split)}
-            )
-            tuned.append({"threshold": threshold})
+        by_fold, thresholds = self._by_fold(rows, split)
         folds = [mean_metrics(topics.values()) for topics in by_fold]
         # A topic is a test topic once, but may be a dev topic in several folds.
         names = sorted({name for topics in by_fold for name in topics})
-        topics = {name: mean_metrics(each[name] for each in by_fold if name in each) for name in names}
-        weighted = np.array([(t["f_mean"], 1 / len(each)) for each in by_fold for t in each.values()])
-        interval = bootstrap_interval(
-            weighted, lambda drawn: float(np.average(drawn[:, 0], weights=drawn[:, 1]))
+        return Scores(
+            metrics=mean_metrics(folds),
+            interval=intervals([_evidence(by_fold)]).get("f_mean"),
+            folds=folds,
+            topics={name: mean_metrics(each[name] for each in by_fold if name in each) for name in names},
+            tuned=[{"threshold": threshold} for threshold in thresholds],
         )
-        return Scores(metrics=mean_metrics(folds), interval=interval, folds=folds, topics=topics, tuned=tuned)
+
+    def evidence(self, rows: Sequence[Row], split: str) -> Evidence:
+        return _evidence(self._by_fold(rows, split)[0])
+
+    def flips(self, first: Sequence[Row], second: Sequence[Row]) -> list[Flip]:
+        ours, theirs = self._decisions(first), self._decisions(second)
+        kept = {row["id"]: row["kept"] for row in (*second, *first) if "kept" in row}
+        flips = []
+        for (number, id_), decision in ours.items():
+            if decision != theirs[number, id_]:
+                pair, similar = self._examples[id_].pair, self._examples[id_].similar
+                summary = f"Pair {id_}, on {pair.topic}, is {'similar' if similar else 'dissimilar'}."
+                texts = list(zip((pair.first, pair.second), kept.get(id_, ([], [])), strict=True))
+                flips.append(Flip(summary, texts, first_is_right=decision == similar))
+        return flips
+
+    def _score_pairs(self, scorer: Any, pairs: Sequence[Pair]) -> tuple[Grid, Floats]:
+        return score_pairs(scorer, pairs)
 
     def _ids(self, topics: Sequence[str]) -> list[int]:
-        return [id_ for id_, example in enumerate(self._examples) if example.pair.topic in topics]
+        return sorted(id_ for topic in set(topics) for id_ in self._by_topic[topic])
 
     def _labelled(self, topics: Sequence[str]) -> list[LabelledPair]:
         return [self._examples[id_] for id_ in self._ids(topics)]
@@ -111,38 +141,76 @@ class SimilarityTask:
 
     def _candidates(self, scorer: Any, topics: Sequence[str]) -> Candidates:
         ids = self._ids(topics)
-        pairs = [self._examples[id_].pair for id_ in ids]
-        if isinstance(scorer, TunableScorer):
-            grid, scores = scorer.grid, np.asarray(scorer.score_grid(pairs), dtype=float)
-        else:
-            grid, scores = [{}], np.asarray([scorer.score(pairs)], dtype=float)
-        if scores.shape != (len(grid), len(pairs)):
-            raise HarnessError(f"It gave scores of shape {scores.shape[1:]} for {len(pairs)} pairs.")
-        if not np.isfinite(scores).all():
-            raise HarnessError("It gave scores that are NaN or infinite.")
+        grid, scores = self._score_pairs(scorer, [self._examples[id_].pair for id_ in ids])
         return [
             (point, dict(zip(ids, row, strict=True)))
             for point, row in zip(grid, scores.tolist(), strict=True)
         ]
 
-    def _best_candidate(self, candidates: Candidates, fold: Fold) -> tuple[Mapping[str, float], ScoresById]:
-        return max(candidates, key=lambda candidate: self._best_threshold(candidate[1], fold)[1])
+    def _add_kept(self, rows: Sequence[Row], compressor: Any) -> None:
+        pairs = [self._examples[row["id"]].pair for row in rows]
+        texts = list(dict.fromkeys(text for pair in pairs for text in (pair.first, pair.second)))
+        kept: dict[str, Sequence[Span]] = dict(zip(texts, compressor.compress(texts), strict=True))
+        for row, pair in zip(rows, pairs, strict=True):
+            row["kept"] = [kept_spans(text, kept[text]) for text in (pair.first, pair.second)]
 
-    def _best_threshold(self, scores: ScoresById, fold: Fold) -> tuple[float, float]:
+    def _sweep(self, by_fold: Sequence[Candidates], split: str) -> list[dict[str, float]]:
+        """The scores if each point of the grid were used in every fold. They choose nothing."""
+        sweep = []
+        for at_point in zip(*by_fold, strict=True):
+            folds = [
+                self._fold(fold, scores, scores, split)[0]
+                for fold, (_, scores) in zip(self._folds, at_point, strict=True)
+            ]
+            metrics = mean_metrics(mean_metrics(topics.values()) for topics in folds)
+            sweep.append({**at_point[0][0], **{name: metrics[name] for name in _TESTED if name in metrics}})
+        return sweep
+
+    def _best_threshold(
+        self, scores: ScoresById, fold: Fold, thresholds: Floats = THRESHOLDS
+    ) -> tuple[float, float]:
         """The lowest threshold with the best dev F-mean, and that F-mean."""
-        topics = [self._topic(name, scores) for name in fold.dev]
+        f_scores = [self._topic(name, scores).f_scores(thresholds) for name in fold.dev]
         # Rounded, so that floating-point noise cannot break a tie.
-        f_means = {t: round(fmean(topic.f_scores(t)["f_mean"] for topic in topics), 9) for t in THRESHOLDS}
-        return max(f_means.items(), key=lambda item: item[1])
+        f_means = np.mean(f_scores, axis=(0, 1)).round(9)
+        return float(thresholds[f_means.argmax()]), float(f_means.max())
+
+    def _fold(self, fold: Fold, dev: ScoresById, scores: ScoresById, split: str) -> tuple[ByTopic, float]:
+        """Each topic's metrics, and the threshold."""
+        threshold, _ = self._best_threshold(dev, fold)
+        exact, _ = self._best_threshold(dev, fold, np.unique([dev[id_] for id_ in self._ids(fold.dev)]))
+        topics = {name: self._topic(name, scores).metrics(threshold, exact) for name in getattr(fold, split)}
+        return topics, threshold
+
+    def _by_fold(self, rows: Sequence[Row], split: str) -> tuple[list[ByTopic], list[float]]:
+        results = [
+            self._fold(fold, self._saved(rows, number, "dev"), self._saved(rows, number, split), split)
+            for number, fold in enumerate(self._folds)
+        ]
+        return [topics for topics, _ in results], [threshold for _, threshold in results]
+
+    def _decisions(self, rows: Sequence[Row]) -> dict[tuple[int, int], bool]:
+        """Whether each fold's test pairs are called similar."""
+        return {
+            (number, id_): score > threshold
+            for number, threshold in enumerate(self._by_fold(rows, "test")[1])
+            for id_, score in self._saved(rows, number, "test").items()
+        }
 
     def _saved(self, rows: Sequence[Row], number: int, part: str) -> ScoresById:
-        chosen = [row for row in rows if (row.get("fold"), row.get("split")) == (number, part)]
-        scores = {
-            row["id"]: row["score"]
-            for row in chosen
-            if isinstance(row.get("id"), int) and isinstance(row.get("score"), int | float)
-        }
-        ids = self._ids(getattr(self._folds[number], part))
-        if len(chosen) != len(ids) or not all(math.isfinite(scores.get(id_, math.nan)) for id_ in ids):
-            raise UsageError(f"Fold {number} needs one finite score for each of its {len(ids)} {part} pairs.")
-        return scores
+        return saved_scores(rows, number, part, self._ids(getattr(self._folds[number], part)))
+
+
+def _evidence(by_fold: Sequence[ByTopic]) -> Evidence:
+    """A topic's columns are its weighted metrics, then their weights, which make the folds count alike."""
+    units = []
+    for topics in by_fold:
+        values = np.array([[each.get(name, np.nan) for name in _TESTED] for each in topics.values()])
+        weights = np.isfinite(values) / np.isfinite(values).sum(axis=0).clip(min=1)
+        units.append(np.hstack([np.nan_to_num(values) * weights, weights]))
+
+    def measure(sums: Floats) -> dict[str, Floats]:
+        totals, weights = np.split(np.moveaxis(sums, -1, 0), 2)
+        return dict(zip(_TESTED, totals / weights.clip(min=1e-9), strict=True))
+
+    return Evidence(np.vstack(units), measure)

@@ -1,6 +1,6 @@
 """Argument structure with the spans given: a type for each proposition, and the support links."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import asdict, replace
 from operator import index
 
@@ -9,8 +9,9 @@ from harness.errors import HarnessError, UsageError
 from harness.graphs import ArgumentGraph, GraphCorpus, Link, Proposition, fingerprint, hold_out
 from harness.results.predictions import Row
 from harness.results.schema import Published, Scores
-from harness.tasks.base import Predictions, TaskInfo, TrainingData
-from harness.tasks.graph_metrics import score_graphs
+from harness.statistics.resampling import Evidence
+from harness.tasks.base import Flip, Predictions, TaskInfo, TrainingData
+from harness.tasks.graph_metrics import graph_evidence, score_graphs
 
 
 class StructureTask:
@@ -49,6 +50,18 @@ class StructureTask:
         )
 
     def score(self, rows: Sequence[Row], split: str) -> Scores:
+        corpus = self._corpus
+        return score_graphs(self._saved(rows, split), self._gold(split), corpus.types, corpus.rare_types)
+
+    def evidence(self, rows: Sequence[Row], split: str) -> Evidence:
+        corpus = self._corpus
+        return graph_evidence(self._saved(rows, split), self._gold(split), corpus.types, corpus.rare_types)
+
+    def flips(self, first: Sequence[Row], second: Sequence[Row]) -> list[Flip]:
+        graphs = zip(self._gold("test"), self._saved(first, "test"), self._saved(second, "test"), strict=True)
+        return [flip for each in graphs for flip in _flips(*each)]
+
+    def _saved(self, rows: Sequence[Row], split: str) -> list[ArgumentGraph]:
         gold, chosen = self._gold(split), [row for row in rows if row.get("split") == split]
         try:
             saved = {row["id"]: _graph(row) for row in chosen}
@@ -61,7 +74,7 @@ class StructureTask:
             raise UsageError(
                 f"Each of the {len(gold)} {split} comments needs one row of propositions and links."
             )
-        return score_graphs(predicted, gold, self._corpus.types, self._corpus.rare_types)
+        return predicted
 
     def _gold(self, split: str) -> Sequence[ArgumentGraph]:
         return self._corpus.test if split == "test" else self._corpus.dev
@@ -85,6 +98,20 @@ class StructureTask:
         typed = zip(gold.propositions, ours.propositions, strict=True)
         propositions = tuple(replace(given, type=own.type) for given, own in typed)
         return replace(gold, propositions=propositions, links=tuple(links.values()))
+
+
+def _flips(gold: ArgumentGraph, ours: ArgumentGraph, theirs: ArgumentGraph) -> Iterator[Flip]:
+    texts = [(gold.text[each.start : each.end].strip(), ()) for each in gold.propositions]
+    actual, one, other = ({(link.source, link.target) for link in g.links} for g in (gold, ours, theirs))
+    for ends in sorted(one ^ other):
+        verb = "supports" if ends in actual else "does not support"
+        summary = f"Comment {gold.id}: the first {verb} the second."
+        yield Flip(summary, [texts[end] for end in ends], (ends in one) == (ends in actual))
+    for text, *versions in zip(texts, gold.propositions, ours.propositions, theirs.propositions, strict=True):
+        right, first, second = (each.type for each in versions)
+        if first != second and right in (first, second):
+            wrong = second if first == right else first
+            yield Flip(f"Comment {gold.id}: this is {right}, and not {wrong}.", [text], first == right)
 
 
 def _row(graph: ArgumentGraph, split: str) -> Row:

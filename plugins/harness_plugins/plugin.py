@@ -3,11 +3,12 @@
 from collections.abc import Callable
 
 from harness import Compressor, Encoder, Pooler, System, hookimpl
+from harness_plugins.baselines import Random, Tfidf
 from harness_plugins.encoders.sentence import SentenceEncoder
 from harness_plugins.encoders.static import StaticEncoder
 from harness_plugins.encoders.transformer import TransformerEncoder
 from harness_plugins.poolers import MeanPooler
-from harness_plugins.similarity import CompressedOnly, Pooled, Reweighted, Sbert
+from harness_plugins.similarity import CompressedOnly, Pooled, Reweighted, Sbert, WordVectors
 from harness_plugins.tagger.compressor import Tagger
 from harness_plugins.tagger.system import TaggerSystem
 
@@ -18,6 +19,9 @@ def register_systems(register: Callable[[str, System], None]) -> None:
     register("reweighted", Reweighted())
     register("compressed_only", CompressedOnly())
     register("sbert", Sbert())
+    register("word_vectors", WordVectors())
+    register("tfidf", Tfidf())
+    register("random", Random())
     register("tagger", TaggerSystem())
 
 

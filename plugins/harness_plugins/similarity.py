@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from pydantic import PositiveFloat
 
 from harness import (
+    Compressor,
     Context,
     Encoder,
     Floats,
@@ -30,6 +31,7 @@ class CosineScorer:
     embed: Callable[[Sequence[str]], Sequence[Sequence[Floats]]]
     """For each text, a vector for each point of the grid."""
     grid: Sequence[Mapping[str, float]] = ({},)
+    compressor: Compressor | None = None
 
     def score(self, pairs: Sequence[Pair]) -> Floats:
         if len(self.grid) > 1:
@@ -82,6 +84,12 @@ class Sbert(Pooled):
     pooler: str | None = None
 
 
+class WordVectors(Pooled):
+    """The cosine of the mean word vectors."""
+
+    encoder: str = "static"
+
+
 class CompressedOnly(_Embedding):
     """The cosine of the compressions, without the deleted words."""
 
@@ -93,7 +101,7 @@ class CompressedOnly(_Embedding):
         def embed_compressions(texts: Sequence[str]) -> list[list[Floats]]:
             return embed([kept_text(*each) for each in zip(texts, compressor.compress(texts), strict=True)])
 
-        return CosineScorer(embed_compressions)
+        return CosineScorer(embed_compressions, compressor=compressor)
 
 
 class Reweighted(_Embedding):
@@ -117,7 +125,8 @@ class Reweighted(_Embedding):
             encoded = zip(texts, encoder.encode(texts), compressor.compress(texts), strict=True)
             return [weigh(tokens, tokens.kept(kept_spans(text, spans))) for text, tokens, spans in encoded]
 
-        return CosineScorer(embed, [{"alpha": alpha} if self.alpha is None else {} for alpha in alphas])
+        grid = [{"alpha": alpha} if self.alpha is None else {} for alpha in alphas]
+        return CosineScorer(embed, grid, compressor)
 
 
 def _own_embedding(tokens: Tokens) -> Floats:

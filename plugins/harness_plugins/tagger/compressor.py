@@ -30,6 +30,10 @@ class Tagger:
         }
 
     def compress(self, texts: Sequence[str]) -> list[list[Span]]:
+        key = (Tagger, self._revision)
+        return self._context.memo.per_text(key, texts, self._tag, size=lambda spans: 200 * (1 + len(spans)))
+
+    def _tag(self, texts: Sequence[str]) -> list[list[Span]]:
         graph = self._context.graph("the tagger", self._revision, self._load, full_precision=True)
         encoded = self._encoder.encode(texts)
         kept: list[list[Span]] = [[] for _ in texts]

@@ -81,3 +81,20 @@ def test_incomplete_predictions_get_no_score():
     rows = TASK.predict(lambda: Lookup(SIMILAR), "test").rows
     with pytest.raises(UsageError, match="one finite score for each"):
         TASK.score(rows[:-1], "test")
+
+
+def test_the_exact_search_tries_every_dev_score():
+    scores = np.random.default_rng(0).random(len(SIMILAR)) + SIMILAR / 4
+    result = TASK.score(TASK.predict(lambda: Lookup(scores), "test").rows, "test")
+    for fold, ours in zip(CORPUS.folds, result.folds, strict=True):
+        options = sorted(scores[np.isin(TOPICS, fold.dev)])
+        threshold = max(options, key=lambda t: round(f_mean(fold.dev, scores, t), 9))
+        assert ours["exact_f_mean"] == pytest.approx(100 * f_mean(fold.test, scores, threshold))
+
+
+def test_the_sweep_has_what_each_point_would_score_alone():
+    alternatives = np.random.default_rng(0).random((2, len(SIMILAR)))
+    sweep = TASK.predict(lambda: Lookup(*alternatives), "test").details["sweep"]
+    for choice, (point, scores) in enumerate(zip(sweep, alternatives, strict=True)):
+        alone = TASK.score(TASK.predict(lambda s=scores: Lookup(s), "test").rows, "test").metrics
+        assert point == {"choice": choice} | {name: alone[name] for name in ("f_mean", "auc", "exact_f_mean")}

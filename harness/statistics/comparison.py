@@ -1,0 +1,99 @@
+"""Two entries of a leaderboard, side by side."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from harness.corpora.source import data_folder
+from harness.errors import UsageError, unknown
+from harness.registry import Registry
+from harness.results.leaderboard import read_leaderboard
+from harness.results.schema import Entry, TaskBoard
+from harness.selection import load_task
+from harness.statistics.resampling import Interval, intervals, p_values
+from harness.statistics.standings import saved_rows
+from harness.tasks.base import ComparableTask, Flip
+
+
+@dataclass(frozen=True)
+class Difference:
+    """The first entry's score less the second's."""
+
+    value: float
+    interval: Interval | None
+    p_value: float
+
+
+@dataclass(frozen=True)
+class Comparison:
+    task: str
+    first: Entry
+    second: Entry
+    differences: dict[str, Difference]
+    """By metric, the primary one first."""
+    flips: list[Flip]
+    """The items that one got right and the other wrong, in each entry's first seed."""
+
+
+def compare(
+    first: str,
+    second: str,
+    *,
+    task: str | None = None,
+    out: str | Path = "results",
+    data: str | Path | None = None,
+) -> Comparison:
+    """Compare two entries, each named by its system, label or id, from their saved predictions."""
+    boards = read_leaderboard(out).tasks
+    if task is None:
+        task = _shared_task(boards, first, second)
+    elif task not in boards:
+        raise unknown("task in the leaderboard", task, boards)
+    one, other = (_only_match(boards[task], name, task) for name in (first, second))
+    scorer = load_task(Registry(), task.partition(":")[0], data_folder(data)).task
+    if scorer.info.fingerprint != one.corpus_fingerprint:
+        raise UsageError(f"The entries under '{task}' come from another corpus. Name its folder with --data.")
+    if not isinstance(scorer, ComparableTask):
+        raise UsageError(f"The task '{task}' has no statistics.")
+
+    rows = [saved_rows(Path(out), entry) for entry in (one, other)]
+    ours, theirs = ([scorer.evidence(seed, "test") for seed in seeds] for seeds in rows)
+    bounds = intervals(ours, less=theirs)
+    differences = {
+        name: Difference(one.metrics[name] - other.metrics[name], bounds.get(name), p_value)
+        for name, p_value in p_values(ours, theirs).items()
+        if name in one.metrics and name in other.metrics
+    }
+    return Comparison(task, one, other, differences, scorer.flips(rows[0][0], rows[1][0]))
+
+
+def _matches(board: TaskBoard, name: str) -> list[Entry]:
+    """An id or a label is preferred to a system, so that a label may repeat its system's name."""
+    exact = [entry for entry in board.entries if name in (entry.id, entry.label)]
+    return exact or [entry for entry in board.entries if entry.system == name]
+
+
+def _shared_task(boards: dict[str, TaskBoard], first: str, second: str) -> str:
+    for name in (first, second):
+        if not any(_matches(board, name) for board in boards.values()):
+            raise unknown("entry", name, _names(*boards.values()))
+    tasks = [task for task, board in boards.items() if _matches(board, first) and _matches(board, second)]
+    if not tasks:
+        raise UsageError(f"'{first}' and '{second}' have no task in common.")
+    if len(tasks) > 1:
+        raise UsageError(f"Both stand under {' and '.join(tasks)}. Choose one with --task.")
+    return tasks[0]
+
+
+def _only_match(board: TaskBoard, name: str, task: str) -> Entry:
+    match _matches(board, name):
+        case []:
+            raise unknown(f"{task} entry", name, _names(board))
+        case [entry]:
+            return entry
+        case several:
+            listing = "".join(f"\n  {entry.id}  {entry.command}" for entry in several)
+            raise UsageError(f"'{name}' matches {len(several)} entries. Name one by its id:{listing}")
+
+
+def _names(*boards: TaskBoard) -> set[str]:
+    return {name for board in boards for e in board.entries for name in (e.system, e.label) if name}

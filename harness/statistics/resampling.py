@@ -1,0 +1,92 @@
+"""The bootstrap and the paired permutation test, on any result that is a function of sums."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from harness.components import Floats
+
+Interval = tuple[float, float]
+
+_DRAWS = 5000
+_SWAPS = 10_000
+# Draws are made in blocks, so that a corpus of many units needs little memory.
+_BLOCK = 250
+
+
+@dataclass(frozen=True, eq=False)
+class Evidence:
+    """One seed's result, split into the independent units that are resampled, such as topics."""
+
+    units: Floats
+    """Shape (units, columns): numbers that add up over units, such as counts of hits."""
+    measure: Callable[[Floats], Mapping[str, Floats]]
+    """From column sums of shape (..., columns) to each metric, of shape (...)."""
+    strata: NDArray[np.integer] | None = None
+    """Each unit's group, if units are to be drawn within groups."""
+
+
+def intervals(seeds: Sequence[Evidence], less: Sequence[Evidence] = ()) -> dict[str, Interval]:
+    """95% percentile intervals on the mean over seeds, or on its lead over `less`.
+
+    Units are drawn once for both systems, and each system's seeds are drawn apart.
+    """
+    if len(seeds[0].units) < 2:
+        return {}
+    for_units, for_seeds = np.random.default_rng(0), np.random.default_rng(1)
+    blocks = []
+    for _ in range(_DRAWS // _BLOCK):
+        weights = _draw_units(seeds[0], for_units)
+        drawn = _mean_over_drawn_seeds(seeds, weights, for_seeds)
+        if less:
+            others = _mean_over_drawn_seeds(less, weights, for_seeds)
+            drawn = {name: values - others[name] for name, values in drawn.items()}
+        blocks.append(drawn)
+    bounds = {name: np.percentile([each[name] for each in blocks], [2.5, 97.5]) for name in blocks[0]}
+    return {name: (float(low), float(high)) for name, (low, high) in bounds.items()}
+
+
+def p_values(first: Sequence[Evidence], second: Sequence[Evidence]) -> dict[str, float]:
+    """Two-sided, from swapping the systems' results unit by unit. Each system's seeds are pooled."""
+    ours, theirs = (np.mean([each.units for each in seeds], axis=0) for seeds in (first, second))
+    measure, generator = first[0].measure, np.random.default_rng(0)
+
+    def gaps(swapped: NDArray[np.integer]) -> dict[str, Floats]:
+        moved = swapped @ (theirs - ours)
+        one, other = measure(ours.sum(axis=0) + moved), measure(theirs.sum(axis=0) - moved)
+        return {name: np.abs(one[name] - other[name]) for name in one}
+
+    observed = gaps(np.zeros(len(ours), dtype=int))
+    # The observed arrangement counts as one, so that no p-value is zero.
+    as_large = dict.fromkeys(observed, 1)
+    for _ in range(_SWAPS // _BLOCK):
+        for name, gap in gaps(generator.integers(2, size=(_BLOCK, len(ours)))).items():
+            as_large[name] += int((gap >= observed[name] - 1e-9).sum())
+    return {name: count / (_SWAPS + 1) for name, count in as_large.items()}
+
+
+def holm(raw: Sequence[float]) -> list[float]:
+    """P-values corrected for being several (Holm 1979)."""
+    order = np.argsort(raw)
+    corrected = np.maximum.accumulate(np.array(raw)[order] * np.arange(len(raw), 0, -1)).clip(max=1)
+    return [float(each) for each in corrected[np.argsort(order)]]
+
+
+def _draw_units(evidence: Evidence, generator: np.random.Generator) -> Floats:
+    """(block, units): how often each draw took each unit."""
+    strata = np.zeros(len(evidence.units), dtype=int) if evidence.strata is None else evidence.strata
+    weights = np.zeros((_BLOCK, len(strata)))
+    for stratum in np.unique(strata):
+        members = np.flatnonzero(strata == stratum)
+        np.add.at(weights, (np.arange(_BLOCK)[:, None], generator.choice(members, (_BLOCK, len(members)))), 1)
+    return weights
+
+
+def _mean_over_drawn_seeds(
+    seeds: Sequence[Evidence], weights: Floats, generator: np.random.Generator
+) -> dict[str, Floats]:
+    by_seed = seeds[0].measure(np.stack([weights @ each.units for each in seeds]))
+    drawn = generator.integers(len(seeds), size=(len(seeds), _BLOCK))
+    return {name: np.take_along_axis(values, drawn, axis=0).mean(axis=0) for name, values in by_seed.items()}

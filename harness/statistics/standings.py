@@ -1,0 +1,45 @@
+"""Each entry's intervals, and whether it can be told from the best."""
+
+import logging
+from pathlib import Path
+
+from harness.errors import UsageError
+from harness.results.predictions import Row, read_rows
+from harness.results.schema import Entry, TaskBoard
+from harness.statistics.resampling import Evidence, holm, intervals, p_values
+from harness.tasks.base import ComparableTask, Task
+
+log = logging.getLogger(__name__)
+
+_LEVEL = 0.05
+
+
+def saved_rows(folder: Path, entry: Entry) -> list[list[Row]]:
+    """An entry's predictions, seed by seed."""
+    if entry.predictions is None or not (folder / entry.predictions).is_file():
+        raise UsageError(f"The predictions of {entry.system} {entry.id} are missing from {folder}.")
+    rows = read_rows(folder / entry.predictions)
+    return [[row for row in rows if row["seed"] == seed] for seed in entry.seeds]
+
+
+def mark_standings(folder: Path, board: TaskBoard, task: Task) -> None:
+    """Fill in `intervals` and `tied_with_best` on a ranked board."""
+    if not isinstance(task, ComparableTask):
+        return
+    known: list[tuple[Entry, list[Evidence]]] = []
+    for entry in board.entries:
+        entry.tied_with_best = None
+        try:
+            seeds = [task.evidence(rows, "test") for rows in saved_rows(folder, entry)]
+        except (OSError, UsageError) as error:
+            log.warning("%s %s is left out of the tests for ties. %s", entry.system, entry.id, error)
+            continue
+        entry.intervals = intervals(seeds)
+        known.append((entry, seeds))
+    if len(known) < 2 or known[0][0] is not board.entries[0]:
+        return
+    (best, its_seeds), *others = known
+    corrected = holm([p_values(its_seeds, seeds)[board.primary_metric] for _, seeds in others])
+    best.tied_with_best = True
+    for (entry, _), p_value in zip(others, corrected, strict=True):
+        entry.tied_with_best = p_value >= _LEVEL

@@ -1,0 +1,109 @@
+"""Graded similarity across topics: each topic is tested in turn, and the others are for training."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import astuple
+from statistics import fmean
+from typing import Any
+
+import numpy as np
+
+from harness.components import Floats
+from harness.files import digest
+from harness.results.predictions import Row
+from harness.results.schema import Published, Scores
+from harness.statistics.resampling import Evidence, intervals
+from harness.systems import LabelledPair, SupervisedScorer
+from harness.tasks.base import Flip, Predictions, TaskInfo
+from harness.tasks.metrics import mean_metrics, ranks, spearman
+from harness.tasks.pair_scores import is_supervised, saved_scores, score_pairs
+
+_METRICS = ("spearman", "pearson")
+_MOMENTS = 6
+
+
+def fingerprint(examples: Sequence[LabelledPair]) -> str:
+    return digest([astuple(example) for example in examples])
+
+
+class GradedTask:
+    def __init__(
+        self, name: str, examples: Sequence[LabelledPair], published: Sequence[Published] = ()
+    ) -> None:
+        self.info = TaskInfo(
+            name=name,
+            kind="similarity",
+            metrics=_METRICS,
+            fingerprint=fingerprint(examples),
+            published=published,
+        )
+        self._examples = examples
+        self._grades = np.array([example.grade for example in examples])
+        self._topics = list(dict.fromkeys(str(example.pair.topic) for example in examples))
+
+    def predict(self, build: Callable[[], Any], split: str) -> Predictions:
+        scorer, rows, tuned = build(), [], []
+        for number in range(len(self._topics)):
+            train, dev, wanted = (self._ids(number, part) for part in ("train", "dev", split))
+            if isinstance(scorer, SupervisedScorer):
+                scorer = build() if number else scorer
+                scorer.fit([self._examples[id_] for id_ in train], [self._examples[id_] for id_ in dev])
+            grid, scores = score_pairs(scorer, [self._examples[id_].pair for id_ in (*dev, *wanted)])
+            best = int(np.argmax([self._dev_spearman(dev, row[: len(dev)]) for row in scores]))
+            tuned.append(grid[best])
+            chosen = zip(wanted, scores[best, len(dev) :].tolist(), strict=True)
+            rows += [{"fold": number, "split": split, "id": id_, "score": score} for id_, score in chosen]
+        return Predictions(rows, tuned, is_supervised(scorer))
+
+    def score(self, rows: Sequence[Row], split: str) -> Scores:
+        evidence = self.evidence(rows, split)
+        by_fold = _correlations(evidence.units.sum(axis=0)).tolist()
+        folds = [dict(zip(_METRICS, each, strict=True)) for each in by_fold]
+        return Scores(
+            metrics=mean_metrics(folds),
+            interval=intervals([evidence]).get("spearman"),
+            folds=folds,
+            topics=dict(zip(self._topics, folds, strict=True)) if split == "test" else {},
+        )
+
+    def evidence(self, rows: Sequence[Row], split: str) -> Evidence:
+        """Pairs within folds. They keep the ranks that they have in the whole fold."""
+        blocks = []
+        for number in range(len(self._topics)):
+            ids = self._ids(number, split)
+            saved = saved_scores(rows, number, split, ids)
+            scores, grades = np.array([saved[id_] for id_ in ids]), self._grades[ids]
+            block = np.zeros((len(ids), len(self._topics), len(_METRICS), _MOMENTS))
+            block[:, number] = np.stack([_moments(ranks(scores), ranks(grades)), _moments(scores, grades)], 1)
+            blocks.append(block.reshape(len(ids), -1))
+
+        def measure(sums: Floats) -> dict[str, Floats]:
+            return dict(zip(_METRICS, np.moveaxis(_correlations(sums).mean(axis=-2), -1, 0), strict=True))
+
+        return Evidence(np.vstack(blocks), measure, np.repeat(range(len(blocks)), list(map(len, blocks))))
+
+    def flips(self, first: Sequence[Row], second: Sequence[Row]) -> list[Flip]:
+        """None, as a correlation makes no decisions."""
+        return []
+
+    def _ids(self, fold: int, part: str) -> list[int]:
+        """Every tenth pair of the other topics is dev data."""
+        is_test = [example.pair.topic == self._topics[fold] for example in self._examples]
+        parts = ["test" if test else "train" if id_ % 10 else "dev" for id_, test in enumerate(is_test)]
+        return [id_ for id_, own in enumerate(parts) if own == part]
+
+    def _dev_spearman(self, ids: Sequence[int], scores: Floats) -> float:
+        topics, grades = np.array([self._examples[id_].pair.topic for id_ in ids]), self._grades[list(ids)]
+        return fmean(spearman(scores[topics == t], grades[topics == t]) or 0 for t in np.unique(topics))
+
+
+def _moments(scores: Floats, grades: Floats) -> Floats:
+    """(pairs, moments). Standardised, so that two systems' pairs can be swapped whatever their scales."""
+    x, y = ((v - v.mean()) / v.std() if np.ptp(v) else np.zeros(len(v)) for v in (scores, grades))
+    return np.stack([np.ones(len(x)), x, y, x * x, y * y, x * y], axis=1)
+
+
+def _correlations(sums: Floats) -> Floats:
+    """From (..., columns) to (..., folds, metrics). Constant scores get 0."""
+    count, x, y, xx, yy, xy = np.moveaxis(sums.reshape(*sums.shape[:-1], -1, len(_METRICS), _MOMENTS), -1, 0)
+    spread = np.sqrt(((count * xx - x * x) * (count * yy - y * y)).clip(min=1e-12))
+    return np.asarray(100 * (count * xy - x * y) / spread)

@@ -1,0 +1,43 @@
+"""What the tasks on pairs share: asking a scorer, and reading its saved scores."""
+
+import math
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+
+from harness.components import Floats
+from harness.errors import HarnessError, UsageError
+from harness.results.predictions import Row
+from harness.systems import Pair, SupervisedScorer, TunableScorer
+
+Grid = Sequence[Mapping[str, float]]
+
+
+def score_pairs(scorer: Any, pairs: Sequence[Pair]) -> tuple[Grid, Floats]:
+    """The scorer's grid, which is one empty point if it has none, and scores of shape (grid, pairs)."""
+    if isinstance(scorer, TunableScorer):
+        grid, scores = scorer.grid, np.asarray(scorer.score_grid(pairs), dtype=float)
+    else:
+        grid, scores = [{}], np.asarray([scorer.score(pairs)], dtype=float)
+    if scores.shape != (len(grid), len(pairs)):
+        raise HarnessError(f"It gave scores of shape {scores.shape[1:]} for {len(pairs)} pairs.")
+    if not np.isfinite(scores).all():
+        raise HarnessError("It gave scores that are NaN or infinite.")
+    return grid, scores
+
+
+def is_supervised(scorer: Any) -> bool:
+    return isinstance(scorer, SupervisedScorer) and getattr(scorer, "supervised", True)
+
+
+def saved_scores(rows: Sequence[Row], fold: int, part: str, ids: Sequence[int]) -> dict[int, float]:
+    chosen = [row for row in rows if (row.get("fold"), row.get("split")) == (fold, part)]
+    scores = {
+        row["id"]: row["score"]
+        for row in chosen
+        if isinstance(row.get("id"), int) and isinstance(row.get("score"), int | float)
+    }
+    if len(chosen) != len(ids) or not all(math.isfinite(scores.get(id_, math.nan)) for id_ in ids):
+        raise UsageError(f"Fold {fold} needs one finite score for each of its {len(ids)} {part} pairs.")
+    return scores
