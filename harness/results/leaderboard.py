@@ -74,6 +74,7 @@ def save_entry(folder: Path, scorer: Task, entry: Entry, rows: Sequence[Row]) ->
         extras = (earlier.model_extra or {}) if earlier else {}
         entry = entry.model_copy(update={**extras, "predictions": predictions, "label": label})
         board.entries = [other for other in board.entries if other is not earlier] + [entry]
+        board.shown_metrics = list(task.metrics)
         board.rank()
 
         write_atomically(folder / predictions, text)

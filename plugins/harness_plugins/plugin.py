@@ -3,6 +3,7 @@
 from collections.abc import Callable
 
 from harness import Compressor, Encoder, Pooler, System, hookimpl
+from harness_plugins.aspect import Aspect, AspectTuned
 from harness_plugins.baselines import Random, Tfidf
 from harness_plugins.encoders.sentence import SentenceEncoder
 from harness_plugins.encoders.static import StaticEncoder
@@ -19,6 +20,8 @@ def register_systems(register: Callable[[str, System], None]) -> None:
     register("reweighted", Reweighted())
     register("compressed_only", CompressedOnly())
     register("sbert", Sbert())
+    register("aspect", Aspect())
+    register("aspect_tuned", AspectTuned())
     register("word_vectors", WordVectors())
     register("tfidf", Tfidf())
     register("random", Random())
