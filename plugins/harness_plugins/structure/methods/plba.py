@@ -39,7 +39,8 @@ class PlbaNetwork(Network):
         weights = torch.where(
             padded([each.links for each in batch])[pair_mask(batch)] > 0, self.link_weight, 1.0
         )
-        return types.mean() + (weights * links).sum() / weights.sum().clamp(min=1)
+        # Summed. Batches are of like length, so a mean would favour short comments and their dense links.
+        return (types.sum() + (weights * links).sum()) / len(batch)
 
     def scores(self, inputs: Inputs) -> dict[str, Tensor]:
         return self.forward([inputs]).probabilities()
