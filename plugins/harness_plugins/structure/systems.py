@@ -168,11 +168,13 @@ class DeepResidual(Descent):
     rate: PositiveFloat = 5e-3
     dropout: Share = 0.1
     vectors: str | None = None
+    tune_threshold: bool = True
+    """In a short run, few links reach the paper's threshold of a half."""
 
     @classmethod
     def paper(cls, given: Mapping[str, Any]) -> dict[str, Any]:
         # The paper stops by patience alone, so this many epochs are only a ceiling.
-        return {"epochs": 2000, "patience": 200}
+        return {"epochs": 2000, "patience": 200, "tune_threshold": False}
 
     def parser_class(self) -> "type[Parser[Any]]":
         from harness_plugins.structure.methods.pairs import PairParser
