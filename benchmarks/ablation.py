@@ -10,18 +10,19 @@ import harness
 from harness_plugins.structure.systems import Fast
 
 PARTS = ("distance", "type_pairs", "recurrence", "surface", "neighbours", "transitivity")
-VARIANTS = {
-    "whole": Fast(),
-    **{f"no_{part}": Fast.model_validate({part: False}) for part in PARTS},
-    "none_of_them": Fast.model_validate(dict.fromkeys(PARTS, False)),
-    "bert": Fast(encoder_model="google-bert/bert-base-uncased"),
+VARIANTS: dict[str, dict[str, object]] = {
+    "whole": {},
+    **{f"no_{part}": {part: False} for part in PARTS},
+    "none_of_them": dict.fromkeys(PARTS, False),
+    "bert": {"encoder_model": "google-bert/bert-base-uncased"},
 }
 
 
 @harness.hookimpl
 def register_systems(register: Callable[[str, harness.System], None]) -> None:
-    for name, system in VARIANTS.items():
-        register(name, system)
+    for name, changes in VARIANTS.items():
+        # Three folds take half the time of five.
+        register(name, Fast.model_validate({"folds": 3, **changes}))
 
 
 def main() -> None:
