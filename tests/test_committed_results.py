@@ -14,4 +14,6 @@ def test_every_figure_follows_from_its_saved_predictions(task, real_data):
         scores = harness.rescore(FOLDER / entry.predictions, task=task, data=real_data)
         assert list(scores) == entry.seeds
         for run in entry.runs:
-            assert {name: scores[run.seed].metrics[name] for name in run.metrics} == pytest.approx(run.metrics)
+            assert {name: scores[run.seed].metrics[name] for name in run.metrics} == pytest.approx(
+                run.metrics
+            )

@@ -17,7 +17,9 @@ def test_the_one_file_pooler_reaches_the_leaderboard(tiny_bert):
     Path("my_idea.py").write_text(code := examples("plugins.md")[0])
     assert len(code.splitlines()) < 15
     harness.run("./my_idea.py", task="sample", settings={"max": {"model": tiny_bert}})
-    assert [entry.settings["pooler"] for entry in harness.read_leaderboard().tasks["sample"].entries] == ["max"]
+    assert [entry.settings["pooler"] for entry in harness.read_leaderboard().tasks["sample"].entries] == [
+        "max"
+    ]
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
