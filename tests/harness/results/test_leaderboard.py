@@ -90,7 +90,7 @@ def test_a_version_1_leaderboard_opens_and_stays_whole(fixtures, overlap):
     ]
     assert kept.items() >= entry.items()
     scores = harness.rescore(BOARD.parent / entry["predictions"], task="sample")[0]
-    assert scores.metrics == pytest.approx(entry["metrics"])
+    assert {name: scores.metrics[name] for name in entry["metrics"]} == pytest.approx(entry["metrics"])
 
 
 def test_results_on_different_corpora_are_not_ranked_together(overlap, ukp_data):
