@@ -12,7 +12,7 @@ from harness_plugins.structure.decoding.problem import closure
 
 BUDGETS = {
     "svm_strict": {"epochs": 8, "c": 10},
-    "rnn_basic": {"epochs": 30},
+    "rnn_basic": {"epochs": 20, "rate": 3e-3, "select": "last"},
     "deep_basic_pg": {"epochs": 80, "select": "average"},
     "deep_residual_lg": {"epochs": 60, "select": "average"},
     "tsp_plba": {"epochs": 25, "units": 24, "rate": 5e-3, "dropout": 0.1},
