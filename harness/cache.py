@@ -22,6 +22,11 @@ def cache_root() -> Path:
     return Path(os.environ.get("HARNESS_CACHE") or user_cache_path("argument-harness")).expanduser()
 
 
+def model_folder(system: str) -> Path:
+    """Where `harness train` saves a system if it is given no folder."""
+    return cache_root() / "models" / system
+
+
 def cached_folder(section: str, key: str, fill: Callable[[Path], object], *, fresh: bool = False) -> Path:
     """The entry for a key, which `fill` writes unless an intact one exists."""
     with _locked(section, key) as folder:

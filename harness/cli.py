@@ -121,7 +121,7 @@ def compare(
 @app.command()
 def train(
     system: str,
-    out: Annotated[Path, typer.Option(help="A new folder for the model.")],
+    out: Annotated[Path | None, typer.Option(help="A new folder. Default: one in the cache.")] = None,
     task: Task = None,
     data: Data = None,
     settings: Set = None,
@@ -132,7 +132,7 @@ def train(
     """Train a system and save it in a folder."""
     with _clear_errors():
         changes = _parse_settings(settings)
-        harness.train(
+        folder = harness.train(
             system,
             out=out,
             task=task,
@@ -142,7 +142,7 @@ def train(
             device=device,
             precision=precision,
         )
-    log.info("Saved in %s", out)
+    log.info("Saved in %s", folder)
 
 
 @app.command()

@@ -4,6 +4,7 @@ import tempfile
 from pathlib import Path
 from typing import Any
 
+from harness.cache import model_folder
 from harness.context import Context, Environment, Usage
 from harness.errors import UsageError
 from harness.registry import Registry
@@ -16,7 +17,7 @@ from harness.trained import FORMAT_VERSION, Manifest, write_manifest
 def train(
     system: str,
     *,
-    out: str | Path,
+    out: str | Path | None = None,
     task: str | None = None,
     data: str | Path | None = None,
     settings: Settings | None = None,
@@ -24,15 +25,20 @@ def train(
     device: str = "auto",
     precision: str = "fp32",
 ) -> Path:
-    """Train a system on a task's training data. The folder `out` appears whole, or not at all."""
-    folder = Path(out).expanduser().resolve()
-    if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
-        raise UsageError(f"{out} already exists and is not an empty folder. Choose another --out.")
+    """Train a system on a task's training data. The folder `out` appears whole, or not at all.
+
+    Without `out`, the model is kept in the cache, which is where `bart` looks for its own.
+    """
     if seed < 0:
         raise UsageError("The seed may not be negative.")
     registry = Registry()
     environment = Environment.create(registry, data, device, precision)
     name, recipe = _one_system(registry, system, settings)
+    folder = Path(out or model_folder(name)).expanduser().resolve()
+    if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
+        raise UsageError(
+            f"{out or folder} already exists and is not an empty folder. Remove it, or choose another --out."
+        )
     if not isinstance(recipe, TrainableSystem):
         trainable = [
             each.name for each in registry.of_kind("system") if isinstance(each.value, TrainableSystem)

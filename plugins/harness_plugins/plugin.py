@@ -4,6 +4,7 @@ from collections.abc import Callable
 
 from harness import Compressor, Encoder, Pooler, System, hookimpl
 from harness_plugins.aspect import Aspect, AspectTuned
+from harness_plugins.bart.system import BartSystem
 from harness_plugins.baselines import Random, Tfidf
 from harness_plugins.encoders.sentence import SentenceEncoder
 from harness_plugins.encoders.static import StaticEncoder
@@ -26,6 +27,7 @@ def register_systems(register: Callable[[str, System], None]) -> None:
     register("tfidf", Tfidf())
     register("random", Random())
     register("tagger", TaggerSystem())
+    register("bart", BartSystem())
 
 
 @hookimpl

@@ -10,8 +10,8 @@ from torch import Tensor, nn
 
 from harness import progress
 from harness_plugins.structure.learning.examples import Example
-from harness_plugins.structure.learning.hardware import Hardware
 from harness_plugins.structure.learning.network import Network
+from harness_plugins.tuning.hardware import Hardware
 
 _BATCHES_IN_A_POOL = 12
 

@@ -27,12 +27,12 @@ from harness import (
 )
 from harness_plugins.structure.decoding import Labelling, Potentials, Rules, climb, decode
 from harness_plugins.structure.learning.examples import Example, Inputs, Labels, check
-from harness_plugins.structure.learning.hardware import Hardware
 from harness_plugins.structure.learning.learners import Learner
 from harness_plugins.structure.learning.network import Network
 from harness_plugins.structure.learning.saved import CONFIG, WEIGHTS, ParserConfig, read_config
 from harness_plugins.structure.learning.trainer import Progress, Validation, train_network
 from harness_plugins.structure.systems import Learned
+from harness_plugins.tuning.hardware import Hardware
 
 log = logging.getLogger("harness.structure")
 

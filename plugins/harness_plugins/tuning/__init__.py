@@ -1,0 +1,1 @@
+"""What the systems that fine-tune a pretrained model have in common."""
