@@ -39,12 +39,12 @@ def cached_folder(section: str, key: str, fill: Callable[[Path], object], *, fre
 
 
 @contextmanager
-def resumable_folder(key: str) -> Iterator[Path]:
+def resumable_folder(key: str, remove: Callable[[Path], object] = shutil.rmtree) -> Iterator[Path]:
     """A folder for unfinished work. It is kept if the block is interrupted."""
     with _locked("checkpoints", key) as folder:
         folder.mkdir(exist_ok=True)
         yield folder
-        shutil.rmtree(folder)
+        remove(folder)
 
 
 @contextmanager

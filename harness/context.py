@@ -53,6 +53,8 @@ class Usage:
         self.plugins: set[Plugin] = set()
         self.providers: set[str] = set()
         self.loading_seconds = 0.0
+        self.finished_checkpoints: list[Path] | None = None
+        """While a run predicts, the folders to remove when it ends."""
 
 
 class Context:
@@ -88,14 +90,18 @@ class Context:
         """The folder of something that `harness data` lists."""
         return find_corpus(name, self._data)
 
-    def checkpoints(self, *key: object) -> AbstractContextManager[Path]:
+    def checkpoints(self, *key: object, until_run_ends: bool = False) -> AbstractContextManager[Path]:
         """A folder that outlasts an interruption, and is removed once the block has finished.
 
         The same seed, components, plugin code and `key` (JSON-like values) lead to the same folder.
+        `until_run_ends` keeps it longer, so that a run that stops in one fold need not repeat the others.
         """
         code = sorted(plugin.code_digest for plugin in self._usage.plugins)
         components = sorted(each.model_dump_json() for each in self._usage.components)
-        return resumable_folder(digest(key, self.seed, code, components, self._target.precision))
+        name = digest(key, self.seed, code, components, self._target.precision)
+        if until_run_ends and self._usage.finished_checkpoints is not None:
+            return resumable_folder(name, remove=self._usage.finished_checkpoints.append)
+        return resumable_folder(name)
 
     def graph(
         self, name: str, revision: str, load: Callable[[], TorchModel], *, full_precision: bool = False

@@ -2,6 +2,7 @@
 
 import logging
 import platform
+import shutil
 import time
 from collections.abc import Sequence
 from contextlib import suppress
@@ -125,6 +126,7 @@ class Job:
     def _predict(self, seed: int, folder: Path) -> None:
         log.info("Running %s on %s, seed %d", self.choice.name, self.task.task.info.name, seed)
         self.usage.loading_seconds = 0.0
+        self.usage.finished_checkpoints = []
         started = time.perf_counter()
         predictions = self.task.task.predict(partial(self.build, seed), self.split)
         facts = _Facts(
@@ -143,6 +145,8 @@ class Job:
             format_rows({"seed": seed, **row} for row in predictions.rows)
         )
         (folder / "facts.json").write_text(facts.model_dump_json())
+        for checkpoints in self.usage.finished_checkpoints:
+            shutil.rmtree(checkpoints, ignore_errors=True)
 
     def _score(self, seed: int, rows: Sequence[Row], facts: _Facts) -> SeedRun:
         scores = self.task.task.score(rows, self.split)

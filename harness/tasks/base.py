@@ -39,6 +39,11 @@ class Predictions:
     """JSON values that the rows cannot give, such as the scores at each point of the grid."""
 
 
+def remarks(built: object) -> dict[str, Any]:
+    """What a system says of its own training, as arguments of `Predictions`."""
+    return {"shortened": getattr(built, "shortened", None), "notes": getattr(built, "notes", {})}
+
+
 class Task(Protocol):
     info: TaskInfo
 

@@ -17,7 +17,7 @@ from harness.runtime.batching import text_chunks
 from harness.spans import Span, kept_spans, kept_text
 from harness.statistics.resampling import Evidence, intervals
 from harness.systems import Compression
-from harness.tasks.base import Flip, Predictions, TaskInfo, TrainingData
+from harness.tasks.base import Flip, Predictions, TaskInfo, TrainingData, remarks
 from harness.tasks.metrics import f1, f1_of_counts
 
 
@@ -59,9 +59,8 @@ class CompressionTask:
             for chunk in text_chunks(sentences)
             for text, spans in zip(chunk, compressor.compress(chunk), strict=True)
         }
-        return Predictions(
-            [{"split": split, "id": id_, "kept": kept[text]} for id_, text in enumerate(sentences)]
-        )
+        rows = [{"split": split, "id": id_, "kept": kept[text]} for id_, text in enumerate(sentences)]
+        return Predictions(rows, **remarks(compressor))
 
     def score(self, rows: Sequence[Row], split: str) -> Scores:
         items, evidence = self._items(split), self.evidence(rows, split)

@@ -13,7 +13,7 @@ from harness.results.predictions import Row
 from harness.results.schema import Published, Scores
 from harness.statistics.resampling import Evidence, intervals
 from harness.systems import LabelledPair, SupervisedScorer
-from harness.tasks.base import Flip, Predictions, TaskInfo
+from harness.tasks.base import Flip, Predictions, TaskInfo, remarks
 from harness.tasks.metrics import mean_metrics, ranks, spearman
 from harness.tasks.pair_scores import is_supervised, saved_scores, score_pairs
 
@@ -52,7 +52,7 @@ class GradedTask:
             tuned.append(grid[best])
             chosen = zip(wanted, scores[best, len(dev) :].tolist(), strict=True)
             rows += [{"fold": number, "split": split, "id": id_, "score": score} for id_, score in chosen]
-        return Predictions(rows, tuned, is_supervised(scorer))
+        return Predictions(rows, tuned, is_supervised(scorer), **remarks(scorer))
 
     def score(self, rows: Sequence[Row], split: str) -> Scores:
         evidence = self.evidence(rows, split)

@@ -14,7 +14,7 @@ from harness.results.schema import Published, Scores
 from harness.spans import Span, kept_spans
 from harness.statistics.resampling import Evidence, intervals
 from harness.systems import LabelledPair, Pair, SupervisedScorer
-from harness.tasks.base import Flip, Predictions, TaskInfo
+from harness.tasks.base import Flip, Predictions, TaskInfo, remarks
 from harness.tasks.metrics import Booleans, f1_of_counts, mean_metrics, roc_auc, spearman
 from harness.tasks.pair_scores import Grid, is_supervised, saved_scores, score_pairs
 
@@ -92,7 +92,7 @@ class SimilarityTask:
         if compressor := getattr(scorer, "compressor", None):
             self._add_kept([row for row in rows if row["split"] == "test"], compressor)
         details = {"sweep": self._sweep(by_fold, split)} if len(candidates) > 1 else {}
-        return Predictions(rows, tuned, is_supervised(scorer), details=details)
+        return Predictions(rows, tuned, is_supervised(scorer), details=details, **remarks(scorer))
 
     def score(self, rows: Sequence[Row], split: str) -> Scores:
         by_fold, thresholds = self._by_fold(rows, split)

@@ -10,7 +10,7 @@ from harness.graphs import ArgumentGraph, GraphCorpus, Link, Proposition, finger
 from harness.results.predictions import Row
 from harness.results.schema import Published, Scores
 from harness.statistics.resampling import Evidence
-from harness.tasks.base import Flip, Predictions, TaskInfo, TrainingData
+from harness.tasks.base import Flip, Predictions, TaskInfo, TrainingData, remarks
 from harness.tasks.graph_metrics import graph_evidence, score_graphs
 
 
@@ -45,8 +45,7 @@ class StructureTask:
             [_row(graph, split) for graph in checked],
             tuned=[tuned] if (tuned := getattr(predictor, "tuned", None)) else [],
             supervised=True,
-            shortened=getattr(predictor, "shortened", None),
-            notes=getattr(predictor, "notes", {}),
+            **remarks(predictor),
         )
 
     def score(self, rows: Sequence[Row], split: str) -> Scores:

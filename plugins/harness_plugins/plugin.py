@@ -6,6 +6,7 @@ from harness import Compressor, Encoder, Pooler, System, hookimpl
 from harness_plugins.aspect import Aspect, AspectTuned
 from harness_plugins.bart.system import BartSystem
 from harness_plugins.baselines import Random, Tfidf
+from harness_plugins.cross.system import BertCross
 from harness_plugins.encoders.sentence import SentenceEncoder
 from harness_plugins.encoders.static import StaticEncoder
 from harness_plugins.encoders.transformer import TransformerEncoder
@@ -23,6 +24,7 @@ def register_systems(register: Callable[[str, System], None]) -> None:
     register("sbert", Sbert())
     register("aspect", Aspect())
     register("aspect_tuned", AspectTuned())
+    register("bert_cross", BertCross())
     register("word_vectors", WordVectors())
     register("tfidf", Tfidf())
     register("random", Random())

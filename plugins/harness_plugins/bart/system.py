@@ -56,7 +56,7 @@ class BartSystem(System):
         items = usable[-self.items :]
         if self.preset == "paper" and len(items) < self.items:
             log.warning(
-                "Only %d of the %d items are here. Put the official sent-comp.train*.json.gz beside the corpus.",
+                "Only %d of %d items are here. Put the official sent-comp.train*.json.gz in the corpus.",
                 *(len(items), self.items),
             )
         log.info("Training on %d items for %d epochs", len(items), self.epochs)

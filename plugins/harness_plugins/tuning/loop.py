@@ -67,7 +67,7 @@ def fine_tune(
         nn.utils.clip_grad_norm_(weights.values(), 1.0)
         optimiser.step()
         optimiser.zero_grad()
-        if step % _STEPS_BETWEEN_CHECKPOINTS == 0:
+        if step % _STEPS_BETWEEN_CHECKPOINTS == 0 or step == len(batches):
             save_checkpoint(
                 checkpoint, str(step), {"weights": weights, "optimiser": optimiser_state(optimiser)}
             )

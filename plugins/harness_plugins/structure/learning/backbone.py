@@ -9,11 +9,12 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from harness import ArgumentGraph, LoadError, progress, windows
+from harness import ArgumentGraph, progress, windows
 from harness_plugins.encoders.pretrained import resolve
 from harness_plugins.encoders.torch_models import load_transformer, token_limit
 from harness_plugins.structure.learning.examples import Inputs, padded, token_ranges
 from harness_plugins.structure.learning.parser import Parser
+from harness_plugins.tuning.layers import split_encoder
 
 
 class Backbone:
@@ -69,27 +70,8 @@ class Backbone:
             network.pooler = None
         if self._tuned_layers is None:
             return None, network, tokenizer, limit
-        lower, upper = self._split(
-            network, self._tuned_layers, torch.tensor([tokenizer("It is so.")["input_ids"]])
-        )
+        lower, upper = split_encoder(network, tokenizer, self._tuned_layers, self._model.name)
         return lower.to(self._hardware.device), upper, tokenizer, limit
-
-    def _split(self, network: Any, tuned: int, probe: Tensor) -> tuple[Any, Any]:
-        refusal = f"The lower layers of '{self._model.name}' cannot be frozen. Set tuned_layers=none."
-        if not hasattr(getattr(network, "encoder", None), "layer"):
-            raise LoadError(refusal)
-        with torch.no_grad():
-            whole = network(input_ids=probe).last_hidden_state
-            lower, upper = network, copy.deepcopy(network)
-            lower.encoder.layer, upper.encoder.layer = (
-                lower.encoder.layer[:-tuned],
-                upper.encoder.layer[-tuned:],
-            )
-            upper.embeddings = _AlreadyEmbedded()
-            halves = upper(inputs_embeds=lower(input_ids=probe).last_hidden_state).last_hidden_state
-        if not torch.allclose(halves, whole, atol=1e-4):
-            raise LoadError(refusal)
-        return lower, upper
 
 
 class Upper(nn.Module):
@@ -113,8 +95,3 @@ def frozen_states(batch: Sequence[Inputs]) -> Tensor | None:
     if not batch[0]["windows"].is_floating_point():
         return None
     return padded([inputs["windows"][inputs["owned"]] for inputs in batch])
-
-
-class _AlreadyEmbedded(nn.Module):
-    def forward(self, *, inputs_embeds: Tensor, **_: object) -> Tensor:
-        return inputs_embeds

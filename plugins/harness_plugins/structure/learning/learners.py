@@ -11,9 +11,9 @@ from torch import Tensor, nn
 from harness import progress
 from harness_plugins.structure.learning.examples import Example
 from harness_plugins.structure.learning.network import Network
+from harness_plugins.tuning.batches import shuffled_batches
+from harness_plugins.tuning.checkpoint import optimiser_state, restore_optimiser
 from harness_plugins.tuning.hardware import Hardware
-
-_BATCHES_IN_A_POOL = 12
 
 
 class Learner(Protocol):
@@ -39,7 +39,8 @@ class GradientLearner:
         self._rates = [group["lr"] for group in self.optimiser.param_groups]
 
     def run_epoch(self, examples: Sequence[Example], epoch: int, shuffler: random.Random) -> float:
-        batches, total = _batches(examples, self.batch, shuffler), 0.0
+        batches = shuffled_batches(examples, self.batch, lambda each: len(each.graph.text), shuffler)
+        total = 0.0
         for step, batch in enumerate(progress(batches, f"Epoch {epoch + 1}")):
             for group, rate in zip(self.optimiser.param_groups, self._rates, strict=True):
                 group["lr"] = rate * self.decay(epoch + (step + 0.5) / len(batches))
@@ -57,29 +58,12 @@ class GradientLearner:
         return total / len(batches)
 
     def state(self) -> dict[str, Tensor]:
-        moments = self.optimiser.state_dict()["state"]
-        return {f"{index}.{name}": value for index, each in moments.items() for name, value in each.items()}
+        return optimiser_state(self.optimiser)
 
     def restore(self, state: dict[str, Tensor]) -> None:
-        moments: dict[int, dict[str, Tensor]] = {}
-        for key, value in state.items():
-            index, name = key.split(".")
-            moments.setdefault(int(index), {})[name] = value
-        self.optimiser.load_state_dict(self.optimiser.state_dict() | {"state": moments})
+        restore_optimiser(self.optimiser, state)
 
 
 def rise_and_fall(epochs: int) -> Callable[[float], float]:
     """A rate that rises for a tenth of the training, and falls to nothing in a straight line."""
     return lambda done: min(10 * done / epochs, (1 - done / epochs) / 0.9)
-
-
-def _batches(examples: Sequence[Example], size: int, shuffler: random.Random) -> list[list[Example]]:
-    """Random batches of comments that are alike in length, so that little is spent on padding."""
-    order, pool = shuffler.sample(examples, len(examples)), size * _BATCHES_IN_A_POOL
-    for start in range(0, len(order), pool):
-        order[start : start + pool] = sorted(
-            order[start : start + pool], key=lambda each: len(each.graph.text)
-        )
-    batches = [order[start : start + size] for start in range(0, len(order), size)]
-    shuffler.shuffle(batches)
-    return batches

@@ -8,8 +8,6 @@ from pathlib import Path
 
 import torch
 from pydantic import BaseModel
-from safetensors import SafetensorError, safe_open
-from safetensors.torch import load_file, save_file
 from torch import Tensor
 
 from harness import HarnessError
@@ -17,6 +15,7 @@ from harness_plugins.structure.learning.examples import Example
 from harness_plugins.structure.learning.learners import Learner
 from harness_plugins.structure.learning.network import Network
 from harness_plugins.structure.systems import Learned
+from harness_plugins.tuning.checkpoint import load_checkpoint, save_checkpoint
 
 log = logging.getLogger("harness.structure")
 
@@ -68,41 +67,17 @@ def train_network(
         if settings.select == "last" or score > done.best_score:
             done.best_epoch, done.best_score = done.epochs, score
             best = {name: value.detach().clone() for name, value in network.state_dict().items()}
-        _save(checkpoint, done, {"network": network.state_dict(), "learner": learner.state(), "best": best})
+        groups = {"network": network.state_dict(), "learner": learner.state(), "best": best}
+        save_checkpoint(checkpoint, done.model_dump_json(), groups)
     network.load_state_dict(best)
     return done
 
 
-def _save(path: Path, done: Progress, parts: dict[str, dict[str, Tensor]]) -> None:
-    # Copied, because safetensors refuses tensors that share memory, as an LSTM's do on a GPU.
-    tensors = {
-        f"{part}/{name}": value.detach().cpu().clone(memory_format=torch.contiguous_format)
-        for part, each in parts.items()
-        for name, value in each.items()
-    }
-    save_file(tensors, partial := path.with_suffix(".partial"), {"progress": done.model_dump_json()})
-    partial.replace(path)
-
-
 def _resume(path: Path, network: Network, learner: Learner) -> tuple[Progress, dict[str, Tensor]]:
-    if not path.exists():
+    if (saved := load_checkpoint(path)) is None:
         return Progress(), {}
-    try:
-        with safe_open(path, "pt") as file:
-            done = Progress.model_validate_json(file.metadata()["progress"])
-        tensors = load_file(path)
-    except (SafetensorError, ValueError, KeyError):
-        log.warning("The checkpoint %s is damaged. Training starts again.", path)
-        return Progress(), {}
-
-    def part(prefix: str) -> dict[str, Tensor]:
-        return {
-            key.removeprefix(prefix): value.clone()
-            for key, value in tensors.items()
-            if key.startswith(prefix)
-        }
-
-    network.load_state_dict(part("network/"))
-    learner.restore(part("learner/"))
+    done, groups = Progress.model_validate_json(saved[0]), saved[1]
+    network.load_state_dict(groups["network"])
+    learner.restore(groups["learner"])
     log.info("Resuming after epoch %d", done.epochs)
-    return done, part("best/")
+    return done, groups["best"]

@@ -1,0 +1,141 @@
+"""Fine-tuning the cross-encoder, and scoring with it in torch."""
+
+import copy
+import json
+import logging
+import random
+from collections.abc import Sequence
+from dataclasses import astuple
+from typing import Any
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from harness import Context, Floats, HarnessError, LabelledPair, Pair, equal_length_batches, progress
+from harness_plugins.cross.system import BertCross
+from harness_plugins.encoders.pretrained import resolve
+from harness_plugins.encoders.torch_models import load_transformer, token_limit
+from harness_plugins.tuning.batches import shuffled_batches
+from harness_plugins.tuning.hardware import Hardware
+from harness_plugins.tuning.layers import split_encoder
+from harness_plugins.tuning.loop import fine_tune
+
+log = logging.getLogger("harness.cross")
+
+Inputs = dict[str, Tensor]
+"""The arguments of the layers to train, for one ordered pair."""
+
+
+class Judge(nn.Module):
+    """The layers to train, and a logit from the first token's last state."""
+
+    def __init__(self, upper: Any) -> None:
+        super().__init__()
+        self.upper = upper
+        self.logit = nn.Linear(upper.config.hidden_size, 1)
+
+    def forward(self, batch: Sequence[Inputs]) -> Tensor:
+        device = self.logit.weight.device
+        padded = {
+            name: nn.utils.rnn.pad_sequence([each[name] for each in batch], batch_first=True).to(device)
+            for name in batch[0]
+        }
+        given = {name: each.float() if each.is_floating_point() else each for name, each in padded.items()}
+        logits: Tensor = self.logit(self.upper(**given).last_hidden_state[:, 0])
+        return logits.squeeze(-1).float()
+
+
+class CrossLearner:
+    def __init__(self, context: Context, settings: BertCross) -> None:
+        self._context, self._settings = context, settings
+        # Named as an encoder, so that the result records the model's revision.
+        context.encoder("transformer", settings.encoder_model)
+        self._model = resolve(settings.encoder_model)
+        self._hardware = Hardware.choose(context.device, autocast=True)
+        self._key = (CrossLearner, self._model.revision, settings.tuned_layers, settings.max_tokens)
+        self._judge: Judge | None = None
+        self.shortened = settings.shortened()
+        self.notes = {"torch": str(self._hardware)}
+
+    def fit(self, train: Sequence[LabelledPair], dev: Sequence[LabelledPair]) -> None:
+        settings, seed = self._settings, self._context.seed
+        log.info("Training on %d pairs (%s)", len(train), self._hardware)
+        labels = [float(each.similar) for each in train] * 2
+        examples = list(zip(self._both_orders([each.pair for each in train]), labels, strict=True))
+        shuffler = random.Random(seed)
+        batches = [
+            batch
+            for _ in range(settings.epochs)
+            for batch in shuffled_batches(examples, settings.batch, lambda each: _length(each[0]), shuffler)
+        ]
+        torch.manual_seed(seed)
+        judge = Judge(copy.deepcopy(self._parts()[1])).to(self._hardware.device)
+
+        def loss(batch: Sequence[tuple[Inputs, float]]) -> Tensor:
+            with self._hardware.autocast():
+                logits = judge([inputs for inputs, _ in batch])
+            return nn.functional.binary_cross_entropy_with_logits(
+                logits, logits.new_tensor([label for _, label in batch])
+            )
+
+        key = (dict(settings), str(self._hardware), [astuple(each) for each in train])
+        with self._context.checkpoints(*key, until_run_ends=True) as folder:
+            fine_tune(
+                judge, batches, loss, rate=settings.rate, seed=seed, checkpoint=folder / "cross.safetensors"
+            )
+        self._judge = judge
+
+    def score(self, pairs: Sequence[Pair]) -> Floats:
+        """The mean over the two orders, so that a pair's score does not depend on which comes first."""
+        if self._judge is None:
+            raise HarnessError("bert_cross is not trained. Call `fit` first.")
+        inputs = self._both_orders(pairs)
+        chances = np.zeros(len(inputs))
+        with torch.no_grad(), self._hardware.autocast():
+            for batch in progress(equal_length_batches([_length(each) for each in inputs]), "Scoring"):
+                chances[batch] = self._judge([inputs[index] for index in batch]).sigmoid().cpu().numpy()
+        return np.asarray(chances.reshape(2, -1).mean(axis=0))
+
+    def _both_orders(self, pairs: Sequence[Pair]) -> list[Inputs]:
+        """The frozen layers run once for a pair, whichever folds it is in."""
+        ordered = [*((p.first, p.second) for p in pairs), *((p.second, p.first) for p in pairs)]
+        return self._context.memo.per_text(
+            self._key,
+            [json.dumps(each) for each in ordered],
+            lambda new: self._inputs([json.loads(each) for each in new]),
+            size=lambda inputs: sum(each.nbytes for each in inputs.values()),
+        )
+
+    def _inputs(self, pairs: Sequence[Sequence[str]]) -> list[Inputs]:
+        lower, upper, tokenizer = self._parts()
+        limit = min(self._settings.max_tokens, token_limit(lower or upper, tokenizer))
+        encoded = tokenizer(*map(list, zip(*pairs, strict=True)), truncation=True, max_length=limit)
+        inputs = [{name: torch.tensor(encoded[name][row]) for name in encoded} for row in range(len(pairs))]
+        if lower is None:
+            return inputs
+        for batch in progress(equal_length_batches([_length(each) for each in inputs]), "Encoding"):
+            given = {name: torch.stack([inputs[row][name] for row in batch]) for name in encoded}
+            with torch.no_grad(), self._hardware.autocast():
+                found = lower(**{name: each.to(self._hardware.device) for name, each in given.items()})
+            for row, states in zip(batch, found.last_hidden_state.half().cpu(), strict=True):
+                inputs[row] = {"inputs_embeds": states, "attention_mask": inputs[row]["attention_mask"]}
+        return inputs
+
+    def _parts(self) -> tuple[Any, Any, Any]:
+        """The frozen part if there is one, the part to train, and the tokenizer."""
+
+        def load() -> tuple[Any, Any, Any]:
+            network, tokenizer = load_transformer(self._model)
+            if hasattr(network, "pooler"):
+                network.pooler = None
+            if self._settings.tuned_layers is None:
+                return None, network, tokenizer
+            lower, upper = split_encoder(network, tokenizer, self._settings.tuned_layers, self._model.name)
+            return lower.to(self._hardware.device), upper, tokenizer
+
+        return self._context.memo.shared(self._key, load)
+
+
+def _length(inputs: Inputs) -> int:
+    return len(inputs["attention_mask"])
