@@ -1,9 +1,14 @@
 """An evaluation harness for argument mining. The names below are its whole public interface."""
 
+from harness.bundles.blueprint import Blueprint
+from harness.bundles.exporting import export
+from harness.bundles.loading import load
+from harness.bundles.manifest import Calibration
+from harness.bundles.runners.matcher import match_tokens
 from harness.components import Compressor, Encoder, Floats, Pooler, StructurePredictor, Tokens
 from harness.context import Context
 from harness.corpora.catalogue import list_corpora
-from harness.errors import HarnessError, LoadError, UsageError
+from harness.errors import ExportError, HarnessError, LoadError, UsageError
 from harness.graphs import ArgumentGraph, Link, Proposition
 from harness.hooks import hookimpl
 from harness.registry import list_plugins
@@ -23,15 +28,19 @@ from harness.systems import Compression, LabelledPair, Pair, System
 from harness.tasks.base import Predictions, Task, TaskInfo, TrainingData
 from harness.tasks.compression import word_f1
 from harness.tasks.graph_metrics import graph_f1
-from harness.trained import model_revision
+from harness.trained import model_revision, trained_on
 from harness.training import build, train
+from harness.words import align, kept_words
 
 __all__ = [
     "ArgumentGraph",
+    "Blueprint",
+    "Calibration",
     "Compression",
     "Compressor",
     "Context",
     "Encoder",
+    "ExportError",
     "Exporter",
     "Floats",
     "Graph",
@@ -55,16 +64,21 @@ __all__ = [
     "TorchModel",
     "TrainingData",
     "UsageError",
+    "align",
     "build",
     "compare",
     "encode_texts",
     "equal_length_batches",
+    "export",
     "graph_f1",
     "hookimpl",
     "kept_spans",
     "kept_text",
+    "kept_words",
     "list_corpora",
     "list_plugins",
+    "load",
+    "match_tokens",
     "model_revision",
     "open_session",
     "progress",
@@ -73,6 +87,7 @@ __all__ = [
     "run",
     "text_chunks",
     "train",
+    "trained_on",
     "windows",
     "word_f1",
 ]

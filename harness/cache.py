@@ -4,14 +4,15 @@ import json
 import logging
 import os
 import shutil
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, suppress
 from pathlib import Path
+from typing import Any
 
 from filelock import FileLock, Timeout
 from platformdirs import user_cache_path
 
-from harness.files import checksums
+from harness.files import checksums, digest
 
 log = logging.getLogger(__name__)
 
@@ -36,6 +37,27 @@ def cached_folder(section: str, key: str, fill: Callable[[Path], object], *, fre
             log.warning("The cache entry %s is damaged. Making it again.", folder)
         _replace(folder, fill)
         return folder
+
+
+def stored_per_text(
+    key: str, texts: Sequence[str], compute: Callable[[Sequence[str]], Sequence[Any]]
+) -> list[Any]:
+    """Results as JSON Lines, added as they come. A line that is damaged is worked out again."""
+    with _locked("texts", key) as folder:
+        path, found = folder.with_suffix(".jsonl"), {}
+        wanted = {digest(text)[:32]: text for text in texts}
+        with path.open("a+", encoding="ascii", errors="replace") as file:
+            file.seek(0)
+            for line in (line for line in file if line[2:34] in wanted):
+                with suppress(ValueError):
+                    name, value, check = json.loads(line)
+                    if check == digest(value)[:8]:
+                        found[wanted[name]] = value
+            missing = {name: text for name, text in wanted.items() if text not in found}
+            for name, value in zip(missing, compute([*missing.values()]) if missing else (), strict=True):
+                file.write("\n" + json.dumps([name, value, digest(value)[:8]]))
+                found[missing[name]] = json.loads(json.dumps(value))
+    return [found[text] for text in texts]
 
 
 @contextmanager

@@ -32,7 +32,7 @@ Data = Annotated[
 Out = Annotated[Path, typer.Option(help="The folder of the leaderboard.")]
 Set = Annotated[list[str] | None, typer.Option("--set", metavar="SYSTEM.KEY=VALUE", help="Change a setting.")]
 Device = Annotated[str, typer.Option(help="auto, cpu or cuda.")]
-Precision = Annotated[str, typer.Option(help="fp32 or int8.")]
+Precision = Annotated[str, typer.Option(help="fp32, int8 for a CPU, or fp16 for a GPU.")]
 
 
 def _show_version(wanted: bool) -> None:
@@ -53,7 +53,7 @@ def _start(
 @app.command()
 def run(
     plugins: Annotated[
-        str, typer.Option(help="Systems, plugin files or trained folders, separated by commas.")
+        str, typer.Option(help="Systems, plugin files, trained folders or bundles, separated by commas.")
     ],
     task: Task = None,
     data: Data = None,
@@ -143,6 +143,32 @@ def train(
             precision=precision,
         )
     log.info("Saved in %s", folder)
+
+
+@app.command()
+def export(
+    system: Annotated[str, typer.Argument(help="A system, or a trained folder.")],
+    out: Annotated[Path, typer.Option(help="A new folder for the bundle.")],
+    precision: Precision = "fp32",
+    calibrate: Annotated[Path | None, typer.Option(help="Fit the threshold on these labelled pairs.")] = None,
+    task: Annotated[str | None, typer.Option(help="Fit the threshold and alpha on its dev topics.")] = None,
+    data: Data = None,
+    settings: Set = None,
+    device: Device = "auto",
+) -> None:
+    """Write a system as a bundle, which runs on ONNX Runtime without torch."""
+    with _clear_errors():
+        harness.export(
+            system,
+            out=out,
+            precision=precision,
+            calibrate=calibrate,
+            task=task,
+            data=data,
+            settings=_parse_settings(settings),
+            device=device,
+        )
+    log.info("Saved in %s", out)
 
 
 @app.command()

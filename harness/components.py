@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from harness.graphs import ArgumentGraph
-from harness.spans import Span, character_mask
+from harness.spans import Span, kept_tokens
 
 Floats = NDArray[np.floating]
 
@@ -30,9 +30,7 @@ class Tokens:
 
     def kept(self, spans: Sequence[Span]) -> NDArray[np.bool_]:
         """Which tokens have a character in any of the spans."""
-        inside = character_mask(spans, int(self.offsets.max(initial=0)))
-        before = np.concatenate([[0], inside.cumsum()])
-        return np.asarray(before[self.offsets[:, 1]] > before[self.offsets[:, 0]])
+        return kept_tokens(self.offsets, spans)
 
 
 class Encoder(Protocol):

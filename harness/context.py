@@ -3,28 +3,35 @@
 import inspect
 import logging
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
-from typing import Any, cast
+from typing import Any, TypeVar, cast
 
-from harness.cache import cached_folder, resumable_folder
+from harness.bundles.blueprint import Blueprint
+from harness.bundles.loading import open_bundle, reopen_part, write_part
+from harness.bundles.manifest import read_bundle
+from harness.bundles.runners.base import Runner
+from harness.cache import cached_folder, model_folder, resumable_folder, stored_per_text
 from harness.components import Compressor, Encoder, Pooler, StructurePredictor
 from harness.corpora.catalogue import find_corpus
 from harness.corpora.source import data_folder
-from harness.errors import UsageError
+from harness.errors import LoadError, UsageError
 from harness.files import digest, file_digest
 from harness.memo import Memo
 from harness.registry import Plugin, Registry
 from harness.results.schema import ComponentRecord
-from harness.runtime.export import TorchModel, write_graph
+from harness.runtime.export import Exporter, TorchModel, write_graph
 from harness.runtime.session import Graph
 from harness.runtime.target import Target, choose_target
 from harness.trained import is_trained, read_manifest
 
 log = logging.getLogger(__name__)
+
+Source = TypeVar("Source")
+Opened = TypeVar("Opened", bound=Graph | Runner)
 
 
 @dataclass(frozen=True)
@@ -52,6 +59,8 @@ class Usage:
         self.components: list[ComponentRecord] = []
         self.plugins: set[Plugin] = set()
         self.providers: set[str] = set()
+        self.precision: str | None = None
+        """A bundle's, which is not the run's to choose."""
         self.loading_seconds = 0.0
         self.finished_checkpoints: list[Path] | None = None
         """While a run predicts, the folders to remove when it ends."""
@@ -86,6 +95,12 @@ class Context:
     ) -> StructurePredictor:
         return cast(StructurePredictor, self._component("structure_predictor", name, model, options))
 
+    def record(self, kind: str, name: str, provenance: dict[str, str], package: str = "") -> None:
+        """Name something that was loaded but is no component, for the result and its cache key."""
+        record = ComponentRecord(kind=kind, name=name, package=package, provenance=provenance)
+        if record not in self._usage.components:
+            self._usage.components.append(record)
+
     def corpus(self, name: str) -> Path:
         """The folder of something that `harness data` lists."""
         return find_corpus(name, self._data)
@@ -112,24 +127,70 @@ class Context:
         noticed. `full_precision` keeps a small head in float32 whatever the run's precision.
         """
         target = Target(self._target.device) if full_precision else self._target
-        source = Path(inspect.getfile(load.func if isinstance(load, partial) else load))
-        identity = (revision, _code_digest(source))
-        graph = self.memo.shared((Graph, identity, target), partial(self._open, name, identity, load, target))
-        self._usage.providers.add(graph.provider)
-        return graph
+        return self._exported(name, revision, load, target, write_graph, Graph)
 
-    def _open(self, name: str, identity: object, load: Callable[[], TorchModel], target: Target) -> Graph:
-        started = time.perf_counter()
+    def runner(self, name: str, revision: str, load: Callable[[], Blueprint]) -> Any:
+        """Like `graph`, but for a whole blueprint, which then runs as its bundle would."""
+        return self._exported(name, revision, load, self._target, write_part, reopen_part)
+
+    def stored(
+        self, key: object, texts: Sequence[str], compute: Callable[[Sequence[str]], Sequence[Any]]
+    ) -> list[Any]:
+        """A JSON value for each text, kept on disk. `compute` is given only those texts that have none.
+
+        The JSON-like `key` identifies the model. The precision and the code beside `compute` count too.
+        """
+        return stored_per_text(digest(key, _code_digest(compute), self._target.precision), texts, compute)
+
+    def default_model(self, system: str) -> Path:
+        """The folder that `harness train` wrote for a system when it was given no other."""
+        if not is_trained(str(folder := model_folder(system))):
+            raise LoadError(
+                f"No trained {system} is here. Run `harness train {system}`, or name a trained folder "
+                f"in the setting '{'compressor' if self._registry.has('compressor', system) else 'model'}'."
+            )
+        return folder
+
+    def _exported(
+        self,
+        name: str,
+        revision: str,
+        load: Callable[[], Source],
+        target: Target,
+        write: Callable[[Exporter, Source, Target, Path], object],
+        reopen: Callable[[Path, str], Opened],
+    ) -> Opened:
+        identity = (revision, _code_digest(load), write.__name__)
         exporter = self._registry.get("exporter", "onnx")
 
         def export(folder: Path) -> None:
             log.info("Exporting %s to ONNX in %s. This happens once.", name, target.precision)
-            write_graph(exporter.create(), load(), target, folder)
+            write(exporter.create(), load(), target, folder)
 
-        key = digest(identity, exporter.plugin.code_digest, target.precision, target.unsigned_weights)
-        graph = Graph(cached_folder("graphs", key, export), target.device)
-        self._usage.loading_seconds += time.perf_counter() - started
-        return graph
+        def create() -> Opened:
+            started = time.perf_counter()
+            key = digest(identity, exporter.plugin.code_digest, target.precision)
+            opened = reopen(cached_folder("graphs", key, export), target.device)
+            self._usage.loading_seconds += time.perf_counter() - started
+            return opened
+
+        opened = self.memo.shared((Graph, identity, target), create)
+        self._usage.providers.add(opened.provider)
+        return opened
+
+    def bundle(self, folder: Path) -> Any:
+        """What `harness.load` gives, on the run's device, and recorded with its result."""
+        manifest = read_bundle(folder)
+        if self._target.precision not in ("fp32", manifest.precision):
+            raise UsageError(
+                f"{folder} was exported in {manifest.precision}, and runs in no other precision."
+            )
+        revision = digest(manifest.model_dump(mode="json"))[:16]
+        runner = self.memo.shared((Path, revision), partial(open_bundle, folder, manifest, self.device))
+        self.record("bundle", manifest.system, {"revision": revision})
+        self._usage.providers.add(runner.provider)
+        self._usage.precision = manifest.precision
+        return runner
 
     def _component(self, kind: str, name: str, model: str | None, options: dict[str, object]) -> Any:
         if not self._registry.has(kind, name) and is_trained(name):
@@ -141,16 +202,14 @@ class Context:
                 raise UsageError(f"The {kind} '{name}' takes no {argument}, but was given '{value}'.")
         component = registration.create(context=self, **given)
         plugin = registration.plugin
-        provenance = getattr(component, "provenance", {})
-        record = ComponentRecord(kind=kind, name=name, package=plugin.package, provenance=provenance)
-        if record not in self._usage.components:
-            self._usage.components.append(record)
+        self.record(kind, name, getattr(component, "provenance", {}), plugin.package)
         self._usage.plugins.add(plugin)
         return component
 
 
-def _code_digest(source: Path) -> str:
-    """Of a lone file, or of all the modules of its package."""
+def _code_digest(function: Callable[..., object]) -> str:
+    """Of the lone file that defines it, or of all the modules of its package."""
+    source = Path(inspect.getfile(function.func if isinstance(function, partial) else function))
     in_package = source.with_name("__init__.py").is_file()
     files = sorted(source.parent.glob("*.py")) if in_package else [source]
     return digest([file_digest(file) for file in files if file.is_file()])

@@ -22,6 +22,10 @@ class LoadError(HarnessError):
     """A model or plugin file could not be loaded. Systems that do not need it still run."""
 
 
+class ExportError(HarnessError):
+    """A model cannot be exported, or its export differs from it."""
+
+
 def unknown(what: str, name: str, known: Iterable[str]) -> UsageError:
     choices = sorted(known)
     guess = "".join(f" Did you mean '{match}'?" for match in get_close_matches(name, choices, n=1))

@@ -4,10 +4,21 @@ import codecs
 import hashlib
 import json
 import os
+import re
+import tempfile
 import uuid
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from functools import partial
+from itertools import chain
 from pathlib import Path
+from typing import Any, TextIO
 
 from harness.errors import UsageError
+
+_BLOCK = 2**20
+_NOT_SPACE = re.compile(r"\S")
+_UNDECODED = re.compile("[\0\udc80-\udcff]")
 
 
 def digest(*parts: object) -> str:
@@ -32,33 +43,88 @@ def checksums(folder: Path, pattern: str = "*") -> dict[str, str]:
 
 def decode(content: bytes, path: Path, *, keep_line_ends: bool = False) -> str:
     """Text with `\\n` line ends, from Unicode or from what Windows calls ANSI."""
-    if content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        encoding = "utf-16"
-    elif content.startswith(codecs.BOM_UTF8) or _mostly_utf8(content):
-        encoding = "utf-8-sig"
-    else:
-        encoding = "cp1252"
     try:
-        text = content.decode(encoding)
+        text = content.decode(_encoding(content[:_BLOCK], [content]))
     except UnicodeDecodeError as error:
         raise UsageError(f"{path} is damaged: byte {error.start} is not text.") from error
     return text if keep_line_ends else text.replace("\r\n", "\n").replace("\r", "\n")
 
 
-def _mostly_utf8(content: bytes) -> bool:
+def read_lines(path: Path) -> Callable[[], Iterator[str]]:
+    """Like `decode`, but line by line. Each call of the result starts at the first line."""
+    with path.open("rb") as file:
+        start = file.read(_BLOCK)
+        encoding = _encoding(start, chain([start], iter(partial(file.read, _BLOCK), b"")))
+
+    def lines() -> Iterator[str]:
+        with path.open(encoding=encoding, errors="surrogateescape") as file:
+            try:
+                for number, line in enumerate(file, 1):
+                    if _UNDECODED.search(line):
+                        raise UsageError(f"line {number} holds bytes that are not text. Save it as UTF-8")
+                    # Files that were joined end to end have a byte-order mark each.
+                    yield line.lstrip("\ufeff")
+            except UnicodeError as error:
+                raise UsageError(f"it is not whole {encoding} text") from error
+
+    return lines
+
+
+def json_values(text: str) -> Iterator[Any]:
+    """JSON values one after another, whether each takes one line or many."""
+    decoder, position = json.JSONDecoder(), 0
+    while start := _NOT_SPACE.search(text, position):
+        value, position = decoder.raw_decode(text, start.start())
+        yield value
+
+
+def _encoding(start: bytes, blocks: Iterable[bytes]) -> str:
+    # It knows byte-order marks, and the zeros that give away wide encodings without one.
+    if (found := json.detect_encoding(start)) != "utf-8":
+        return found
     # A stray byte among UTF-8 is damage; reading it all as ANSI would garble the rest unnoticed.
-    return content.isascii() or not content.decode("utf-8", errors="ignore").isascii()
+    decoder, is_ascii = codecs.getincrementaldecoder("utf-8")("ignore"), True
+    for block in blocks:
+        if not decoder.decode(block).isascii():
+            return found
+        is_ascii &= block.isascii()
+    return found if is_ascii else "cp1252"
+
+
+def check_unused(folder: Path, shown: object) -> None:
+    if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
+        raise UsageError(
+            f"{shown} already exists and is not an empty folder. Remove it, or choose another --out."
+        )
+
+
+@contextmanager
+def new_folder(folder: Path) -> Iterator[Path]:
+    """A folder to fill, which takes the place of `folder` if the block finishes."""
+    folder.parent.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(dir=folder.parent, prefix=f".{folder.name}.") as scratch:
+        (new := Path(scratch) / "new").mkdir()
+        yield new
+        if folder.exists():
+            folder.rmdir()
+        new.rename(folder)
 
 
 def write_atomically(path: Path, text: str) -> None:
+    with new_file(path) as file:
+        file.write(text)
+
+
+@contextmanager
+def new_file(path: Path) -> Iterator[TextIO]:
     """Leave the old file or the new one, whenever the process or the machine stops."""
     path.parent.mkdir(parents=True, exist_ok=True)
-    partial = path.with_name(f".{path.name}.{uuid.uuid4().hex}")
+    new = path.with_name(f".{path.name}.{uuid.uuid4().hex}")
     try:
-        with partial.open("w", encoding="utf-8", newline="\n") as file:
-            file.write(text)
+        with new.open("w", encoding="utf-8", newline="\n") as file:
+            yield file
             file.flush()
             os.fsync(file.fileno())
-        partial.replace(path)
+        new.replace(path)
     finally:
-        partial.unlink(missing_ok=True)
+        new.unlink(missing_ok=True)

@@ -2,8 +2,11 @@
 
 from collections.abc import Sequence
 from dataclasses import astuple, dataclass
+from typing import TypeVar
 
 from harness.files import digest
+
+T = TypeVar("T")
 
 
 @dataclass(frozen=True)
@@ -49,6 +52,6 @@ def fingerprint(*parts: Sequence[ArgumentGraph]) -> str:
     return digest([[astuple(graph) for graph in part] for part in parts])
 
 
-def hold_out(graphs: Sequence[ArgumentGraph]) -> tuple[list[ArgumentGraph], list[ArgumentGraph]]:
+def hold_out(items: Sequence[T]) -> tuple[list[T], list[T]]:
     """Nine tenths, and every tenth."""
-    return [graph for index, graph in enumerate(graphs) if index % 10], list(graphs[::10])
+    return [item for index, item in enumerate(items) if index % 10], list(items[::10])

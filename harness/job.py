@@ -38,12 +38,21 @@ _LIBRARIES = (
 )
 
 
+def library_versions() -> dict[str, str]:
+    versions = {"python": platform.python_version()}
+    for library in _LIBRARIES:
+        with suppress(PackageNotFoundError):
+            versions[library] = version(library)
+    return versions
+
+
 class _Facts(BaseModel):
     """What is known of a seed's run beyond its predictions."""
 
     tuned: list[dict[str, float]]
     supervised: bool
     shortened: str | None
+    in_sample: bool = False
     notes: dict[str, str]
     details: dict[str, JsonValue]
     provider: str | None
@@ -97,7 +106,8 @@ class Job:
             components=components,
             supervised=facts.supervised,
             shortened=facts.shortened,
-            precision=self.environment.target.precision,
+            in_sample=facts.in_sample,
+            precision=self.usage.precision or self.environment.target.precision,
             provider=runs[0].provider,
             seeds=list(seeds),
             runs=runs,
@@ -116,12 +126,8 @@ class Job:
         return digest(info.name, info.fingerprint, system, loaded, self.environment.target.precision)
 
     def _versions(self) -> dict[str, str]:
-        versions = {"python": platform.python_version()}
-        for library in _LIBRARIES:
-            with suppress(PackageNotFoundError):
-                versions[library] = version(library)
         plugins = {self.choice.plugin, self.task.plugin, *self.usage.plugins}
-        return versions | dict(sorted((plugin.package, plugin.version) for plugin in plugins))
+        return library_versions() | dict(sorted((plugin.package, plugin.version) for plugin in plugins))
 
     def _predict(self, seed: int, folder: Path) -> None:
         log.info("Running %s on %s, seed %d", self.choice.name, self.task.task.info.name, seed)
@@ -133,6 +139,7 @@ class Job:
             tuned=[dict(point) for point in predictions.tuned],
             supervised=predictions.supervised,
             shortened=predictions.shortened,
+            in_sample=predictions.in_sample,
             notes=dict(predictions.notes),
             details=dict(predictions.details),
             provider=", ".join(sorted(self.usage.providers)) or None,

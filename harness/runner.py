@@ -123,7 +123,7 @@ def _command(job: Job, items: Sequence[str], seeds: Sequence[int], label: str | 
     files = [item for item in items if Path(item).expanduser() in sources and item.endswith(".py")]
     words = [
         "harness run --plugins",
-        shlex.quote(",".join([*files, job.choice.name])),
+        shlex.quote(",".join([*files, job.choice.item])),
         "--task",
         job.task.name,
     ]

@@ -6,6 +6,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from harness.bundles.manifest import is_bundle, read_bundle
+from harness.bundles.system import BUNDLE_SYSTEMS, BundleSystem
 from harness.errors import CorpusUnavailableError, LoadError, UsageError
 from harness.registry import Plugin, Registration, Registry
 from harness.systems import System, configured
@@ -42,7 +44,14 @@ class Choice:
             key: value for key, value in self.system.model_dump(mode="json").items() if value != defaults[key]
         }
 
+    @property
+    def item(self) -> str:
+        """What `--plugins` takes for it."""
+        return self.system.bundle if isinstance(self.system, BundleSystem) else self.name
+
     def arguments(self) -> list[str]:
+        if isinstance(self.system, BundleSystem):
+            return []
         return [f"--set {shlex.quote(f'{self.name}.{key}={value}')}" for key, value in self.changes.items()]
 
 
@@ -59,10 +68,13 @@ def choose_systems(
             log.error("%s", error)
             names_in_file[file], broken[file] = [], error
 
+    choices: list[Choice] = []
     wanted: list[tuple[str, dict[str, object]]] = []
     for item in dict.fromkeys(items):
         if item in names_in_file:
             wanted += [(name, {}) for name in names_in_file[item]]
+        elif not registry.has("system", item) and is_bundle(item):
+            choices.append(_bundle(registry, item, settings))
         elif not registry.has("system", item) and is_trained(item):
             wanted.append((read_manifest(Path(item)).system, {"model": item}))
         else:
@@ -70,7 +82,6 @@ def choose_systems(
                 registry.add(_hosted(registry, registry.get("structure_predictor", item)))
             wanted.append((item, {}))
 
-    choices: list[Choice] = []
     for name, own_settings in wanted:
         found = registry.get("system", name)
         system = configured(name, found.value, {**own_settings, **settings.get(name, {})})
@@ -79,6 +90,13 @@ def choose_systems(
     if not broken:
         _check_used(settings, [choice.name for choice in choices])
     return choices, broken
+
+
+def one_system(registry: Registry, system: str, settings: Settings | None) -> Choice:
+    choices, broken = choose_systems(registry, [system], settings or {})
+    if broken or len(choices) > 1:
+        raise UsageError(f"{system} must stand for exactly one system.")
+    return choices[0]
 
 
 def _check_used(settings: Settings, names: Sequence[str]) -> None:
@@ -101,6 +119,15 @@ def _add_file(registry: Registry, path: Path) -> list[str]:
     for system in hosted:
         registry.add(system)
     return [system.name for system in hosted]
+
+
+def _bundle(registry: Registry, folder: str, settings: Settings) -> Choice:
+    manifest = read_bundle(Path(folder).expanduser())
+    if settings.get(manifest.system) or settings.get(folder):
+        raise UsageError(f"The settings of the bundle {folder} were fixed when it was exported.")
+    system = BUNDLE_SYSTEMS[manifest.kind]
+    core = registry.get("task", "sample").plugin
+    return Choice(manifest.system, system(bundle=folder), system(bundle=""), core)
 
 
 def _hosted(registry: Registry, component: Registration) -> Registration:

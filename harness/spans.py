@@ -18,6 +18,12 @@ def character_mask(spans: Sequence[Span], length: int) -> NDArray[np.bool_]:
     return mask
 
 
+def kept_tokens(offsets: NDArray[np.integer], spans: Sequence[Span]) -> NDArray[np.bool_]:
+    """Which tokens have a character in any of the spans."""
+    before = np.concatenate([[0], character_mask(spans, int(offsets.max(initial=0))).cumsum()])
+    return np.asarray(before[offsets[:, 1]] > before[offsets[:, 0]])
+
+
 def kept_spans(text: str, spans: Sequence[Span]) -> list[Span]:
     """A compression in normal form: ordered, joined across white space, and never empty."""
     joined: list[Span] = []

@@ -2,20 +2,17 @@
 
 from pathlib import Path
 
-from pydantic import BaseModel, JsonValue, ValidationError
+from pydantic import JsonValue
 
-from harness.errors import UsageError, explain
-from harness.files import checksums, decode, digest, file_digest, write_atomically
+from harness.errors import UsageError
+from harness.files import checksums, decode, digest
+from harness.manifests import Checked, Exposure, read_checked
 
 MANIFEST = "harness.json"
 FORMAT_VERSION = 1
 
 
-class _Versioned(BaseModel):
-    format_version: int
-
-
-class Manifest(_Versioned):
+class Manifest(Checked):
     system: str
     settings: dict[str, JsonValue]
     seed: int
@@ -26,8 +23,6 @@ class Manifest(_Versioned):
     train_items: int
     dev_items: int
     """How many the task offered. A system may use fewer."""
-    files: dict[str, str] = {}
-    """The SHA-256 of each of the model's files."""
 
 
 def is_trained(folder: str) -> bool:
@@ -39,24 +34,16 @@ def model_revision(folder: Path) -> str:
     return digest(read_manifest(folder).files if is_trained(str(folder)) else checksums(folder))[:16]
 
 
-def write_manifest(folder: Path, manifest: Manifest) -> None:
-    complete = manifest.model_copy(update={"files": checksums(folder)})
-    write_atomically(folder / MANIFEST, complete.model_dump_json(indent=2) + "\n")
+def trained_on(folder: Path) -> list[Exposure]:
+    """The data behind a folder from `harness train`. Of any other folder, nothing is known."""
+    if not is_trained(str(folder)):
+        return []
+    manifest = Manifest.model_validate_json(decode((folder / MANIFEST).read_bytes(), folder / MANIFEST))
+    return [Exposure(source=manifest.task, items=manifest.train_items, marks=[manifest.corpus_fingerprint])]
 
 
 def read_manifest(folder: Path) -> Manifest:
     """The manifest of a trained folder, after checking the files that it lists."""
-    path = folder / MANIFEST
-    if not path.is_file():
+    if not is_trained(str(folder)):
         raise UsageError(f"{folder} is not a trained model: it has no {MANIFEST}.")
-    text = decode(path.read_bytes(), path)
-    try:
-        if (version := _Versioned.model_validate_json(text).format_version) > FORMAT_VERSION:
-            raise UsageError(f"{folder} has format version {version}. Upgrade argument-harness to load it.")
-        manifest = Manifest.model_validate_json(text)
-    except ValidationError as error:
-        raise UsageError(f"{path} is damaged. {explain(error)}") from error
-    for name, expected in manifest.files.items():
-        if not (folder / name).is_file() or file_digest(folder / name) != expected:
-            raise UsageError(f"{folder / name} is missing, or has changed since it was trained.")
-    return manifest
+    return read_checked(folder / MANIFEST, Manifest, FORMAT_VERSION, "trained")

@@ -1,17 +1,18 @@
 """Training a system into a folder, and building one for use."""
 
-import tempfile
 from pathlib import Path
 from typing import Any
 
 from harness.cache import model_folder
 from harness.context import Context, Environment, Usage
 from harness.errors import UsageError
+from harness.files import check_unused, new_folder
+from harness.manifests import write_checked
 from harness.registry import Registry
-from harness.selection import Settings, choose_systems, load_task, main_task
-from harness.systems import System, TrainableSystem
+from harness.selection import Settings, load_task, main_task, one_system
+from harness.systems import TrainableSystem
 from harness.tasks.base import TrainingTask
-from harness.trained import FORMAT_VERSION, Manifest, write_manifest
+from harness.trained import FORMAT_VERSION, MANIFEST, Manifest
 
 
 def train(
@@ -33,12 +34,9 @@ def train(
         raise UsageError("The seed may not be negative.")
     registry = Registry()
     environment = Environment.create(registry, data, device, precision)
-    name, recipe = _one_system(registry, system, settings)
-    folder = Path(out or model_folder(name)).expanduser().resolve()
-    if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
-        raise UsageError(
-            f"{out or folder} already exists and is not an empty folder. Remove it, or choose another --out."
-        )
+    choice = one_system(registry, system, settings)
+    name, recipe = choice.name, choice.system
+    check_unused(folder := Path(out or model_folder(name)).expanduser().resolve(), out or folder)
     if not isinstance(recipe, TrainableSystem):
         trainable = [
             each.name for each in registry.of_kind("system") if isinstance(each.value, TrainableSystem)
@@ -61,15 +59,9 @@ def train(
         dev_items=len(examples.dev),
     )
     context = Context(environment, Usage(), seed)
-    folder.parent.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(dir=folder.parent, prefix=f".{folder.name}.") as scratch:
-        partial = Path(scratch) / "model"
-        partial.mkdir()
+    with new_folder(folder) as partial:
         recipe.train(context, examples.train, examples.dev, partial)
-        write_manifest(partial, manifest)
-        if folder.exists():
-            folder.rmdir()
-        partial.rename(folder)
+        write_checked(partial / MANIFEST, manifest)
     return folder
 
 
@@ -84,12 +76,5 @@ def build(
 ) -> Any:
     """The scorer, compressor or structure predictor of a system or a trained folder."""
     registry = Registry()
-    _, recipe = _one_system(registry, str(system), settings)
+    recipe = one_system(registry, str(system), settings).system
     return recipe.build(Context(Environment.create(registry, data, device, precision), Usage(), seed))
-
-
-def _one_system(registry: Registry, system: str, settings: Settings | None) -> tuple[str, System]:
-    choices, broken = choose_systems(registry, [system], settings or {})
-    if broken or len(choices) > 1:
-        raise UsageError(f"{system} must stand for exactly one system.")
-    return choices[0].name, choices[0].system

@@ -1,11 +1,13 @@
 """Tiny models and corpora, built on the spot. No test downloads a corpus."""
 
 import json
+import logging
 import os
 import random
 import re
 import string
 import textwrap
+from contextlib import contextmanager
 from pathlib import Path
 
 import pytest
@@ -190,3 +192,70 @@ def cdcp_data(tmp_path_factory):
             (folder / part / f"{part}{number:02}.txt").write_text(text)
             (folder / part / f"{part}{number:02}.ann.json").write_text(json.dumps(annotation))
     return folder.parent
+
+
+@pytest.fixture(scope="session")
+def tiny_bart(tmp_path_factory, compression_data):
+    import torch
+    from tokenizers import ByteLevelBPETokenizer
+    from transformers import BartConfig, BartForConditionalGeneration, BartTokenizerFast
+
+    folder, pieces = tmp_path_factory.mktemp("tiny-bart"), ByteLevelBPETokenizer()
+    special = ["<s>", "<pad>", "</s>", "<unk>", "<mask>"]
+    pieces.train([str(compression_data / "compression" / "train.jsonl")], 400, 2, False, special)
+    pieces.save_model(str(folder))
+    BartTokenizerFast.from_pretrained(folder).save_pretrained(folder)
+    torch.manual_seed(0)
+    sizes = {"layers": 2, "attention_heads": 4, "ffn_dim": 64}
+    config = BartConfig(
+        **{f"{side}_{name}": size for side in ("encoder", "decoder") for name, size in sizes.items()},
+        vocab_size=pieces.get_vocab_size(),
+        d_model=48,
+        max_position_embeddings=64,
+        dropout=0.0,
+        init_std=0.1,
+    )
+    network = BartForConditionalGeneration(config)
+    network.generation_config.no_repeat_ngram_size = 3
+    network.save_pretrained(folder)
+    return str(folder)
+
+
+@pytest.fixture(scope="session")
+def trained_bart(tmp_path_factory, tiny_bart, compression_data):
+    budget = {"base_model": tiny_bart, "tuned_layers": None, "epochs": 30, "rate": 4e-3}
+    folder = tmp_path_factory.mktemp("trained") / "bart"
+    return str(harness.train("bart", out=folder, data=compression_data, settings={"bart": budget}))
+
+
+@pytest.fixture(scope="session")
+def reweighted_settings(tiny_bert, tiny_tagger):
+    return {"reweighted": {"model": tiny_bert, "compressor": tiny_tagger}}
+
+
+@pytest.fixture(scope="session")
+def reweighted_bundle(tmp_path_factory, reweighted_settings):
+    folder = tmp_path_factory.mktemp("bundles") / "reweighted"
+    return harness.export("reweighted", out=folder, task="sample", settings=reweighted_settings)
+
+
+@pytest.fixture
+def interrupt(caplog):
+    """A block in which the first log message that starts a certain way acts as Ctrl-C."""
+
+    @contextmanager
+    def at(start):
+        class Interrupt(logging.Handler):
+            def emit(self, record):
+                if record.getMessage().startswith(start):
+                    raise KeyboardInterrupt
+
+        caplog.set_level(logging.INFO, "harness")
+        logging.getLogger("harness").addHandler(handler := Interrupt())
+        try:
+            with pytest.raises(KeyboardInterrupt):
+                yield
+        finally:
+            logging.getLogger("harness").removeHandler(handler)
+
+    return at

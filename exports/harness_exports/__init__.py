@@ -8,7 +8,7 @@ __all__: list[str] = []
 
 
 def _onnx_exporter() -> Exporter:
-    """torch.onnx, with per-token int8, checked against torch."""
+    """torch.onnx, with fused operators, float16 and per-token int8, checked against torch."""
     from harness_exports.exporter import OnnxExporter
 
     return OnnxExporter()

@@ -1,4 +1,4 @@
-"""Trace, quantise, save, verify."""
+"""Trace, change the precision, verify, and add the graph for CUDA."""
 
 import logging
 import warnings
@@ -9,48 +9,95 @@ from pathlib import Path
 import onnx
 import torch
 
-from harness import HarnessError, Target, TorchModel
-from harness_exports.quantise import quantise
-from harness_exports.verify import verify
+from harness import ExportError, Target, TorchModel
+from harness_exports.fuse import fused
+from harness_exports.graphs import save
+from harness_exports.pack import pack
+from harness_exports.quantise import quantised
+from harness_exports.verify import expected_outputs, verify
+
+# The first with a quantisation scale for each block.
+_OPSET = 21
 
 
 class OnnxExporter:
     def export(self, model: TorchModel, target: Target, path: Path) -> None:
-        model.module.eval()
-        graph = _trace(model)
+        save(_trace(model) if model.graph is None else _upgraded(model.graph), path)
+        expected = expected_outputs(model, path)
         if target.precision == "int8":
-            quantise(graph, unsigned_weights=target.unsigned_weights)
-        # Protocol buffers end at 2 GB, so the weights have a file of their own.
-        onnx.save(graph, path, save_as_external_data=True, location=f"{path.name}.data")
-        verify(model, target, path)
+            save(quantised(path, model.calibration or model.samples), path)
+        elif target.precision == "fp16":
+            save(_halved(onnx.load(path)), path)
+        verify(model, expected, target, path)
+        # It shares the weights' file.
+        if target.precision != "int8" and pack(outline := onnx.load(path, load_external_data=False)):
+            onnx.save(outline, path.with_suffix(".cuda.onnx"))
 
 
 def _trace(model: TorchModel) -> onnx.ModelProto:
     sample = model.samples[0]
-    batch_and_tokens = {0: torch.export.Dim.DYNAMIC, 1: torch.export.Dim.DYNAMIC}
     # After one export, torch keeps an unrolled LSTM cached, which would fix the length of the next.
     for operator in (torch.ops.aten.lstm.input, torch.ops.aten.gru.input):
         operator._dispatch_cache.clear()
+    axes = [dict.fromkeys(model.varying_axes.get(name, (0, 1)), torch.export.Dim.DYNAMIC) for name in sample]
     try:
-        with _quiet():
+        with _quiet(), fused(model.module.eval()):
             program = torch.onnx.export(
-                model.module,
-                tuple(torch.from_numpy(array) for array in sample.values()),
+                _Positional(model.module),
+                (tuple(torch.from_numpy(array) for array in sample.values()),),
                 input_names=list(sample),
                 output_names=list(model.outputs),
-                dynamic_shapes=[batch_and_tokens] * len(sample),
+                dynamic_shapes=[tuple(axes)],
+                opset_version=_OPSET,
                 dynamo=True,
                 verbose=False,
             )
     except torch.onnx.OnnxExporterError as error:
         cause = str(error.__cause__ or error).strip().partition("\n")[0]
-        raise HarnessError(f"torch cannot export this model to ONNX: {cause}") from error
+        raise ExportError(f"torch cannot export this model to ONNX: {cause}") from error
     assert program is not None
-    # torch names values after their operators, and so may already have used an output's name.
-    for value in (value for node in program.model.graph for value in node.outputs):
-        if value.name in model.outputs and not value.is_graph_output():
-            value.name = f"{value.name}.inner"
+    for node in program.model.graph:
+        # Stack traces, with the paths of the exporting machine.
+        node.metadata_props.clear()
+        # torch names values after their operators, and so may already have used an output's name.
+        for value in node.outputs:
+            if value.name in model.outputs and not value.is_graph_output():
+                value.name = f"{value.name}.inner"
+    program.model.graph.metadata_props.clear()
     return program.model_proto
+
+
+class _Positional(torch.nn.Module):
+    """One tuple of inputs, so that their axes are described alike whatever the module's signature."""
+
+    def __init__(self, module: torch.nn.Module) -> None:
+        super().__init__()
+        self.module = module
+        self.eval()
+
+    def forward(self, inputs: tuple[torch.Tensor, ...]) -> object:
+        return self.module(*inputs)
+
+
+def _upgraded(graph: onnx.ModelProto) -> onnx.ModelProto:
+    version = next(each.version for each in graph.opset_import if each.domain in ("", "ai.onnx"))
+    if version >= _OPSET:
+        return graph
+    try:
+        return onnx.version_converter.convert_version(graph, _OPSET)
+    except (RuntimeError, ValueError) as error:
+        raise ExportError(f"The ONNX graph cannot be brought from opset {version} to {_OPSET}.") from error
+
+
+def _halved(graph: onnx.ModelProto) -> onnx.ModelProto:
+    """In float16, but for its inputs and outputs."""
+    from onnxruntime.transformers.float16 import convert_float_to_float16
+    from onnxruntime.transformers.onnx_model import OnnxModel
+
+    halved = OnnxModel(convert_float_to_float16(graph, keep_io_types=True, disable_shape_infer=True))
+    halved.topological_sort(is_deterministic=True)
+    result: onnx.ModelProto = halved.model
+    return result
 
 
 @contextmanager

@@ -4,6 +4,9 @@ ONNX Runtime's own dynamic quantisation takes one scale for a whole batch. BERT'
 tokens then cost all others their precision, and a text's vector changes with its batch mates.
 """
 
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -11,85 +14,134 @@ import onnx
 from numpy.typing import NDArray
 from onnx import helper, numpy_helper
 
-_LARGEST = 127
-_ZERO_POINT = 128
-_CONTRIB = "com.microsoft"
+from harness import Floats
+from harness_exports.activations import Channels, observe
+from harness_exports.graphs import CONTRIB, replace_nodes
+
+# Without VNNI, x86 adds pairs of products in 16 bits, and 2 * 255 * 64 just fits. So one graph is safe,
+# and takes the fast signed kernel, on every processor.
+_LARGEST_WEIGHT = 64
+# GELU gives nothing below -0.17, so nearly all steps can go to the positive side.
+_GELU_FLOOR, _GELU_ZERO, _ZERO = 0.17, 12, 128
+_GELUS = {"Gelu", "BiasGelu"}
+_NORMS = {"LayerNormalization", "SkipLayerNormalization", "EmbedLayerNormalization"}
+_BIAS_INPUT = {"Add": 1, "BiasGelu": 1, "MultiHeadAttention": 3, "SkipLayerNormalization": 4}
 
 
-def quantise(model: onnx.ModelProto, *, unsigned_weights: bool) -> None:
-    """Rewrite, in place, every product of activations with a constant matrix."""
-    graph = model.graph
+def quantised(path: Path, samples: Sequence[Mapping[str, NDArray[Any]]]) -> onnx.ModelProto:
+    """The graph at `path`, with every product of activations and a constant matrix in int8."""
+    outline = onnx.load(path, load_external_data=False).graph
     matrices = {
-        tensor.name: tensor
-        for tensor in graph.initializer
-        if len(tensor.dims) == 2 and tensor.data_type == onnx.TensorProto.FLOAT
+        each.name
+        for each in outline.initializer
+        if len(each.dims) == 2 and each.data_type == onnx.TensorProto.FLOAT
     }
-    rewriter = _Rewriter(unsigned_weights)
-    for node in graph.node:
-        if node.op_type == "MatMul" and node.input[1] in matrices:
-            rewriter.product(node.input[0], matrices[node.input[1]], node.output[0])
+
+    def is_product(node: onnx.NodeProto) -> bool:
+        return node.op_type == "MatMul" and node.input[1] in matrices
+
+    channels = observe(path, {node.input[0] for node in outline.node if is_product(node)}, samples)
+    model = onnx.load(path)
+    rewriter = _Rewriter(model.graph, channels)
+    for node in model.graph.node:
+        if is_product(node):
+            rewriter.product(node.input[0], node.input[1], node.output[0])
         else:
             rewriter.nodes.append(node)
-    del graph.node[:]
-    graph.node.extend(rewriter.nodes)
-
-    used = {name for node in graph.node for name in node.input}
-    for index in reversed(range(len(graph.initializer))):
-        if graph.initializer[index].name in matrices.keys() - used:
-            del graph.initializer[index]
-    graph.initializer.extend(rewriter.constants.values())
-    model.opset_import.append(helper.make_opsetid(_CONTRIB, 1))
+    model.graph.initializer.extend(rewriter.constants.values())
+    replace_nodes(model, rewriter.nodes)
+    return model
 
 
 class _Rewriter:
-    def __init__(self, unsigned_weights: bool) -> None:
+    def __init__(self, graph: onnx.GraphProto, channels: Mapping[str, Channels]) -> None:
         self.nodes: list[onnx.NodeProto] = []
         self.constants: dict[str, onnx.TensorProto] = {}
-        self._unsigned_weights = unsigned_weights
-        self._activations: dict[str, tuple[str, str]] = {}
+        self._channels = channels
+        self._weights = {each.name: each for each in graph.initializer}
+        self._makers = {name: node.op_type for node in graph.node for name in node.output}
+        self._results = {each.name for each in graph.output}
+        self._readers: dict[str, list[onnx.NodeProto]] = defaultdict(list)
+        for node in graph.node:
+            for name in node.input:
+                self._readers[name].append(node)
+        self._activations: dict[str, tuple[str, str, str]] = {}
 
-    def product(self, activations: str, matrix: onnx.TensorProto, output: str) -> None:
-        # Queries, keys and values read the same activations, which are quantised once.
+    def product(self, activations: str, matrix: str, output: str) -> None:
+        # Queries, keys and values may read the same activations, which are quantised once.
         if activations not in self._activations:
             self._activations[activations] = self._quantise_tokens(activations)
-        integers, token_scales = self._activations[activations]
-        weights, column_scales, weight_zero = self._quantise_columns(matrix)
-        inputs = [integers, weights, self._one(), column_scales, self._zero(), weight_zero]
-        unscaled = self._node("MatMulIntegerToFloat", inputs, f"{output}.unscaled", _CONTRIB)
+        integers, token_scales, zero = self._activations[activations]
+
+        damping = self._damping(activations)
+        exact = numpy_helper.to_array(self._weights[matrix]) * damping[:, None]
+        scales = np.maximum(np.abs(exact).max(axis=0), 1e-12) / _LARGEST_WEIGHT
+        rounded = np.round(exact / scales)
+        inputs = [
+            integers,
+            self._constant(f"{output}.weights", rounded.astype(np.int8)),
+            self._constant("one", np.float32(1)),
+            self._constant(f"{output}.scales", scales.astype(np.float32)),
+            zero,
+        ]
+        unscaled = self._node("MatMulIntegerToFloat", inputs, f"{output}.unscaled", CONTRIB)
         self._node("Mul", [unscaled, token_scales], output)
+        # Activations have a large mean, so much of the weights' rounding error is the same for all tokens.
+        self._add_to_bias(output, (self._channels[activations].means / damping) @ (exact - rounded * scales))
 
-    def _quantise_tokens(self, name: str) -> tuple[str, str]:
-        last_axis = self._constant("last_axis", np.array([-1], dtype=np.int64))
-        floor = self._constant("floor", np.array(1e-12, dtype=np.float32))
-        step = self._constant("step", np.array(1 / _LARGEST, dtype=np.float32))
-        magnitudes = self._node("Abs", [name], f"{name}.abs")
-        peaks = self._node("ReduceMax", [magnitudes, last_axis], f"{name}.peaks")
-        nonzero = self._node("Max", [peaks, floor], f"{name}.nonzero")
-        scales = self._node("Mul", [nonzero, step], f"{name}.scales")
-        scaled = self._node("Div", [name, scales], f"{name}.scaled")
-        return self._node("QuantizeLinear", [scaled, self._one(), self._zero()], f"{name}.uint8"), scales
+    def _damping(self, name: str) -> Floats:
+        """How much of each outlying channel's size moves into the weights (Xiao et al. 2023)."""
+        peaks = self._channels[name].peaks
+        if self._makers.get(name) not in _NORMS:
+            return np.ones_like(peaks)
+        return np.asarray(np.sqrt(peaks / max(float(np.median(peaks)), 1e-12)).clip(min=1))
 
-    def _quantise_columns(self, matrix: onnx.TensorProto) -> tuple[str, str, str]:
-        values = numpy_helper.to_array(matrix)
-        scales = np.maximum(np.abs(values).max(axis=0), 1e-12) / _LARGEST
-        zero, dtype = (_ZERO_POINT, np.uint8) if self._unsigned_weights else (0, np.int8)
-        return (
-            self._constant(f"{matrix.name}.weights", (np.round(values / scales) + zero).astype(dtype)),
-            self._constant(f"{matrix.name}.scales", scales.astype(np.float32)),
-            self._constant("weight_zero", np.array(zero, dtype=dtype)),
+    def _quantise_tokens(self, name: str) -> tuple[str, str, str]:
+        """The integers, each token's scale, and the integer that stands for zero."""
+        values = name
+        if (damping := self._damping(name)).max() > 1:
+            factors = self._constant(f"{name}.factors", (1 / damping).astype(np.float32))
+            values = self._node("Mul", [name, factors], f"{name}.damped")
+        if self._makers.get(name) in _GELUS:
+            zero, least, sizes = _GELU_ZERO, _GELU_FLOOR / _GELU_ZERO, values
+        else:
+            zero, least, sizes = _ZERO, 1e-12, self._node("Abs", [values], f"{name}.sizes")
+        peaks = self._node("ReduceMax", [sizes, self._constant("last", np.array([-1]))], f"{name}.peaks")
+        step = self._constant(f"step{zero}", np.float32(1 / (255 - zero)))
+        steps = self._node("Mul", [peaks, step], f"{name}.steps")
+        scales = self._node(
+            "Max", [steps, self._constant(f"least{zero}", np.float32(least))], f"{name}.scales"
         )
+        zero_point = self._constant(f"zero{zero}", np.uint8(zero))
+        shape = self._node("Shape", [scales], f"{name}.shape")
+        zeros = self._node("Expand", [zero_point, shape], f"{name}.zeros")
+        # One block a token.
+        inputs = [values, scales, zeros]
+        integers = self._node("QuantizeLinear", inputs, f"{name}.uint8", axis=-1, block_size=len(damping))
+        return integers, scales, zero_point
 
-    def _one(self) -> str:
-        return self._constant("one", np.array(1, dtype=np.float32))
+    def _add_to_bias(self, output: str, correction: Floats) -> None:
+        """If one operator alone reads the product and adds a bias to it."""
+        readers = self._readers[output]
+        if len(readers) == 1 and readers[0].op_type == "Split":
+            readers = [node for name in readers[0].output[:1] for node in self._readers[name]]
+        if len(readers) != 1 or output in self._results:
+            return
+        reader, place = readers[0], _BIAS_INPUT.get(readers[0].op_type, len(readers[0].input))
+        if reader.op_type == "Add" and reader.input[place] == output:
+            place = 0
+        bias = self._weights.get(reader.input[place]) if place < len(reader.input) else None
+        if bias is not None and tuple(bias.dims) == correction.shape:
+            corrected = (numpy_helper.to_array(bias) + correction).astype(np.float32)
+            reader.input[place] = self._constant(f"{output}.bias", corrected)
 
-    def _zero(self) -> str:
-        return self._constant("zero", np.array(_ZERO_POINT, dtype=np.uint8))
-
-    def _constant(self, name: str, value: NDArray[Any]) -> str:
+    def _constant(self, name: str, value: Any) -> str:
         name = f"int8.{name}"
-        self.constants[name] = numpy_helper.from_array(value, name)
+        self.constants[name] = numpy_helper.from_array(np.asarray(value), name)
         return name
 
-    def _node(self, operator: str, inputs: list[str], output: str, domain: str = "") -> str:
-        self.nodes.append(helper.make_node(operator, inputs, [output], domain=domain))
+    def _node(
+        self, operator: str, inputs: list[str], output: str, domain: str = "", **attributes: Any
+    ) -> str:
+        self.nodes.append(helper.make_node(operator, inputs, [output], domain=domain, **attributes))
         return output

@@ -2,15 +2,14 @@
 
 import gzip
 import json
-import re
 import zlib
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
 from harness.corpora.source import Source, has_checksum
 from harness.errors import UsageError
-from harness.files import decode, digest
+from harness.files import decode, digest, json_values
 from harness.systems import Compression
 
 _OFFICIAL_FILE = "comp-data.eval.json.gz"
@@ -28,7 +27,6 @@ GOOGLE = Source(
 _TEST_ITEMS = 1000
 _DEV_ITEMS = 1000
 _EXTRA_TRAINING_FILES = ("train-*.jsonl", "train-*.jsonl.gz", "sent-comp.train*.json.gz")
-_NEXT_RECORD = re.compile(r"\S")
 
 
 def fingerprint(items: Sequence[Compression]) -> str:
@@ -74,21 +72,13 @@ def read_items(path: Path) -> list[Compression]:
     try:
         content = gzip.decompress(path.read_bytes()) if path.suffix == ".gz" else path.read_bytes()
         items = [
-            _item(record, number, path) for number, record in enumerate(_records(decode(content, path)), 1)
+            _item(record, number, path) for number, record in enumerate(json_values(decode(content, path)), 1)
         ]
     except (json.JSONDecodeError, gzip.BadGzipFile, EOFError, zlib.error) as error:
         raise UsageError(f"{path} is damaged: {error}.") from error
     if not items:
         raise UsageError(f"{path} is empty.")
     return items
-
-
-def _records(text: str) -> Iterator[Any]:
-    """JSON values one after another, whether each takes one line or, as Google wrote them, many."""
-    decoder, position = json.JSONDecoder(), 0
-    while start := _NEXT_RECORD.search(text, position):
-        record, position = decoder.raw_decode(text, start.start())
-        yield record
 
 
 def _item(record: Any, number: int, path: Path) -> Compression:

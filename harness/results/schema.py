@@ -90,6 +90,8 @@ class Entry(Record):
     """Whether the run trained on the task's labels."""
     shortened: str | None = None
     """How the training fell short of its paper's schedule."""
+    in_sample: bool = False
+    """Whether it came trained or tuned on what it was tested on. Such entries stand last, unranked."""
     precision: str
     provider: str | None
     seeds: list[int]
@@ -110,7 +112,7 @@ class TaskBoard(Record):
     published: list[Published] = []
 
     def rank(self) -> None:
-        self.entries.sort(key=lambda entry: (-entry.metrics[self.primary_metric], entry.system, entry.id))
+        self.entries.sort(key=lambda e: (e.in_sample, -e.metrics[self.primary_metric], e.system, e.id))
 
 
 class Leaderboard(Record):

@@ -60,6 +60,7 @@ def _details(entry: Entry) -> str:
         entry.precision if entry.precision != "fp32" else None,
         "seeds " + ",".join(map(str, entry.seeds)) if entry.seeds != [0] else None,
         "supervised" if entry.supervised else None,
+        "in-sample and not ranked" if entry.in_sample else None,
         "shortened" if entry.shortened else None,
     ]
     return ", ".join(filter(None, details))

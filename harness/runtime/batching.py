@@ -1,7 +1,26 @@
 """Grouping work so that it is fast, and its memory is bounded."""
 
+import logging
+import re
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
+from typing import Any, TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+from harness.errors import HarnessError
+from harness.reporting import progress
+from harness.runtime.session import Graph
+
+log = logging.getLogger(__name__)
+
+T = TypeVar("T")
+
+# As ONNX Runtime's arena, CUDA, cuBLAS and cuDNN word it.
+_OUT_OF_MEMORY = re.compile(
+    "Failed to allocate memory|smaller than requested bytes|out of memory|ALLOC_FAILED"
+)
 
 
 def equal_length_batches(lengths: Sequence[int], budget: int = 1024) -> list[list[int]]:
@@ -30,3 +49,53 @@ def text_chunks(texts: Iterable[str], characters: int = 400_000) -> list[list[st
         chunks[-1].append(text)
         room -= len(text)
     return chunks
+
+
+def padded_batches(lengths: Sequence[int], budget: int) -> list[list[int]]:
+    """Indices in batches of like lengths, of at most `budget` tokens with their padding."""
+    batches: list[list[int]] = []
+    for index in sorted(range(len(lengths)), key=lengths.__getitem__, reverse=True):
+        if not batches or (len(batches[-1]) + 1) * lengths[batches[-1][0]] > budget:
+            batches.append([])
+        batches[-1].append(index)
+    return batches
+
+
+def padded(arrays: Sequence[NDArray[Any]]) -> NDArray[Any]:
+    """A stack of arrays, each filled out with zeros along its first axis."""
+    stack = np.zeros((len(arrays), max(map(len, arrays)), *arrays[0].shape[1:]), arrays[0].dtype)
+    for row, array in zip(stack, arrays, strict=True):
+        row[: len(array)] = array
+    return stack
+
+
+def in_batches(
+    graph: Graph,
+    lengths: Sequence[int],
+    work: Callable[[Sequence[int]], Iterable[T]],
+    description: str = "Encoding",
+) -> list[T]:
+    """A result for each item. `work` is given the indices of a batch that suits the graph's device."""
+    results: dict[int, T] = {}
+
+    def attempt(batch: Sequence[int]) -> None:
+        tokens = len(batch) * max(lengths[index] for index in batch)
+        if tokens <= graph.batch_tokens or len(batch) == 1:
+            try:
+                results.update(zip(batch, work(batch), strict=True))
+            except Exception as error:
+                if not (isinstance(error, MemoryError) or _OUT_OF_MEMORY.search(str(error))):
+                    raise
+                if len(batch) == 1:
+                    raise HarnessError(f"The {graph.device} has no memory for even one text.") from error
+                graph.batch_tokens = tokens // 2
+                log.warning("Out of memory. Going on with batches of %d tokens.", graph.batch_tokens)
+            else:
+                return
+        attempt(batch[: len(batch) // 2])
+        attempt(batch[len(batch) // 2 :])
+
+    plan = padded_batches if graph.pads else equal_length_batches
+    for batch in progress(plan(lengths, graph.batch_tokens), description):
+        attempt(batch)
+    return [results[index] for index in range(len(lengths))]

@@ -1,7 +1,8 @@
 """The contract between a torch model, an exporter, and the folder that a `Graph` opens."""
 
 import json
-from collections.abc import Mapping, Sequence
+import logging
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Protocol
@@ -9,8 +10,11 @@ from typing import Any, Protocol
 from numpy.typing import NDArray
 from tokenizers import Tokenizer
 
+from harness.errors import ExportError
 from harness.runtime.session import GRAPH_FILE, METADATA_FILE, TOKENIZER_FILE
 from harness.runtime.target import Target
+
+log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -25,6 +29,14 @@ class TorchModel:
     tokenizer: Tokenizer | None = None
     metadata: Mapping[str, Any] = field(default_factory=dict)
     """JSON values to keep with the graph."""
+    varying_axes: Mapping[str, Sequence[int]] = field(default_factory=dict)
+    """For any input whose first two axes are not the ones that vary."""
+    calibration: Sequence[Mapping[str, NDArray[Any]]] = ()
+    """Ordinary inputs, from which int8 learns which channels are outliers. The default is `samples`."""
+    graph: Any = None
+    """An `onnx.ModelProto` that another tool exported, to use in place of tracing. `module` may be None."""
+    fallback: "Callable[[], TorchModel] | None" = None
+    """What to export if this cannot be."""
 
 
 class Exporter(Protocol):
@@ -33,7 +45,14 @@ class Exporter(Protocol):
 
 
 def write_graph(exporter: Exporter, model: TorchModel, target: Target, folder: Path) -> None:
-    exporter.export(model, target, folder / GRAPH_FILE)
+    try:
+        exporter.export(model, target, folder / GRAPH_FILE)
+    except ExportError as error:
+        if model.fallback is None:
+            raise
+        log.info("%s Trying another way.", error)
+        return write_graph(exporter, model.fallback(), target, folder)
     (folder / METADATA_FILE).write_text(json.dumps(dict(model.metadata)))
     if model.tokenizer is not None:
         model.tokenizer.save(str(folder / TOKENIZER_FILE))
+    return None

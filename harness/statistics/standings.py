@@ -35,7 +35,8 @@ def mark_standings(folder: Path, board: TaskBoard, task: Task) -> None:
             log.warning("%s %s is left out of the tests for ties. %s", entry.system, entry.id, error)
             continue
         entry.intervals = intervals(seeds)
-        known.append((entry, seeds))
+        if not entry.in_sample:
+            known.append((entry, seeds))
     if len(known) < 2 or known[0][0] is not board.entries[0]:
         return
     (best, its_seeds), *others = known

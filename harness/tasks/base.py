@@ -37,6 +37,8 @@ class Predictions:
     notes: Mapping[str, str] = field(default_factory=dict)
     details: Mapping[str, Any] = field(default_factory=dict)
     """JSON values that the rows cannot give, such as the scores at each point of the grid."""
+    in_sample: bool = False
+    """Whether the system came trained or tuned on what it was tested on."""
 
 
 def remarks(built: object) -> dict[str, Any]:

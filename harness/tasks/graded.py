@@ -9,13 +9,14 @@ import numpy as np
 
 from harness.components import Floats
 from harness.files import digest
+from harness.graphs import hold_out
 from harness.results.predictions import Row
 from harness.results.schema import Published, Scores
 from harness.statistics.resampling import Evidence, intervals
 from harness.systems import LabelledPair, SupervisedScorer
-from harness.tasks.base import Flip, Predictions, TaskInfo, remarks
+from harness.tasks.base import Flip, Predictions, TaskInfo, TrainingData, remarks
 from harness.tasks.metrics import mean_metrics, ranks, spearman
-from harness.tasks.pair_scores import is_supervised, saved_scores, score_pairs
+from harness.tasks.pair_scores import is_in_sample, is_supervised, saved_scores, score_pairs
 
 _METRICS = ("spearman", "pearson")
 _MOMENTS = 6
@@ -40,6 +41,9 @@ class GradedTask:
         self._grades = np.array([example.grade for example in examples])
         self._topics = list(dict.fromkeys(str(example.pair.topic) for example in examples))
 
+    def training_data(self) -> TrainingData:
+        return TrainingData(*hold_out(self._examples), self.info.fingerprint)
+
     def predict(self, build: Callable[[], Any], split: str) -> Predictions:
         scorer, rows, tuned = build(), [], []
         for number in range(len(self._topics)):
@@ -52,7 +56,8 @@ class GradedTask:
             tuned.append(grid[best])
             chosen = zip(wanted, scores[best, len(dev) :].tolist(), strict=True)
             rows += [{"fold": number, "split": split, "id": id_, "score": score} for id_, score in chosen]
-        return Predictions(rows, tuned, is_supervised(scorer), **remarks(scorer))
+        seen = is_in_sample(scorer, self._examples, self.info.fingerprint)
+        return Predictions(rows, tuned, is_supervised(scorer), in_sample=seen, **remarks(scorer))
 
     def score(self, rows: Sequence[Row], split: str) -> Scores:
         evidence = self.evidence(rows, split)

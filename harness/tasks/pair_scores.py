@@ -8,8 +8,9 @@ import numpy as np
 
 from harness.components import Floats
 from harness.errors import HarnessError, UsageError
+from harness.files import digest
 from harness.results.predictions import Row
-from harness.systems import Pair, SupervisedScorer, TunableScorer
+from harness.systems import LabelledPair, Pair, SupervisedScorer, TunableScorer
 
 Grid = Sequence[Mapping[str, float]]
 
@@ -29,6 +30,17 @@ def score_pairs(scorer: Any, pairs: Sequence[Pair]) -> tuple[Grid, Floats]:
 
 def is_supervised(scorer: Any) -> bool:
     return isinstance(scorer, SupervisedScorer) and getattr(scorer, "supervised", True)
+
+
+def pair_mark(pair: Pair) -> str:
+    """A hash by which a pair is known in any file, whichever text comes first."""
+    return digest(sorted(" ".join(text.split()) for text in (pair.first, pair.second)))[:12]
+
+
+def is_in_sample(scorer: Any, tested: Sequence[LabelledPair], fingerprint: str) -> bool:
+    """Whether the scorer came trained or tuned on any of the pairs. Its `marks` say on what."""
+    marks = set(getattr(scorer, "marks", ()))
+    return bool(marks) and (fingerprint in marks or any(pair_mark(each.pair) in marks for each in tested))
 
 
 def saved_scores(rows: Sequence[Row], fold: int, part: str, ids: Sequence[int]) -> dict[int, float]:

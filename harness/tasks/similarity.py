@@ -14,9 +14,9 @@ from harness.results.schema import Published, Scores
 from harness.spans import Span, kept_spans
 from harness.statistics.resampling import Evidence, intervals
 from harness.systems import LabelledPair, Pair, SupervisedScorer
-from harness.tasks.base import Flip, Predictions, TaskInfo, remarks
-from harness.tasks.metrics import Booleans, f1_of_counts, mean_metrics, roc_auc, spearman
-from harness.tasks.pair_scores import Grid, is_supervised, saved_scores, score_pairs
+from harness.tasks.base import Flip, Predictions, TaskInfo, TrainingData, remarks
+from harness.tasks.metrics import Booleans, f_scores, mean_metrics, roc_auc, spearman
+from harness.tasks.pair_scores import Grid, is_in_sample, is_supervised, saved_scores, score_pairs
 
 THRESHOLDS = np.arange(20) / 20
 
@@ -37,10 +37,7 @@ class _Topic:
     grades: Floats
 
     def f_scores(self, thresholds: Floats) -> Floats:
-        """(2, thresholds): the F1 of the similar class, and of the dissimilar one."""
-        predicted = self.scores > thresholds[:, None]
-        sides = ((predicted, self.similar), (~predicted, ~self.similar))
-        return np.array([f1_of_counts((p & a).sum(axis=1), p.sum(axis=1), a.sum()) for p, a in sides])
+        return f_scores(self.scores, self.similar, thresholds)
 
     def metrics(self, threshold: float, exact_threshold: float) -> dict[str, float]:
         on_grid, exact = self.f_scores(np.array([threshold, exact_threshold])).T
@@ -70,6 +67,13 @@ class SimilarityTask:
         for id_, example in enumerate(corpus.examples):
             self._by_topic[example.pair.topic].append(id_)
 
+    def training_data(self) -> TrainingData:
+        """The folds' dev topics together, and the rest. If that leaves none, the first fold's dev topics."""
+        dev = {topic for fold in self._folds for topic in fold.dev}
+        topics = {topic for fold in self._folds for topic in (*fold.train, *fold.dev, *fold.test)}
+        dev = dev if topics - dev else set(self._folds[0].dev)
+        return TrainingData(self._labelled([*topics - dev]), self._labelled([*dev]), self.info.fingerprint)
+
     def predict(self, build: Callable[[], Any], split: str) -> Predictions:
         scorer = build()
         learns = isinstance(scorer, SupervisedScorer)
@@ -91,8 +95,13 @@ class SimilarityTask:
                 rows += [{"fold": number, "split": part, "id": id_, "score": scores[id_]} for id_ in ids]
         if compressor := getattr(scorer, "compressor", None):
             self._add_kept([row for row in rows if row["split"] == "test"], compressor)
-        details = {"sweep": self._sweep(by_fold, split)} if len(candidates) > 1 else {}
-        return Predictions(rows, tuned, is_supervised(scorer), details=details, **remarks(scorer))
+        details: dict[str, Any] = {"sweep": self._sweep(by_fold, split)} if len(candidates) > 1 else {}
+        if isinstance(threshold := getattr(scorer, "threshold", None), float):
+            details["own_threshold"] = self._at_threshold(rows, split, threshold)
+        seen = is_in_sample(scorer, self._examples, self.info.fingerprint)
+        return Predictions(
+            rows, tuned, is_supervised(scorer), details=details, in_sample=seen, **remarks(scorer)
+        )
 
     def score(self, rows: Sequence[Row], split: str) -> Scores:
         by_fold, thresholds = self._by_fold(rows, split)
@@ -166,13 +175,24 @@ class SimilarityTask:
             sweep.append({**at_point[0][0], **{name: metrics[name] for name in _TESTED if name in metrics}})
         return sweep
 
+    def _at_threshold(self, rows: Sequence[Row], split: str, threshold: float) -> dict[str, float]:
+        """The F-mean of a deployed system, which has one threshold for all folds."""
+        saved = [self._saved(rows, number, split) for number in range(len(self._folds))]
+        folds = [
+            np.mean(
+                [self._topic(name, scores).f_scores(np.array([threshold])) for name in getattr(fold, split)]
+            )
+            for fold, scores in zip(self._folds, saved, strict=True)
+        ]
+        return {"threshold": threshold, "f_mean": float(np.mean(folds))}
+
     def _best_threshold(
         self, scores: ScoresById, fold: Fold, thresholds: Floats = THRESHOLDS
     ) -> tuple[float, float]:
         """The lowest threshold with the best dev F-mean, and that F-mean."""
-        f_scores = [self._topic(name, scores).f_scores(thresholds) for name in fold.dev]
+        by_topic = [self._topic(name, scores).f_scores(thresholds) for name in fold.dev]
         # Rounded, so that floating-point noise cannot break a tie.
-        f_means = np.mean(f_scores, axis=(0, 1)).round(9)
+        f_means = np.mean(by_topic, axis=(0, 1)).round(9)
         return float(thresholds[f_means.argmax()]), float(f_means.max())
 
     def _fold(self, fold: Fold, dev: ScoresById, scores: ScoresById, split: str) -> tuple[ByTopic, float]:

@@ -6,55 +6,19 @@ from typing import Any
 
 import numpy as np
 
-from harness import Context, Encoder, Floats, HarnessError, LabelledPair, Pair, System, Tokens, UsageError
+from harness import (
+    Blueprint,
+    Context,
+    Encoder,
+    Floats,
+    HarnessError,
+    LabelledPair,
+    Pair,
+    System,
+    UsageError,
+    match_tokens,
+)
 from harness_plugins.baselines import TfidfScorer
-
-# So many pairs' token vectors fit in the memo.
-_CHUNK = 2000
-
-
-@dataclass(frozen=True)
-class _Reading:
-    """A text's vectors, as unit vectors."""
-
-    mean: Floats
-    tokens: Floats
-    weights: Floats
-    """Each token's squared length. Words that only name the topic have little left."""
-
-    @classmethod
-    def of(cls, text: Tokens, topic: Tokens | None) -> "_Reading":
-        vectors = text.vectors
-        if topic is not None:
-            direction = _unit(topic.vectors.mean(axis=0))
-            vectors = vectors - np.outer(vectors @ direction, direction)
-        words = vectors[text.offsets[:, 1] > text.offsets[:, 0]]
-        return cls(_unit(vectors.mean(axis=0)), _unit(words), np.square(words).sum(axis=1))
-
-    def likeness(self, other: "_Reading") -> list[float]:
-        """The cosine of the means, then how well each text is covered by the other, the lesser first."""
-        if not (self.weights.any() and other.weights.any()):
-            return [0, 0, 0]
-        cosines = self.tokens @ other.tokens.T
-        sides = ((cosines.max(axis=1), self.weights), (cosines.max(axis=0), other.weights))
-        return [float(self.mean @ other.mean), *sorted(float(best @ w / w.sum()) for best, w in sides)]
-
-
-def _unit(vectors: Floats) -> Floats:
-    return np.asarray(vectors / np.linalg.norm(vectors, axis=-1, keepdims=True).clip(min=1e-12))
-
-
-def _likeness(encoder: Encoder, pairs: Sequence[Pair]) -> Floats:
-    """(pairs, 3)"""
-    found = []
-    for start in range(0, len(pairs), _CHUNK):
-        chunk = pairs[start : start + _CHUNK]
-        arguments = dict.fromkeys((text, pair.topic) for pair in chunk for text in (pair.first, pair.second))
-        texts = list(dict.fromkeys(text for each in arguments for text in each if text is not None))
-        encoded = dict(zip(texts, encoder.encode(texts), strict=True))
-        read = {(text, on): _Reading.of(encoded[text], encoded[on] if on else None) for text, on in arguments}
-        found += [read[each.first, each.topic].likeness(read[each.second, each.topic]) for each in chunk]
-    return np.array(found).reshape(-1, 3)
 
 
 @dataclass(frozen=True)
@@ -62,8 +26,14 @@ class AspectScorer:
     encoders: Sequence[Encoder]
 
     def score(self, pairs: Sequence[Pair]) -> Floats:
-        coverage = np.array([_likeness(encoder, pairs)[:, 1:] for encoder in self.encoders])
+        coverage = np.array([match_tokens(encoder.encode, pairs)[:, 1:] for encoder in self.encoders])
         return np.asarray(coverage.mean(axis=(0, 2)))
+
+    def blueprint(self) -> Blueprint:
+        from harness_plugins.embedding_graphs import encoder_model
+
+        models = {f"encoder_{number}": encoder_model(each) for number, each in enumerate(self.encoders)}
+        return Blueprint(runner="matcher", models=models)
 
 
 @dataclass
@@ -90,7 +60,11 @@ class TunedScorer:
         without_topic = [replace(pair, topic=None) for pair in pairs]
         return np.column_stack(
             [
-                *(_likeness(encoder, each) for encoder in self.encoders for each in (pairs, without_topic)),
+                *(
+                    match_tokens(encoder.encode, each)
+                    for encoder in self.encoders
+                    for each in (pairs, without_topic)
+                ),
                 TfidfScorer().cosines(pairs)[1],
                 np.sort(np.log1p([(len(pair.first), len(pair.second)) for pair in pairs])),
             ]

@@ -4,6 +4,7 @@ from collections.abc import Callable
 
 from harness import Compressor, Encoder, Pooler, System, hookimpl
 from harness_plugins.aspect import Aspect, AspectTuned
+from harness_plugins.bart.compressor import Bart
 from harness_plugins.bart.system import BartSystem
 from harness_plugins.baselines import Random, Tfidf
 from harness_plugins.cross.system import BertCross
@@ -11,7 +12,15 @@ from harness_plugins.encoders.sentence import SentenceEncoder
 from harness_plugins.encoders.static import StaticEncoder
 from harness_plugins.encoders.transformer import TransformerEncoder
 from harness_plugins.poolers import MeanPooler
-from harness_plugins.similarity import CompressedOnly, Pooled, Reweighted, Sbert, WordVectors
+from harness_plugins.similarity import (
+    CompressedOnly,
+    CompressedOnlyBart,
+    Pooled,
+    Reweighted,
+    ReweightedBart,
+    Sbert,
+    WordVectors,
+)
 from harness_plugins.tagger.compressor import Tagger
 from harness_plugins.tagger.system import TaggerSystem
 
@@ -21,6 +30,8 @@ def register_systems(register: Callable[[str, System], None]) -> None:
     register("bert_mean", Pooled())
     register("reweighted", Reweighted())
     register("compressed_only", CompressedOnly())
+    register("reweighted_bart", ReweightedBart())
+    register("compressed_only_bart", CompressedOnlyBart())
     register("sbert", Sbert())
     register("aspect", Aspect())
     register("aspect_tuned", AspectTuned())
@@ -42,6 +53,7 @@ def register_encoders(register: Callable[[str, Callable[..., Encoder]], None]) -
 @hookimpl
 def register_compressors(register: Callable[[str, Callable[..., Compressor]], None]) -> None:
     register("tagger", Tagger)
+    register("bart", Bart)
 
 
 @hookimpl

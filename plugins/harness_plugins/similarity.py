@@ -9,12 +9,14 @@ from numpy.typing import NDArray
 from pydantic import PositiveFloat
 
 from harness import (
+    Blueprint,
     Compressor,
     Context,
     Encoder,
     Floats,
     HarnessError,
     Pair,
+    Pooler,
     System,
     Tokens,
     UsageError,
@@ -27,11 +29,36 @@ ALPHAS = (1.25, 1.5, 1.75, 2.0, 2.5, 3.0)
 
 
 @dataclass(frozen=True)
+class Parts:
+    """What an embedding system is made of."""
+
+    encoder: Encoder
+    pooler: Pooler | None
+    alphas: Sequence[float] = ()
+
+    def unweighted(self, texts: Sequence[str]) -> list[list[Floats]]:
+        encoded = self.encoder.encode(texts)
+        if self.pooler is None:
+            return [[_own_embedding(tokens)] for tokens in encoded]
+        return [[self.pooler.pool(each.vectors, np.ones(len(each.vectors), np.float32))] for each in encoded]
+
+
+@dataclass(frozen=True)
 class CosineScorer:
+    parts: Parts
     embed: Callable[[Sequence[str]], Sequence[Sequence[Floats]]]
     """For each text, a vector for each point of the grid."""
     grid: Sequence[Mapping[str, float]] = ({},)
     compressor: Compressor | None = None
+
+    @property
+    def shortened(self) -> str | None:
+        return getattr(self.compressor, "shortened", None)
+
+    def blueprint(self) -> Blueprint:
+        from harness_plugins.embedding_graphs import embedder_blueprint
+
+        return embedder_blueprint(self.parts, self.compressor)
 
     def score(self, pairs: Sequence[Pair]) -> Floats:
         if len(self.grid) > 1:
@@ -59,22 +86,16 @@ class _Embedding(System):
             return context.encoder(type(self).model_fields["encoder"].default, self.encoder)
         return context.encoder(self.encoder, self.model)
 
-    def _unweighted(self, context: Context) -> Callable[[Sequence[str]], list[list[Floats]]]:
-        encoder = self._encoder(context)
-        if self.pooler is None:
-            return lambda texts: [[_own_embedding(tokens)] for tokens in encoder.encode(texts)]
-        pooler = context.pooler(self.pooler)
-        return lambda texts: [
-            [pooler.pool(tokens.vectors, np.ones(len(tokens.vectors), dtype=np.float32))]
-            for tokens in encoder.encode(texts)
-        ]
+    def _parts(self, context: Context) -> Parts:
+        return Parts(self._encoder(context), None if self.pooler is None else context.pooler(self.pooler))
 
 
 class Pooled(_Embedding):
     """The cosine of pooled token vectors."""
 
     def build(self, context: Context) -> CosineScorer:
-        return CosineScorer(self._unweighted(context))
+        parts = self._parts(context)
+        return CosineScorer(parts, parts.unweighted)
 
 
 class Sbert(Pooled):
@@ -96,12 +117,12 @@ class CompressedOnly(_Embedding):
     compressor: str = "tagger"
 
     def build(self, context: Context) -> CosineScorer:
-        embed, compressor = self._unweighted(context), context.compressor(self.compressor)
+        parts, compressor = self._parts(context), context.compressor(self.compressor)
 
         def embed_compressions(texts: Sequence[str]) -> list[list[Floats]]:
-            return embed([kept_text(*each) for each in zip(texts, compressor.compress(texts), strict=True)])
+            return parts.unweighted([*map(kept_text, texts, compressor.compress(texts))])
 
-        return CosineScorer(embed_compressions, compressor=compressor)
+        return CosineScorer(parts, embed_compressions, compressor=compressor)
 
 
 class Reweighted(_Embedding):
@@ -126,7 +147,19 @@ class Reweighted(_Embedding):
             return [weigh(tokens, tokens.kept(kept_spans(text, spans))) for text, tokens, spans in encoded]
 
         grid = [{"alpha": alpha} if self.alpha is None else {} for alpha in alphas]
-        return CosineScorer(embed, grid, compressor)
+        return CosineScorer(Parts(encoder, pooler, alphas), embed, grid, compressor)
+
+
+class ReweightedBart(Reweighted):
+    """The re-weighting paper's own pipeline, with its fine-tuned BART as the compressor."""
+
+    compressor: str = "bart"
+
+
+class CompressedOnlyBart(CompressedOnly):
+    """The cosine of BART's compressions."""
+
+    compressor: str = "bart"
 
 
 def _own_embedding(tokens: Tokens) -> Floats:

@@ -23,14 +23,18 @@ def exportable(module):
     return TorchModel(module=module, samples=samples, outputs=["out"])
 
 
-@pytest.mark.parametrize("unsigned_weights", [False, True])
-def test_an_outlying_token_costs_the_others_no_precision_at_int8(tmp_path, unsigned_weights):
-    from harness.runtime.target import choose_target
+def test_the_largest_int8_products_overflow_on_no_processor(tmp_path):
+    torch.nn.init.constant_((module := Projection()).linear.weight, 1)
+    OnnxExporter().export(exportable(module), Target("cpu", "int8"), path := tmp_path / "model.onnx")
+    weights = [onnx.numpy_helper.to_array(each) for each in onnx.load(path).graph.initializer]
+    assert 2 * 255 * max(int(np.abs(each).max()) for each in weights if each.dtype == np.int8) < 2**15
+    (ours,) = open_session(path).run(None, {"states": np.ones((2, 9, 64), np.float32)})
+    assert ours[0, 0] == pytest.approx(64 + module.linear.bias.detach().numpy(), abs=1e-3)
 
-    if not unsigned_weights and choose_target("cpu", "int8").unsigned_weights:
-        pytest.skip("this processor overflows on signed weights, and is never given them")
+
+def test_an_outlying_token_costs_the_others_no_precision_at_int8(tmp_path):
     model, path = exportable(Projection()), tmp_path / "model.onnx"
-    OnnxExporter().export(model, Target("cpu", "int8", unsigned_weights), path)
+    OnnxExporter().export(model, Target("cpu", "int8"), path)
     operators = {node.op_type for node in onnx.load(path).graph.node}
     assert "MatMulIntegerToFloat" in operators
     assert "MatMul" not in operators

@@ -5,11 +5,6 @@ import pytest
 
 import harness
 from harness_plugins.tagger.saved import SHIPPED
-from harness_plugins.tagger.words import align
-
-
-def test_a_repeated_word_is_aligned_by_position():
-    assert align("The dog and the cat ran.", "the cat ran") == [(12, 15), (16, 19), (20, 23)]
 
 
 def test_a_trained_tagger_has_learned_the_corpus(tiny_tagger, compression_data):

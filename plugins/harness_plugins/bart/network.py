@@ -25,7 +25,7 @@ def load_bart(model: Pretrained) -> tuple[Any, Any]:
         if (kind := AutoConfig.from_pretrained(model.name, revision=model.hub_revision).model_type) != "bart":
             raise LoadError(f"The model '{model.name}' is a {kind}, not a BART.")
         network = BartForConditionalGeneration.from_pretrained(
-            model.name, revision=model.hub_revision, use_safetensors=True, dtype=torch.float32
+            model.name, revision=model.hub_revision or "main", use_safetensors=True, dtype=torch.float32
         )
         return network.eval(), AutoTokenizer.from_pretrained(model.name, revision=model.hub_revision)
 

@@ -6,16 +6,33 @@ import logging
 import random
 from collections.abc import Sequence
 from dataclasses import astuple
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 import torch
+from numpy.typing import NDArray
+from safetensors.torch import load_file, save_file
 from torch import Tensor, nn
 
-from harness import Context, Floats, HarnessError, LabelledPair, Pair, equal_length_batches, progress
+from harness import (
+    Blueprint,
+    Context,
+    Floats,
+    HarnessError,
+    LabelledPair,
+    Pair,
+    TorchModel,
+    UsageError,
+    equal_length_batches,
+    progress,
+)
+from harness_plugins.cross.network import Inputs, Judge, Whole
 from harness_plugins.cross.system import BertCross
+from harness_plugins.cross.trained import CONFIG, WEIGHTS, CrossConfig
 from harness_plugins.encoders.pretrained import resolve
-from harness_plugins.encoders.torch_models import load_transformer, token_limit
+from harness_plugins.encoders.samples import BATCHES, CALIBRATION, batch_of
+from harness_plugins.encoders.torch_models import backend_tokenizer, load_transformer, token_limit
 from harness_plugins.tuning.batches import shuffled_batches
 from harness_plugins.tuning.hardware import Hardware
 from harness_plugins.tuning.layers import split_encoder
@@ -23,35 +40,13 @@ from harness_plugins.tuning.loop import fine_tune
 
 log = logging.getLogger("harness.cross")
 
-Inputs = dict[str, Tensor]
-"""The arguments of the layers to train, for one ordered pair."""
-
-
-class Judge(nn.Module):
-    """The layers to train, and a logit from the first token's last state."""
-
-    def __init__(self, upper: Any) -> None:
-        super().__init__()
-        self.upper = upper
-        self.logit = nn.Linear(upper.config.hidden_size, 1)
-
-    def forward(self, batch: Sequence[Inputs]) -> Tensor:
-        device = self.logit.weight.device
-        padded = {
-            name: nn.utils.rnn.pad_sequence([each[name] for each in batch], batch_first=True).to(device)
-            for name in batch[0]
-        }
-        given = {name: each.float() if each.is_floating_point() else each for name, each in padded.items()}
-        logits: Tensor = self.logit(self.upper(**given).last_hidden_state[:, 0])
-        return logits.squeeze(-1).float()
-
 
 class CrossLearner:
-    def __init__(self, context: Context, settings: BertCross) -> None:
+    def __init__(self, context: Context, settings: BertCross, revision: str | None = None) -> None:
         self._context, self._settings = context, settings
         # Named as an encoder, so that the result records the model's revision.
-        context.encoder("transformer", settings.encoder_model)
-        self._model = resolve(settings.encoder_model)
+        context.encoder("transformer", settings.encoder_model, revision=revision)
+        self._model = resolve(settings.encoder_model, revision)
         self._hardware = Hardware.choose(context.device, autocast=True)
         self._key = (CrossLearner, self._model.revision, settings.tuned_layers, settings.max_tokens)
         self._judge: Judge | None = None
@@ -91,11 +86,58 @@ class CrossLearner:
         if self._judge is None:
             raise HarnessError("bert_cross is not trained. Call `fit` first.")
         inputs = self._both_orders(pairs)
+        full = sum(_length(each) == self._limit() for each in inputs) / max(len(inputs), 1)
+        self.notes["trimming"] = (
+            f"{full:.0%} of the pairs last scored reach the limit of {self._limit()} tokens"
+        )
         chances = np.zeros(len(inputs))
         with torch.no_grad(), self._hardware.autocast():
             for batch in progress(equal_length_batches([_length(each) for each in inputs]), "Scoring"):
                 chances[batch] = self._judge([inputs[index] for index in batch]).sigmoid().cpu().numpy()
         return np.asarray(chances.reshape(2, -1).mean(axis=0))
+
+    def save(self, folder: Path) -> None:
+        assert self._judge is not None
+        settings = self._settings.model_copy(update={"encoder_model": self._model.name})
+        config = CrossConfig(settings=dict(settings), revision=self._model.revision)
+        save_file({name: each.cpu() for name, each in self._judge.state_dict().items()}, folder / WEIGHTS)
+        (folder / CONFIG).write_text(config.model_dump_json(indent=2) + "\n", encoding="utf-8")
+
+    def blueprint(self) -> Blueprint:
+        raise UsageError(
+            "bert_cross must be trained before it is exported. "
+            "Run `harness train bert_cross --out DIR`, and export that folder."
+        )
+
+    def torch_model(self, weights: Path) -> TorchModel:
+        """The whole encoder, with the layers that were saved."""
+        lower, upper, tokenizer = self._parts()
+        judge = Judge(copy.deepcopy(upper))
+        judge.load_state_dict(load_file(weights))
+        backend = backend_tokenizer(self._model, tokenizer)
+        backend.enable_truncation(limit := self._limit())
+
+        def inputs(texts: Sequence[str]) -> dict[str, NDArray[np.int64]]:
+            encodings = [backend.encode(text, text[: len(text) // 2]) for text in texts]
+            batch = batch_of(encodings, limit)
+            segments = np.zeros_like(batch["input_ids"])
+            segments[batch["attention_mask"] > 0] = np.concatenate([each.type_ids for each in encodings])
+            return batch | {"token_type_ids": segments}
+
+        return TorchModel(
+            module=Whole(
+                lower and copy.deepcopy(lower).cpu(), judge, "token_type_ids" in tokenizer.model_input_names
+            ),
+            samples=[inputs(texts) for texts in BATCHES],
+            calibration=[inputs([text]) for text in CALIBRATION],
+            outputs=["chance"],
+            tokenizer=backend,
+            metadata={"max_tokens": limit},
+        )
+
+    def _limit(self) -> int:
+        lower, upper, tokenizer = self._parts()
+        return min(self._settings.max_tokens, token_limit(lower or upper, tokenizer))
 
     def _both_orders(self, pairs: Sequence[Pair]) -> list[Inputs]:
         """The frozen layers run once for a pair, whichever folds it is in."""
@@ -108,9 +150,8 @@ class CrossLearner:
         )
 
     def _inputs(self, pairs: Sequence[Sequence[str]]) -> list[Inputs]:
-        lower, upper, tokenizer = self._parts()
-        limit = min(self._settings.max_tokens, token_limit(lower or upper, tokenizer))
-        encoded = tokenizer(*map(list, zip(*pairs, strict=True)), truncation=True, max_length=limit)
+        lower, _, tokenizer = self._parts()
+        encoded = tokenizer(*map(list, zip(*pairs, strict=True)), truncation=True, max_length=self._limit())
         inputs = [{name: torch.tensor(encoded[name][row]) for name in encoded} for row in range(len(pairs))]
         if lower is None:
             return inputs

@@ -19,7 +19,7 @@ class SentenceEncoder:
         self.provenance = self._model.provenance
 
     def encode(self, texts: Sequence[str]) -> list[Tokens]:
-        graph = self._context.graph(self._model.name, f"sentence {self._model.revision}", self._load)
+        graph = self._context.graph(self._model.name, f"sentence {self._model.revision}", self.torch_model)
         return self._context.memo.per_text(
             graph,
             texts,
@@ -27,7 +27,7 @@ class SentenceEncoder:
             size=lambda tokens: tokens.vectors.nbytes,
         )
 
-    def _load(self) -> TorchModel:
+    def torch_model(self) -> TorchModel:
         from harness_plugins.encoders.torch_models import sentence_model
 
         return sentence_model(self._model)

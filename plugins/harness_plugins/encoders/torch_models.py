@@ -1,17 +1,19 @@
 """Pretrained encoders as torch modules that are ready to export."""
 
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from math import ceil
 from typing import Any
 
-import numpy as np
 import torch
-from numpy.typing import NDArray
 from tokenizers import Tokenizer
 from torch import Tensor, nn
 
-from harness import LoadError, TorchModel
+from harness import LoadError, TorchModel, UsageError
+from harness_plugins.encoders.optimum import with_optimum
 from harness_plugins.encoders.pretrained import Pretrained
+from harness_plugins.encoders.samples import PROBE, text_model
 
-_PROBE = "Wind farms kill Birds, but coal plants kill far more of them, and they foul the air as well."
 _USUAL_LIMIT = 512
 
 
@@ -46,16 +48,22 @@ def token_limit(network: Any, tokenizer: Any) -> int:
     return int(min(tokenizer.model_max_length, positions - (0 if padding is None else padding + 1)))
 
 
-def transformer_model(model: Pretrained) -> TorchModel:
+def transformer_model(model: Pretrained, layers: Mapping[str, float | None] | None = None) -> TorchModel:
+    """With an output for each of `layers`, where None is the last. The default is `layer_1` and so on."""
     network, tokenizer = load_transformer(model)
-    limit, backend = token_limit(network, tokenizer), _backend(model, tokenizer)
-    return TorchModel(
-        module=_EveryLayer(network),
-        samples=_samples(backend, limit),
-        outputs=[f"layer_{number + 1}" for number in range(network.config.num_hidden_layers)],
-        tokenizer=backend,
-        metadata={"max_tokens": limit},
+    depth = network.config.num_hidden_layers
+    wanted: Mapping[str, float | None] = (
+        {f"layer_{n + 1}": n + 1 for n in range(depth)} if layers is None else layers
     )
+    numbers = [ceil(n * depth) if isinstance(n, float) else n or depth for n in wanted.values()]
+    if max(numbers) > depth:
+        raise UsageError(f"{model.name} has {depth} layers, so no layer {max(numbers)}.")
+    backend, limit = backend_tokenizer(model, tokenizer), token_limit(network, tokenizer)
+    own = text_model(_Layers(network, numbers), list(wanted), backend, limit)
+    if layers is not None and numbers != [depth]:
+        return own
+    last = replace(own, module=_Layers(network, [depth]), outputs=own.outputs[-1:])
+    return replace(own, fallback=lambda: with_optimum(model, last))
 
 
 def sentence_model(model: Pretrained) -> TorchModel:
@@ -76,10 +84,10 @@ def sentence_model(model: Pretrained) -> TorchModel:
         pipeline.max_seq_length or _USUAL_LIMIT, token_limit(pipeline[0].auto_model, pipeline.tokenizer)
     )
     prompt = pipeline.prompts.get(pipeline.default_prompt_name or "") or ""
-    backend = _backend(model, pipeline.tokenizer)
+    backend = backend_tokenizer(model, pipeline.tokenizer)
     module = _WholePipeline(pipeline, _unpooled_tokens(pipeline, backend, prompt))
 
-    text = _PROBE[: limit // 2].strip()
+    text = PROBE[: limit // 2].strip()
     with torch.no_grad():
         ids = torch.tensor([backend.encode(prompt + text).ids])
         ours = module(ids, torch.ones_like(ids))[1][0]
@@ -87,23 +95,20 @@ def sentence_model(model: Pretrained) -> TorchModel:
         ours, pipeline.encode(text, convert_to_tensor=True, show_progress_bar=False), atol=1e-4
     ):
         raise LoadError(f"The model '{model.name}' prepares its text in a way that cannot be exported.")
-    return TorchModel(
-        module=module,
-        samples=_samples(backend, limit, prompt),
-        outputs=["tokens", "embedding"],
-        tokenizer=backend,
-        metadata={"max_tokens": limit, "prompt": prompt},
-    )
+    return text_model(module, ["tokens", "embedding"], backend, limit, prompt)
 
 
-class _EveryLayer(nn.Module):
-    def __init__(self, network: nn.Module) -> None:
+class _Layers(nn.Module):
+    """Layers above the highest that is asked for lead to no output, so the export drops them."""
+
+    def __init__(self, network: Any, numbers: Sequence[int]) -> None:
         super().__init__()
-        self.network = network
+        self.network, self.numbers = network, numbers
 
     def forward(self, input_ids: Tensor, attention_mask: Tensor) -> tuple[Tensor, ...]:
         output = self.network(input_ids=input_ids, attention_mask=attention_mask, output_hidden_states=True)
-        return (*output.hidden_states[1:-1], output.last_hidden_state)
+        states = (*output.hidden_states[:-1], output.last_hidden_state)
+        return tuple(states[number] for number in self.numbers)
 
 
 class _WholePipeline(nn.Module):
@@ -130,19 +135,10 @@ def _unpooled_tokens(pipeline: Any, tokenizer: Tokenizer, prompt: str) -> int:
     return int(len(special) - special[-1])
 
 
-def _backend(model: Pretrained, tokenizer: Any) -> Tokenizer:
+def backend_tokenizer(model: Pretrained, tokenizer: Any) -> Tokenizer:
     if not hasattr(tokenizer, "backend_tokenizer"):
         raise LoadError(f"The model '{model.name}' has no fast tokenizer, so its tokens have no offsets.")
     backend = Tokenizer.from_str(tokenizer.backend_tokenizer.to_str())
     backend.no_truncation()
     backend.no_padding()
     return backend
-
-
-def _samples(tokenizer: Tokenizer, limit: int, prompt: str = "") -> list[dict[str, NDArray[np.int64]]]:
-    """A batch to trace, then a short text and a long one, which show a shape that was traced as fixed."""
-    samples = []
-    for text, batch in ((_PROBE, 2), ("No", 1), (" ".join([_PROBE] * 4), 3)):
-        ids = np.array([tokenizer.encode(prompt + text).ids[:limit]] * batch, dtype=np.int64)
-        samples.append({"input_ids": ids, "attention_mask": np.ones_like(ids)})
-    return samples

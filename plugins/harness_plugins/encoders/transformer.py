@@ -1,6 +1,6 @@
 """Token vectors from any layer of a Hugging Face encoder."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from harness import Context, Graph, Tokens, TorchModel, UsageError, encode_texts
 from harness_plugins.encoders.pretrained import BERT, resolve
@@ -24,14 +24,13 @@ class TransformerEncoder:
 
     @property
     def layers(self) -> int:
-        return len(self._graph().outputs)
+        return int(self._graph().outputs[-1].removeprefix("layer_"))
 
     def encode(self, texts: Sequence[str]) -> list[Tokens]:
         graph = self._graph()
         if (own := _output(graph, self._layer)) not in graph.outputs:
-            raise UsageError(
-                f"{self._model.name} has {len(graph.outputs)} layers, so no layer {self._layer}."
-            )
+            has = f"has {self.layers} layers" if "layer_1" in graph.outputs else "gives only its last layer"
+            raise UsageError(f"{self._model.name} {has}, so no layer {self._layer}.")
         outputs = sorted({_output(graph, layer) for layer in self._wanted} & set(graph.outputs))
         encoded = self._context.memo.per_text(
             (graph, *outputs),
@@ -41,13 +40,19 @@ class TransformerEncoder:
         )
         return [layers[own] for layers in encoded]
 
+    def torch_model(self, **layers: int | float) -> TorchModel:
+        """With the output `tokens`, and any others that are named. A float is a share of the depth."""
+        return self._load({"tokens": self._layer, **layers})
+
     def _graph(self) -> Graph:
         return self._context.graph(self._model.name, self._model.revision, self._load)
 
-    def _load(self) -> TorchModel:
+    def _load(self, layers: Mapping[str, float | None] | None = None) -> TorchModel:
+        from harness_plugins.encoders.optimum import exported_model, is_exported
         from harness_plugins.encoders.torch_models import transformer_model
 
-        return transformer_model(self._model)
+        load = exported_model if is_exported(self._model) else transformer_model
+        return load(self._model, layers)
 
 
 def _output(graph: Graph, layer: int | None) -> str:

@@ -5,10 +5,18 @@ from pathlib import Path
 
 import numpy as np
 
-from harness import Context, Span, TorchModel, equal_length_batches, model_revision
+from harness import (
+    Blueprint,
+    Context,
+    Span,
+    TorchModel,
+    equal_length_batches,
+    kept_words,
+    model_revision,
+    trained_on,
+)
 from harness_plugins.encoders.transformer import TransformerEncoder
 from harness_plugins.tagger.saved import SHIPPED, WEIGHTS, read_config
-from harness_plugins.tagger.words import kept_words
 
 
 class Tagger:
@@ -16,9 +24,9 @@ class Tagger:
 
     def __init__(self, context: Context, model: str | None = None) -> None:
         self._context = context
-        self._folder = Path(model).expanduser() if model else SHIPPED
-        self._config = config = read_config(self._folder)
-        self._revision = model_revision(self._folder)
+        self.folder = Path(model).expanduser() if model else SHIPPED
+        self.config = config = read_config(self.folder)
+        self._revision = model_revision(self.folder)
         self._encoder = TransformerEncoder(
             context, config.model, revision=config.revision, layer=config.layer
         )
@@ -33,6 +41,17 @@ class Tagger:
         key = (Tagger, self._revision)
         return self._context.memo.per_text(key, texts, self._tag, size=lambda spans: 200 * (1 + len(spans)))
 
+    def blueprint(self) -> Blueprint:
+        from harness_plugins.tagger.network import head_model
+
+        return Blueprint(
+            runner="tagger",
+            models={"encoder": self._encoder.torch_model()},
+            heads={"head": head_model(self.folder / WEIGHTS, self.config.width)},
+            settings={"threshold": self.config.threshold},
+            trained_on=trained_on(self.folder),
+        )
+
     def _tag(self, texts: Sequence[str]) -> list[list[Span]]:
         graph = self._context.graph("the tagger", self._revision, self._load, full_precision=True)
         encoded = self._encoder.encode(texts)
@@ -42,12 +61,10 @@ class Tagger:
                 {"states": np.stack([encoded[index].vectors for index in batch])}, ["logits"]
             )
             for index, chances in zip(batch, 1 / (1 + np.exp(-logits)), strict=True):
-                kept[index] = kept_words(
-                    texts[index], encoded[index].offsets, chances, self._config.threshold
-                )
+                kept[index] = kept_words(texts[index], encoded[index].offsets, chances, self.config.threshold)
         return kept
 
     def _load(self) -> TorchModel:
         from harness_plugins.tagger.network import torch_model
 
-        return torch_model(self._folder / WEIGHTS, self._config.width)
+        return torch_model(self.folder / WEIGHTS, self.config.width)

@@ -13,11 +13,19 @@ from numpy.typing import NDArray
 from safetensors.torch import save_file
 from torch import Tensor, nn
 
-from harness import Compression, equal_length_batches, kept_text, progress, text_chunks, word_f1
+from harness import (
+    Compression,
+    align,
+    equal_length_batches,
+    kept_text,
+    kept_words,
+    progress,
+    text_chunks,
+    word_f1,
+)
 from harness_plugins.encoders.transformer import TransformerEncoder
 from harness_plugins.tagger.network import TaggerNetwork
 from harness_plugins.tagger.saved import CONFIG, WEIGHTS, TaggerConfig
-from harness_plugins.tagger.words import align, kept_words
 
 log = logging.getLogger("harness.tagger")
 

@@ -1,6 +1,7 @@
 import torch
 
-from harness_plugins.structure.learning.layers import Biaffine, BiLstm
+from harness_plugins.structure.learning.layers import Biaffine
+from harness_plugins.tuning.recurrent import BiLstm
 
 
 def test_biaffine_is_the_papers_formula():

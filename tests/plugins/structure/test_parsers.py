@@ -8,7 +8,7 @@ import pytest
 import harness
 from harness import ArgumentGraph, Link, Proposition
 from harness.corpora.cdcp import read_cdcp
-from harness_plugins.structure.decoding.problem import closure
+from harness.parsing import closure
 
 BUDGETS = {
     "svm_strict": {"epochs": 8, "c": 10},
@@ -70,6 +70,13 @@ def test_a_parser_learns_takes_any_comment_and_predicts_the_same_once_saved(
     (folder := Path("saved")).mkdir()
     parser.save(folder)
     assert context_for().structure_predictor(system, "saved").predict(given[::-1]) == parsed[::-1]
+
+    if system.startswith("plba"):
+        bundle = harness.load(harness.export(system, out="bundle", settings={system: {"model": "saved"}}))
+        assert bundle.predict(given) == parsed
+    else:
+        with pytest.raises(harness.UsageError, match="cannot be exported"):
+            harness.export(system, out="bundle", settings={system: {"model": "saved"}})
 
 
 @pytest.mark.parametrize("system", ["svm_strict", "rnn_basic", "deep_basic_pg", "plba_fast", "plba_joint"])

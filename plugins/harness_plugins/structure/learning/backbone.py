@@ -9,9 +9,10 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from harness import ArgumentGraph, progress, windows
+from harness import ArgumentGraph, TorchModel, progress, windows
 from harness_plugins.encoders.pretrained import resolve
-from harness_plugins.encoders.torch_models import load_transformer, token_limit
+from harness_plugins.encoders.samples import text_model
+from harness_plugins.encoders.torch_models import backend_tokenizer, load_transformer, token_limit
 from harness_plugins.structure.learning.examples import Inputs, padded, token_ranges
 from harness_plugins.structure.learning.parser import Parser
 from harness_plugins.tuning.layers import split_encoder
@@ -32,6 +33,15 @@ class Backbone:
     def upper(self) -> "Upper":
         """A fresh copy of the layers to train."""
         return Upper(copy.deepcopy(self._parts[1]))
+
+    def torch_model(self, uppers: Sequence["Upper | None"]) -> TorchModel:
+        """With an output for each of `uppers`, where None gives the frozen layers' states."""
+        lower, _, tokenizer, limit = self._parts
+        module = _Branches(lower, [each and each.network for each in uppers])
+        outputs = [f"states_{number}" for number in range(len(uppers))]
+        return text_model(
+            copy.deepcopy(module).cpu(), outputs, backend_tokenizer(self._model, tokenizer), limit
+        )
 
     def inputs(self, graphs: Sequence[ArgumentGraph]) -> list[Inputs]:
         encoded = self._memo.per_text(
@@ -88,6 +98,20 @@ class Upper(nn.Module):
         states = self.network(**{argument: shown}, attention_mask=mask.long()).last_hidden_state
         by_comment = states[owned].split([len(inputs["offsets"]) for inputs in batch])
         return nn.utils.rnn.pad_sequence(list(by_comment), batch_first=True)
+
+
+class _Branches(nn.Module):
+    def __init__(self, lower: Any, uppers: Sequence[Any]) -> None:
+        super().__init__()
+        self.lower, self.uppers = lower, nn.ModuleList(uppers)
+
+    def forward(self, ids: Tensor, mask: Tensor) -> tuple[Tensor, ...]:
+        frozen = self.lower and self.lower(input_ids=ids, attention_mask=mask).last_hidden_state
+        given = {"input_ids": ids} if frozen is None else {"inputs_embeds": frozen}
+        return tuple(
+            frozen if each is None else each(**given, attention_mask=mask).last_hidden_state
+            for each in self.uppers
+        )
 
 
 def frozen_states(batch: Sequence[Inputs]) -> Tensor | None:

@@ -1,7 +1,7 @@
 """Comments as tensors, and the labels that a corpus uses."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 import torch
@@ -9,9 +9,8 @@ from numpy.typing import NDArray
 from pydantic import BaseModel
 from torch import Tensor
 
-from harness import ArgumentGraph, Floats, Link, UsageError
-from harness_plugins.structure.decoding import Labelling
-from harness_plugins.structure.decoding.problem import Order, closure
+from harness import ArgumentGraph, parsing
+from harness.parsing import Labelling, Order, closure
 
 Inputs = dict[str, Tensor]
 
@@ -69,15 +68,6 @@ class Labels(BaseModel):
             links[link.source, link.target] = 1 + self.link_types.index(link.type)
         return Example(graph, inputs, types.to(device), links.to(device))
 
-    def graph(self, given: ArgumentGraph, labelling: Labelling, link_labels: Floats | None) -> ArgumentGraph:
-        typed = zip(given.propositions, labelling.types, strict=True)
-        links = [
-            Link(a, b, None if link_labels is None else self.link_types[link_labels[a, b].argmax()])
-            for a, b in np.argwhere(labelling.links).tolist()
-        ]
-        propositions = tuple(replace(each, type=self.types[index]) for each, index in typed)
-        return replace(given, propositions=propositions, links=tuple(links))
-
 
 def _is_transitive(graph: ArgumentGraph) -> bool:
     links = np.zeros((len(graph.propositions),) * 2, dtype=bool)
@@ -86,33 +76,14 @@ def _is_transitive(graph: ArgumentGraph) -> bool:
     return bool(((closure(links) == links) | np.eye(len(links), dtype=bool)).all())
 
 
-def check(graph: ArgumentGraph, *, labelled: bool) -> None:
-    count = len(graph.propositions)
-    for each in graph.propositions:
-        if not 0 <= each.start < each.end <= len(graph.text):
-            raise UsageError(
-                f"Comment {graph.id}: the span ({each.start}, {each.end}) is empty or outside it."
-            )
-        if labelled and each.type is None:
-            raise UsageError(f"Comment {graph.id}: the span ({each.start}, {each.end}) has no type to learn.")
-    for link in graph.links if labelled else ():
-        if not (0 <= link.source < count and 0 <= link.target < count) or link.source == link.target:
-            raise UsageError(f"Comment {graph.id}: {link.source} -> {link.target} joins no two of its spans.")
-
-
 def token_ranges(graph: ArgumentGraph, offsets: NDArray[np.integer]) -> Tensor:
-    """(n, 2): each proposition's tokens, half-open. One that has no token gets the nearest."""
-    ranges = []
-    for each in graph.propositions:
-        inside = np.flatnonzero((offsets[:, 0] < each.end) & (offsets[:, 1] > each.start))
-        if not len(inside):
-            inside = np.abs(offsets[:, 0] - each.start).argmin(axis=0, keepdims=True)
-        ranges.append((int(inside[0]), int(inside[-1]) + 1))
-    return torch.tensor(ranges)
+    return torch.from_numpy(parsing.token_ranges(graph, offsets))
 
 
 def padded(tensors: Sequence[Tensor]) -> Tensor:
     """A stack of tensors, each filled out with zeros along every axis."""
+    if len(tensors) == 1:
+        return tensors[0][None]
     shape = [max(sizes) for sizes in zip(*(each.shape for each in tensors), strict=True)]
     stack = tensors[0].new_zeros(len(tensors), *shape)
     for row, tensor in enumerate(tensors):
@@ -126,4 +97,4 @@ def field(batch: Sequence[Inputs], name: str) -> Tensor:
 
 def present(batch: Sequence[Inputs], name: str) -> Tensor:
     """(comments, longest): where `field` is not padding."""
-    return padded([inputs[name].new_ones(len(inputs[name]), dtype=torch.bool) for inputs in batch])
+    return padded([inputs[name].new_ones(inputs[name].shape[0], dtype=torch.bool) for inputs in batch])

@@ -25,8 +25,8 @@ from harness import (
     model_revision,
     progress,
 )
-from harness_plugins.structure.decoding import Labelling, Potentials, Rules, climb, decode
-from harness_plugins.structure.learning.examples import Example, Inputs, Labels, check
+from harness.parsing import Labelling, Potentials, Rules, check_graph, climb, decode, labelled_graph
+from harness_plugins.structure.learning.examples import Example, Inputs, Labels
 from harness_plugins.structure.learning.learners import Learner
 from harness_plugins.structure.learning.network import Network
 from harness_plugins.structure.learning.saved import CONFIG, WEIGHTS, ParserConfig, read_config
@@ -62,7 +62,8 @@ class Parser(ABC, Generic[S]):
         self.notes = {"torch": str(self.hardware)}
         self.shortened = settings.shortened()
         self._networks = nn.ModuleList()
-        self._loaded = False
+        self._folder: Path | None = None
+        """Where it was loaded from."""
         self.prepare()
 
     @abstractmethod
@@ -88,10 +89,10 @@ class Parser(ABC, Generic[S]):
         return Rules()
 
     def fit(self, train: Sequence[ArgumentGraph], dev: Sequence[ArgumentGraph]) -> None:
-        if self._loaded:
+        if self._folder:
             return
         for graph in (*train, *dev):
-            check(graph, labelled=True)
+            check_graph(graph, labelled=True)
         train, dev = ([graph for graph in part if graph.propositions] for part in (train, dev))
         graphs, folds = [*train, *dev], self.settings.folds
         if not train or not dev or len(graphs) < folds:
@@ -129,7 +130,7 @@ class Parser(ABC, Generic[S]):
         if not self._networks:
             raise HarnessError("The parser is not trained. Call `fit`, or give it a trained model.")
         for graph in graphs:
-            check(graph, labelled=False)
+            check_graph(graph, labelled=False)
         parsed = []
         for graph, inputs in progress(self._with_inputs([g for g in graphs if g.propositions]), "Parsing"):
             votes = [self._scores(network, inputs) for network in self._networks]
@@ -168,7 +169,7 @@ class Parser(ABC, Generic[S]):
         self._networks = nn.ModuleList(self.network() for _ in range(config.networks))
         self._networks.load_state_dict(load_file(folder / WEIGHTS))
         self._networks.to(self.hardware.device)
-        self._loaded = True
+        self._folder = folder
 
     def _with_inputs(self, graphs: Sequence[ArgumentGraph]) -> list[tuple[ArgumentGraph, Inputs]]:
         all_inputs = self.inputs([graph.unlabelled() for graph in graphs])
@@ -237,7 +238,8 @@ class Parser(ABC, Generic[S]):
     ) -> ArgumentGraph:
         factors = {name: value for name, value in scores.items() if name != "labels"}
         potentials = Potentials(**factors | {"links": scores["links"] - threshold})
-        return self.labels.graph(graph, search(potentials, self.rules), scores.get("labels"))
+        found = search(potentials, self.rules)
+        return labelled_graph(graph, found, self.labels.types, self.labels.link_types, scores.get("labels"))
 
 
 def load_parser(context: Context, recipe: type[Learned], folder: Path) -> Parser[Any]:

@@ -9,7 +9,7 @@ from typing import Any, cast
 import numpy as np
 import torch
 
-from harness import ArgumentGraph, Tokens, text_chunks
+from harness import ArgumentGraph, Tokens, TorchModel, text_chunks
 from harness_plugins.encoders.static import StaticEncoder
 from harness_plugins.encoders.transformer import TransformerEncoder
 from harness_plugins.structure.learning.parser import Parser
@@ -51,6 +51,10 @@ class FrozenStates:
     def width(self) -> int:
         """Of one layer."""
         return int(self._layers[0].encode([""])[0].vectors.shape[1])
+
+    def torch_model(self) -> TorchModel:
+        """Of the first of the layers."""
+        return self._last.torch_model(tokens=self._depths[0])
 
     def encode(self, graphs: Sequence[ArgumentGraph]) -> list[Tokens]:
         """The layers side by side: vectors of shape (tokens, layers * width)."""

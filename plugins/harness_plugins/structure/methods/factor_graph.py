@@ -7,7 +7,7 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from harness_plugins.structure.decoding import Potentials, Rules, climb
+from harness.parsing import Potentials, Rules, climb
 from harness_plugins.structure.learning.examples import Example, Inputs, Labels
 from harness_plugins.structure.learning.layers import offsets_between
 from harness_plugins.structure.learning.network import Network

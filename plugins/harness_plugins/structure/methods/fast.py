@@ -1,12 +1,14 @@
 """`plba_fast`: an ensemble of small heads on a frozen encoder."""
 
 from collections.abc import Sequence
+from typing import Any, cast
 
 import torch
 from torch import Tensor
 
-from harness import ArgumentGraph
+from harness import ArgumentGraph, Blueprint, TorchModel
 from harness_plugins.structure.learning.examples import Example, Inputs, field, token_ranges
+from harness_plugins.structure.learning.exporting import ExportableNetwork
 from harness_plugins.structure.learning.learners import GradientLearner, Learner, rise_and_fall
 from harness_plugins.structure.learning.network import Network
 from harness_plugins.structure.learning.sources import FrozenStates
@@ -17,7 +19,7 @@ from harness_plugins.structure.systems import Fast
 _DEPTH = 2 / 3
 
 
-class FastNetwork(Network):
+class FastNetwork(ExportableNetwork):
     def __init__(self, head: Head) -> None:
         super().__init__()
         self.head = head
@@ -27,6 +29,13 @@ class FastNetwork(Network):
 
     def scores(self, inputs: Inputs) -> dict[str, Tensor]:
         return self.head.forward(inputs["vectors"][None], [inputs]).probabilities()
+
+    def scores_from(self, states: Sequence[Tensor], inputs: Inputs) -> dict[str, Tensor]:
+        return self.scores(inputs | {"vectors": proposition_vectors(states[0], inputs["ranges"][None])[0]})
+
+
+def head_optimiser(network: Network, settings: Fast) -> torch.optim.Optimizer:
+    return torch.optim.AdamW(network.parameters(), settings.rate, weight_decay=0.1, fused=True)
 
 
 class FastParser(HeadParser[Fast]):
@@ -47,9 +56,18 @@ class FastParser(HeadParser[Fast]):
     def network(self) -> Network:
         return FastNetwork(Head(2 * self._states.width, self.labels, self.settings))
 
+    def blueprint(self) -> Blueprint:
+        if self._folder is None and self.settings == Fast():
+            shipped: Any = self.context.structure_predictor(Fast.name, "shipped")
+            return cast(Blueprint, shipped.blueprint())
+        return super().blueprint()
+
+    def encoder_model(self) -> tuple[TorchModel, list[list[int]]]:
+        return self._states.torch_model(), [[0] for _ in self._networks]
+
     def learner(self, network: Network, examples: int) -> Learner:
         settings = self.settings
-        optimiser = torch.optim.AdamW(network.parameters(), settings.rate, weight_decay=0.1, fused=True)
+        optimiser = head_optimiser(network, settings)
         return GradientLearner(
             network, optimiser, self.hardware, settings.batch, rise_and_fall(settings.epochs), 5
         )

@@ -8,20 +8,14 @@ import torch
 from torch import Tensor, nn
 
 from harness import ArgumentGraph
-from harness_plugins.structure.decoding import Rules
+from harness.parsing import PAIR_FEATURES, PROPOSITION_FEATURES, Rules, Surface
 from harness_plugins.structure.learning.examples import Example, Inputs, Labels, field, present
-from harness_plugins.structure.learning.layers import (
-    Biaffine,
-    BiLstm,
-    dense,
-    offsets_between,
-    rows,
-    span_means,
-)
+from harness_plugins.structure.learning.exporting import ExportableParser
+from harness_plugins.structure.learning.layers import Biaffine, dense, offsets_between, span_means
 from harness_plugins.structure.learning.network import Logits
-from harness_plugins.structure.learning.parser import THRESHOLDS, Parser
-from harness_plugins.structure.surface import PAIR_FEATURES, PROPOSITION_FEATURES, Surface
+from harness_plugins.structure.learning.parser import THRESHOLDS
 from harness_plugins.structure.systems import Ours
+from harness_plugins.tuning.recurrent import BiLstm, rows
 
 S = TypeVar("S", bound=Ours)
 
@@ -123,7 +117,7 @@ def surface_inputs(graph: ArgumentGraph) -> Inputs:
     }
 
 
-class HeadParser(Parser[S]):
+class HeadParser(ExportableParser[S]):
     thresholds = THRESHOLDS
     ensemble = True
 

@@ -4,21 +4,23 @@ import random
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from itertools import cycle
+from typing import cast
 
 import torch
 from torch import Tensor, nn
 
-from harness import ArgumentGraph, progress
+from harness import ArgumentGraph, TorchModel, progress
 from harness_plugins.structure.learning.backbone import Backbone, Upper, frozen_states
 from harness_plugins.structure.learning.examples import Example, Inputs, field
+from harness_plugins.structure.learning.exporting import ExportableNetwork
 from harness_plugins.structure.learning.learners import GradientLearner, Learner, rise_and_fall
 from harness_plugins.structure.learning.network import Network
-from harness_plugins.structure.methods.fast import FastNetwork
+from harness_plugins.structure.methods.fast import FastNetwork, head_optimiser
 from harness_plugins.structure.methods.head import Head, HeadParser, proposition_vectors, surface_inputs
 from harness_plugins.structure.systems import Fast, Joint
 
 
-class JointNetwork(Network):
+class JointNetwork(ExportableNetwork):
     """Every second head reads the frozen states below the tuned layers.
 
     Fine-tuning helps types but overfits the few links, so the two kinds of head mend each other's errors.
@@ -36,14 +38,22 @@ class JointNetwork(Network):
             return torch.stack([head.loss(vectors, batch) for head, vectors in readings]).mean()
 
     def scores(self, inputs: Inputs) -> dict[str, Tensor]:
-        readings = self.readings([inputs])
+        return self.scores_from(self._states([inputs]), inputs)
+
+    def scores_from(self, states: Sequence[Tensor], inputs: Inputs) -> dict[str, Tensor]:
+        readings = self._readings(states, [inputs])
         with torch.autocast(inputs["ranges"].device.type, enabled=False):
             votes = [head.forward(vectors, [inputs]).probabilities() for head, vectors in readings]
         return {name: torch.stack([each[name] for each in votes]).mean(0) for name in votes[0]}
 
     def readings(self, batch: Sequence[Inputs]) -> list[tuple[Head, Tensor]]:
         """Each head with the proposition vectors that it reads."""
-        layers = [each for each in (self.encoder(batch), frozen_states(batch)) if each is not None]
+        return self._readings(self._states(batch), batch)
+
+    def _states(self, batch: Sequence[Inputs]) -> list[Tensor]:
+        return [each for each in (self.encoder(batch), frozen_states(batch)) if each is not None]
+
+    def _readings(self, layers: Sequence[Tensor], batch: Sequence[Inputs]) -> list[tuple[Head, Tensor]]:
         vectors = [proposition_vectors(states, field(batch, "ranges")).float() for states in layers]
         return list(zip(self._heads, cycle(vectors)))
 
@@ -72,8 +82,9 @@ class _HeadsFirst(GradientLearner):
                 replace(each, inputs=each.inputs | {"vectors": vectors[0]})
                 for each, (_, vectors) in zip(examples, readings, strict=True)
             ]
-            optimiser = torch.optim.AdamW(alone.parameters(), fast.rate, weight_decay=0.1, fused=True)
-            learner = GradientLearner(alone, optimiser, hardware, fast.batch, clip=self.clip)
+            learner = GradientLearner(
+                alone, head_optimiser(alone, fast), hardware, fast.batch, clip=self.clip
+            )
             for epoch in range(self.head_epochs):
                 learner.run_epoch(encoded, epoch, shuffler)
 
@@ -92,6 +103,12 @@ class JointParser(HeadParser[Joint]):
             Head(2 * self._backbone.width, self.labels, self.settings) for _ in range(self.settings.heads)
         ]
         return JointNetwork(self._backbone.upper(), heads)
+
+    def encoder_model(self) -> tuple[TorchModel, list[list[int]]]:
+        tuned = [cast(JointNetwork, each).encoder for each in self._networks]
+        frozen = [] if self.settings.tuned_layers is None else [len(tuned)]
+        model = self._backbone.torch_model([*tuned, *(None for _ in frozen)])
+        return model, [[number, *frozen] for number in range(len(tuned))]
 
     def learner(self, network: Network, examples: int) -> Learner:
         assert isinstance(network, JointNetwork)

@@ -8,12 +8,13 @@ from torch.nn.functional import cross_entropy
 
 from harness import ArgumentGraph
 from harness_plugins.structure.learning.examples import Example, Inputs, Labels, token_ranges
-from harness_plugins.structure.learning.layers import BiLstm, offsets_between, rows
+from harness_plugins.structure.learning.layers import offsets_between
 from harness_plugins.structure.learning.learners import GradientLearner, Learner
 from harness_plugins.structure.learning.network import Network
 from harness_plugins.structure.learning.parser import THRESHOLDS, Parser
 from harness_plugins.structure.learning.sources import WordVectors
 from harness_plugins.structure.systems import DeepResidual
+from harness_plugins.tuning.recurrent import BiLstm, rows
 
 _UNITS, _POOL, _FAR, _PAIR = 50, 10, 5, 20
 _RELATION_WEIGHT, _L2 = 10, 1e-4

@@ -1,23 +1,24 @@
 """`plba` (Chen 2021): one fine-tuned BERT for types, and another for links."""
 
 from collections.abc import Sequence
+from typing import cast
 
 import torch
 from torch import Tensor, nn
 
-from harness import ArgumentGraph
+from harness import ArgumentGraph, TorchModel
 from harness_plugins.structure.learning.backbone import Backbone
 from harness_plugins.structure.learning.examples import Example, Inputs, field, padded
+from harness_plugins.structure.learning.exporting import ExportableNetwork, ExportableParser
 from harness_plugins.structure.learning.layers import Biaffine, dense, span_means
 from harness_plugins.structure.learning.learners import GradientLearner, Learner
 from harness_plugins.structure.learning.network import Logits, Network, pair_mask
-from harness_plugins.structure.learning.parser import Parser
 from harness_plugins.structure.systems import Plba
 
 _WIDTH = 700
 
 
-class PlbaNetwork(Network):
+class PlbaNetwork(ExportableNetwork):
     """The two halves share no weight, so under Adam each learns as it would alone."""
 
     def __init__(self, backbone: Backbone, types: int, settings: Plba) -> None:
@@ -30,9 +31,19 @@ class PlbaNetwork(Network):
 
     def forward(self, batch: Sequence[Inputs]) -> Logits:
         ranges = field(batch, "ranges")
-        roles = self.role(span_means(self.link_encoder(batch), ranges))
-        no_link, link = self.links(roles, roles).float().unbind(-1)
-        return Logits(self.types(span_means(self.type_encoder(batch), ranges)), link - no_link)
+        links = self._links(self.link_encoder(batch), ranges)
+        return Logits(self.types(span_means(self.type_encoder(batch), ranges)), links)
+
+    def scores_from(self, states: Sequence[Tensor], inputs: Inputs) -> dict[str, Tensor]:
+        ranges = inputs["ranges"][None]
+        return Logits(
+            self.types(span_means(states[0], ranges)), self._links(states[1], ranges)
+        ).probabilities()
+
+    def _links(self, states: Tensor, ranges: Tensor) -> Tensor:
+        roles = self.role(span_means(states, ranges))
+        scores: Tensor = self.links(roles, roles).float()
+        return scores[..., 1] - scores[..., 0]
 
     def loss(self, batch: Sequence[Example]) -> Tensor:
         types, links, _ = self.forward([each.inputs for each in batch]).losses(batch)
@@ -46,7 +57,7 @@ class PlbaNetwork(Network):
         return self.forward([inputs]).probabilities()
 
 
-class PlbaParser(Parser[Plba]):
+class PlbaParser(ExportableParser[Plba]):
     def prepare(self) -> None:
         self._backbone = Backbone(self, self.settings.encoder_model, self.settings.tuned_layers)
 
@@ -55,6 +66,10 @@ class PlbaParser(Parser[Plba]):
 
     def network(self) -> Network:
         return PlbaNetwork(self._backbone, len(self.labels.types), self.settings)
+
+    def encoder_model(self) -> tuple[TorchModel, list[list[int]]]:
+        network = cast(PlbaNetwork, self._networks[0])
+        return self._backbone.torch_model([network.type_encoder, network.link_encoder]), [[0, 1]]
 
     def learner(self, network: Network, examples: int) -> Learner:
         optimiser = torch.optim.AdamW(network.parameters(), self.settings.rate, fused=True)

@@ -8,7 +8,7 @@ import torch
 from torch import Tensor, nn
 
 from harness import ArgumentGraph
-from harness_plugins.structure.decoding import Rules
+from harness.parsing import Rules
 from harness_plugins.structure.learning.examples import Inputs, Labels, token_ranges
 from harness_plugins.structure.learning.layers import Biaffine, dense, span_means
 from harness_plugins.structure.learning.learners import GradientLearner, Learner

@@ -10,7 +10,7 @@ from torch import Tensor, nn
 from torch.nn.utils import parameters_to_vector, vector_to_parameters
 
 from harness import ArgumentGraph, progress
-from harness_plugins.structure.decoding import Rules
+from harness.parsing import Rules, Surface
 from harness_plugins.structure.learning.examples import Example, Inputs, Labels, token_ranges
 from harness_plugins.structure.learning.layers import span_means
 from harness_plugins.structure.learning.learners import Learner
@@ -19,7 +19,6 @@ from harness_plugins.structure.learning.parser import Parser
 from harness_plugins.structure.learning.sources import WordVectors
 from harness_plugins.structure.methods import svm_features
 from harness_plugins.structure.methods.factor_graph import MAX_SECOND_ORDER, FactorGraph, rules_of
-from harness_plugins.structure.surface import Surface
 from harness_plugins.structure.systems import Svm, Variant
 
 

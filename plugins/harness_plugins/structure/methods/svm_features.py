@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from harness import ArgumentGraph, Floats
-from harness_plugins.structure.surface import CUES, PAIR_FEATURES, PROPOSITION_FEATURES, Surface
+from harness.parsing import CUES, PAIR_FEATURES, PROPOSITION_FEATURES, Surface
 
 LINK_PAIR_FEATURES = PAIR_FEATURES + 6
 TRIPLE_FEATURES = 35

@@ -10,7 +10,7 @@ from torch import Tensor, nn
 
 from harness import ArgumentGraph, Tokens
 from harness_plugins.structure.learning.examples import Example, Inputs, Labels, field, present, token_ranges
-from harness_plugins.structure.learning.layers import Biaffine, BiLstm, dense, rows, within
+from harness_plugins.structure.learning.layers import Biaffine, dense, within
 from harness_plugins.structure.learning.learners import GradientLearner, Learner
 from harness_plugins.structure.learning.network import Logits, Network
 from harness_plugins.structure.learning.parser import THRESHOLDS, Parser
@@ -22,6 +22,7 @@ from harness_plugins.structure.learning.sources import (
     words_of,
 )
 from harness_plugins.structure.systems import Tsp
+from harness_plugins.tuning.recurrent import BiLstm, rows
 
 _DEPTHS = (0.75, 1.0)
 _EMBEDDING = 100

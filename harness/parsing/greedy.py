@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from harness import Floats
-from harness_plugins.structure.decoding.problem import Booleans, Integers, Labelling, Potentials, Rules
+from harness.components import Floats
+from harness.parsing.problem import Booleans, Integers, Labelling, Potentials, Rules
 
 _ROUNDS = 3
 _PASSES = 3

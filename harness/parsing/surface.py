@@ -1,13 +1,14 @@
 """What can be read off a comment's text without a model: cue words, sentences and shared words."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
 
-from harness import ArgumentGraph, Floats
+from harness.components import Floats
+from harness.graphs import ArgumentGraph
 
 _CUES = {
     "conclusion": r"therefore|thus|hence|consequently|accordingly|as a result|that is why|this is why|so",
@@ -39,9 +40,8 @@ class Surface:
     """(n, 2): the numbers of the sentences in which each proposition starts and ends."""
 
     @classmethod
-    def of(cls, graph: ArgumentGraph) -> "Surface":
-        from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS
-
+    def of(cls, graph: ArgumentGraph, stop_words: Collection[str] | None = None) -> "Surface":
+        stop_words = cls.stop_words() if stop_words is None else stop_words
         raw = [graph.text[each.start : each.end] for each in graph.propositions]
         edges = [
             (each.end - len(text.lstrip()), each.start + len(text.rstrip()) - 1)
@@ -50,8 +50,14 @@ class Surface:
         ends = [match.end() for match in _SENTENCE_END.finditer(graph.text)]
         texts = [text.strip().lower() for text in raw]
         words = [re.findall(r"\w+|[^\w\s]", text) for text in texts]
-        content = [{w[:5] for w in each if len(w) > 2 and w not in ENGLISH_STOP_WORDS} for each in words]
+        content = [{w[:5] for w in each if len(w) > 2 and w not in stop_words} for each in words]
         return cls(texts, words, content, np.searchsorted(ends, edges, side="right"))
+
+    @staticmethod
+    def stop_words() -> frozenset[str]:
+        from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS
+
+        return frozenset(ENGLISH_STOP_WORDS)
 
     def cues(self) -> NDArray[np.bool_]:
         """(n, cues): which classes of cue each proposition holds."""

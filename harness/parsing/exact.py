@@ -8,8 +8,8 @@ from itertools import combinations
 
 import numpy as np
 
-from harness import Floats
-from harness_plugins.structure.decoding.problem import (
+from harness.components import Floats
+from harness.parsing.problem import (
     Booleans,
     Integers,
     Labelling,

@@ -3,7 +3,7 @@ from itertools import permutations, product
 import numpy as np
 import pytest
 
-from harness_plugins.structure.decoding import Labelling, Potentials, Rules, climb, decode
+from harness.parsing import Labelling, Potentials, Rules, climb, decode
 
 FACTORS = ("pair_types", "link_types", "coparents", "siblings")
 

@@ -1,0 +1,72 @@
+"""Choosing the one threshold, and alpha, that a deployed system has."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from harness.bundles.manifest import Calibration
+from harness.components import Floats
+from harness.errors import UsageError
+from harness.manifests import Exposure
+from harness.systems import LabelledPair, Pair, System
+from harness.tables.labelled import read_labelled_pairs
+from harness.tasks.base import Task, TrainingTask
+from harness.tasks.metrics import f_scores
+from harness.tasks.pair_scores import pair_mark
+
+
+@dataclass(frozen=True)
+class Tuning:
+    examples: Sequence[LabelledPair]
+    source: Exposure
+    by_topic: bool
+    """Whether F-mean is averaged over topics, as the benchmarks do, or pooled."""
+
+    @classmethod
+    def from_file(cls, path: Path) -> "Tuning":
+        examples = read_labelled_pairs(path)
+        marks = sorted({pair_mark(each.pair) for each in examples})
+        return cls(examples, Exposure(source=path.name, items=len(examples), marks=marks), by_topic=False)
+
+    @classmethod
+    def from_task(cls, task: Task) -> "Tuning":
+        if task.info.kind != "similarity" or not isinstance(task, TrainingTask):
+            raise UsageError(f"The task {task.info.name} has no dev pairs to fit a threshold on.")
+        found = task.training_data()
+        source = Exposure(source=task.info.name, items=len(found.dev), marks=[found.fingerprint])
+        return cls(found.dev, source, by_topic=True)
+
+    def __post_init__(self) -> None:
+        if len({each.similar for each in self.examples}) < 2:
+            raise UsageError(
+                f"{self.source.source} needs similar and dissimilar pairs to fit a threshold on."
+            )
+
+    @property
+    def pairs(self) -> list[Pair]:
+        return [each.pair for each in self.examples]
+
+
+def shipped_calibration(system: System) -> Calibration | None:
+    """It holds for a class's default settings alone, and no subclass inherits it."""
+    return None if system.model_dump(exclude_defaults=True) else vars(type(system)).get("calibration")
+
+
+def best_calibration(alternatives: Sequence[tuple[float | None, Floats]], tuning: Tuning) -> Calibration:
+    """The alpha and threshold with the best F-mean."""
+    similar = np.array([each.similar for each in tuning.examples])
+    groups = defaultdict(list)
+    for index, example in enumerate(tuning.examples):
+        groups[example.pair.topic if tuning.by_topic else None].append(index)
+    found = []
+    for alpha, scores in alternatives:
+        levels = np.unique(scores)
+        # Halfway between two scores, so that rounding moves no pair across.
+        thresholds = (levels[:-1] + levels[1:]) / 2 if len(levels) > 1 else levels
+        f_means = np.mean([f_scores(scores[g], similar[g], thresholds) for g in groups.values()], axis=(0, 1))
+        found.append((f_means.max(), float(thresholds[f_means.argmax()]), alpha))
+    _, threshold, alpha = max(found, key=lambda each: each[0])
+    return Calibration(threshold=threshold, alpha=alpha, tuned_on=tuning.source)

@@ -1,0 +1,66 @@
+"""Opening a bundle."""
+
+from pathlib import Path
+from typing import Any
+
+from harness.bundles.blueprint import COMPRESSOR, Blueprint
+from harness.bundles.manifest import MANIFEST, BundleManifest, Part, read_bundle
+from harness.bundles.runners.base import Runner, Scorer
+from harness.bundles.runners.compressors import Rewriter, Tagger
+from harness.bundles.runners.cross import CrossEncoder
+from harness.bundles.runners.embedder import Embedder
+from harness.bundles.runners.matcher import Matcher
+from harness.bundles.runners.parser import Parser
+from harness.errors import HarnessError, LoadError, UsageError, explain
+from harness.runtime.export import Exporter
+from harness.runtime.session import Graph
+from harness.runtime.target import Target, choose_target
+
+_PART = "part.json"
+_RUNNERS: dict[str, type[Runner]] = {
+    "embedder": Embedder,
+    "matcher": Matcher,
+    "cross_encoder": CrossEncoder,
+    "tagger": Tagger,
+    "rewriter": Rewriter,
+    "parser": Parser,
+}
+
+
+def load(folder: str | Path, *, device: str = "auto") -> Any:
+    """The scorer, compressor or parser in a folder from `harness export`. No plugin is loaded."""
+    path = Path(folder).expanduser()
+    return open_bundle(path, read_bundle(path), device)
+
+
+def open_bundle(folder: Path, manifest: BundleManifest, device: str) -> Any:
+    runner = open_part(folder, manifest.part, choose_target(device, manifest.precision).device)
+    if runner.kind != manifest.kind or (isinstance(runner, Scorer) and manifest.calibration is None):
+        raise UsageError(f"{folder / MANIFEST} is damaged: its parts do not make a {manifest.kind} system.")
+    runner.manifest = manifest
+    if isinstance(runner, Scorer):
+        runner.calibration, runner.marks = manifest.calibration, manifest.marks
+    return runner
+
+
+def write_part(exporter: Exporter, blueprint: Blueprint, target: Target, folder: Path) -> None:
+    """For the cache, where a runner needs no manifest."""
+    (folder / _PART).write_text(blueprint.write(exporter, target, folder).model_dump_json(), encoding="utf-8")
+
+
+def reopen_part(folder: Path, device: str) -> Any:
+    return open_part(folder, Part.model_validate_json((folder / _PART).read_bytes()), device)
+
+
+def open_part(folder: Path, part: Part, device: str) -> Any:
+    if part.runner not in _RUNNERS:
+        raise UsageError(f"{folder} needs the runner '{part.runner}'. Upgrade argument-harness to load it.")
+    compressor = open_part(folder / COMPRESSOR, part.compressor, device) if part.compressor else None
+    try:
+        graphs = {name: Graph(folder / name, device) for name in part.graphs}
+        return _RUNNERS[part.runner](graphs, part.settings, compressor)
+    except HarnessError:
+        raise
+    except Exception as error:
+        # ONNX Runtime's exceptions have no common base.
+        raise LoadError(f"The bundle {folder} cannot be opened. {explain(error)}") from error

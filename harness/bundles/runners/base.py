@@ -1,0 +1,77 @@
+"""What every runner has."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from typing import Any, ClassVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+from harness.bundles.manifest import BundleManifest, Calibration
+from harness.components import Compressor, Floats
+from harness.errors import UsageError
+from harness.runtime.session import Graph
+from harness.systems import Pair
+
+
+class Runner:
+    kind: ClassVar[str]
+
+    manifest: BundleManifest
+    """Of the bundle that `harness.load` opened."""
+
+    def __init__(
+        self, graphs: Mapping[str, Graph], settings: Mapping[str, Any], compressor: Compressor | None
+    ) -> None:
+        self.graphs = graphs
+        self.provider = next(iter(graphs.values())).provider
+        self.compressor = compressor
+        self._settings = settings
+
+
+class Scorer(Runner, ABC):
+    kind = "similarity"
+
+    calibration: Calibration | None = None
+    marks: Collection[str] = ()
+    """Of what it was trained and tuned on."""
+
+    @property
+    def threshold(self) -> float:
+        if self.calibration is None:
+            raise UsageError("This scorer has no threshold.")
+        return self.calibration.threshold
+
+    def score(self, pairs: Iterable[Pair | Sequence[str]]) -> Floats:
+        """A score for each `Pair`, or tuple of two texts and perhaps a topic."""
+        given = [as_pair(each) for each in pairs]
+        return self._score(given) if given else np.zeros(0)
+
+    def similar(self, pairs: Iterable[Pair | Sequence[str]]) -> NDArray[np.bool_]:
+        return self.score(pairs) > self.threshold
+
+    def alternatives(self, pairs: Sequence[Pair]) -> list[tuple[float | None, Floats]]:
+        """The scores at each alpha that is still to be chosen among."""
+        return [(None, self._score(pairs))]
+
+    @abstractmethod
+    def _score(self, pairs: Sequence[Pair]) -> Floats: ...
+
+
+def as_pair(given: Pair | Sequence[str]) -> Pair:
+    if isinstance(given, Pair):
+        return given
+    if isinstance(given, str) or len(given) not in (2, 3):
+        raise UsageError("Give a list of pairs, each of two texts and perhaps a topic.")
+    return Pair(*given)
+
+
+def as_texts(given: Iterable[str]) -> list[str]:
+    if isinstance(given, str):
+        raise UsageError("Give a list of texts, and not one text.")
+    return list(given)
+
+
+def unit(vectors: Floats) -> Floats:
+    """Along the last axis. A zero vector stays zero, and so is like nothing."""
+    return np.asarray(vectors / np.linalg.norm(vectors, axis=-1, keepdims=True).clip(min=1e-12))

@@ -1,0 +1,23 @@
+"""What structure predictors and parser bundles share, in NumPy. The names below are public."""
+
+from harness.parsing.comments import check_graph, decode, labelled_graph, token_ranges
+from harness.parsing.greedy import climb
+from harness.parsing.problem import Labelling, Order, Potentials, Rules, closure
+from harness.parsing.surface import CUES, PAIR_FEATURES, PROPOSITION_FEATURES, Surface
+
+__all__ = [
+    "CUES",
+    "PAIR_FEATURES",
+    "PROPOSITION_FEATURES",
+    "Labelling",
+    "Order",
+    "Potentials",
+    "Rules",
+    "Surface",
+    "check_graph",
+    "climb",
+    "closure",
+    "decode",
+    "labelled_graph",
+    "token_ranges",
+]

@@ -1,0 +1,62 @@
+"""From a comment to a network's inputs, and from its scores back to a graph."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+from numpy.typing import NDArray
+
+from harness.components import Floats
+from harness.errors import UsageError
+from harness.graphs import ArgumentGraph, Link
+from harness.parsing.exact import solve
+from harness.parsing.greedy import climb
+from harness.parsing.problem import Labelling, Potentials, Rules
+
+
+def check_graph(graph: ArgumentGraph, *, labelled: bool) -> None:
+    count = len(graph.propositions)
+    for each in graph.propositions:
+        if not 0 <= each.start < each.end <= len(graph.text):
+            raise UsageError(
+                f"Comment {graph.id}: the span ({each.start}, {each.end}) is empty or outside it."
+            )
+        if labelled and each.type is None:
+            raise UsageError(f"Comment {graph.id}: the span ({each.start}, {each.end}) has no type to learn.")
+    for link in graph.links if labelled else ():
+        if not (0 <= link.source < count and 0 <= link.target < count) or link.source == link.target:
+            raise UsageError(f"Comment {graph.id}: {link.source} -> {link.target} joins no two of its spans.")
+
+
+def token_ranges(graph: ArgumentGraph, offsets: NDArray[np.integer]) -> NDArray[np.int64]:
+    """(n, 2): each proposition's tokens, half-open. One that has no token gets the nearest."""
+    ranges = []
+    for each in graph.propositions:
+        inside = np.flatnonzero((offsets[:, 0] < each.end) & (offsets[:, 1] > each.start))
+        if not len(inside):
+            inside = np.abs(offsets[:, 0] - each.start).argmin(axis=0, keepdims=True)
+        ranges.append((int(inside[0]), int(inside[-1]) + 1))
+    return np.array(ranges, dtype=np.int64)
+
+
+def decode(potentials: Potentials, rules: Rules) -> Labelling:
+    """The optimum if the problem is within the exact search's bounds, and else the best that was found."""
+    found = [climb(potentials, rules), solve(potentials, rules)]
+    return max(filter(None, found), key=potentials.score)
+
+
+def labelled_graph(
+    given: ArgumentGraph,
+    labelling: Labelling,
+    types: Sequence[str],
+    link_types: Sequence[str | None],
+    link_scores: Floats | None,
+) -> ArgumentGraph:
+    """`link_scores` is (n, n, link types). Without it, links have no type."""
+    typed = zip(given.propositions, labelling.types, strict=True)
+    links = [
+        Link(a, b, None if link_scores is None else link_types[link_scores[a, b].argmax()])
+        for a, b in np.argwhere(labelling.links).tolist()
+    ]
+    propositions = tuple(replace(each, type=types[index]) for each, index in typed)
+    return replace(given, propositions=propositions, links=tuple(links))

@@ -1,0 +1,1 @@
+"""Users' own files of texts, as people really save them."""

@@ -1,0 +1,117 @@
+"""Which columns hold the texts."""
+
+import logging
+import math
+import re
+from collections.abc import Iterable, Sequence
+from statistics import fmean
+
+from harness.errors import UsageError
+from harness.tables import names
+from harness.tables.reading import Row, Table
+
+log = logging.getLogger(__name__)
+
+LONGEST_TEXT = 100_000
+"""In characters."""
+
+_SURROGATE = re.compile("[\ud800-\udfff]")
+
+
+def split_names(columns: str | Sequence[str] | None) -> list[str]:
+    return [each.strip() for each in columns.split(",")] if isinstance(columns, str) else [*(columns or ())]
+
+
+def text_columns(table: Table, count: int, wanted: Sequence[str] = ()) -> list[str]:
+    """The columns that were named, or else those that obviously hold the texts."""
+    # A comma may be part of a name.
+    if count == 1 and len(wanted) > 1 and (whole := find_column(table, [",".join(wanted)])):
+        return [whole]
+    if wanted:
+        if len(wanted) != count:
+            raise UsageError(f"--columns takes {'one name' if count == 1 else 'two names'} here.")
+        return [_named(table, name) for name in wanted]
+    prose = _prose_columns(table)
+    usual = [
+        [find_column(table, [name]) for name in each]
+        for each in (names.PAIRS if count > 1 else zip(names.TEXT))
+    ]
+    known = [[*filter(None, each)] for each in usual if all(each)]
+    if len(known) > 1 or (prose and known and not set(known[0]) & set(prose)):
+        known = [each for each in known if set(each) <= set(prose)]
+    for candidates in (*(known if len(known) == 1 else ()), prose, table.columns):
+        if len(candidates) == count:
+            log.info("Reading the texts in %s", " and ".join(map(repr, candidates)))
+            return candidates
+    example = "--columns NAME" if count == 1 else "--columns FIRST,SECOND"
+    if len(prose) > count:
+        raise UsageError(f"{table.name} has texts in {_listed(prose)}. Choose with {example}.")
+    raise UsageError(
+        f"{table.name} needs {'a column' if count == 1 else 'two columns'} of texts, and has the columns "
+        f"{_listed(table.columns)}. Choose with {example}."
+    )
+
+
+def find_column(table: Table, usual: Iterable[str]) -> str | None:
+    """The first of the usual names that the table has, in whatever case and spelling."""
+    by_name = {names.normal(column): column for column in reversed(table.columns)}
+    return next((by_name[name] for name in map(names.normal, usual) if name in by_name), None)
+
+
+def text_of(row: Row, column: str | None) -> str:
+    """A cell as text. A missing one is empty."""
+    value = row.get(column) if column else None
+    if value is None or (isinstance(value, float) and math.isnan(value)):
+        return ""
+    # JSON can hold half of an emoji, which no tokenizer takes.
+    return _SURROGATE.sub("\ufffd", str(value))
+
+
+def check_rows(table: Table, columns: Sequence[str], most: int) -> int:
+    """The number of rows, after refusing any past the limits and warning of empty texts."""
+    count = empty = 0
+    first_empty: list[str] = []
+    for count, row in enumerate(table.rows(), 1):
+        if count > most:
+            raise UsageError(f"{table.name} has more than {most:,} rows, which is the limit. Split it.")
+        for column in columns:
+            if isinstance(row.get(column), list | dict):
+                raise UsageError(f"{table.name}, row {count}: {column!r} holds a list or object, not a text.")
+            if (length := len(text_of(row, column))) > LONGEST_TEXT:
+                raise UsageError(
+                    f"{table.name}, row {count}: {column!r} has {length:,} characters, "
+                    f"and the limit is {LONGEST_TEXT:,}."
+                )
+        if not all(text_of(row, column).strip() for column in columns):
+            empty, first_empty = empty + 1, [*first_empty, str(count)][:5]
+    if empty:
+        more = f" and {empty - 5:,} more" if empty > 5 else ""
+        log.warning("Empty text in row %s%s. The result there is empty too.", ", ".join(first_empty), more)
+    return count
+
+
+def _named(table: Table, name: str) -> str:
+    if found := name if name in table.columns else find_column(table, [name]):
+        return found
+    if name.isdecimal() and 0 < int(name) <= len(table.columns):
+        return table.columns[int(name) - 1]
+    raise UsageError(f"{table.name} has no column {name!r}. It has {_listed(table.columns)}.")
+
+
+def _prose_columns(table: Table) -> list[str]:
+    sample, topic = table.sample(), find_column(table, names.TOPIC)
+
+    def is_prose(column: str) -> bool:
+        cells = [row[column] for row in sample if isinstance(row.get(column), str) and row[column].strip()]
+        letters = sum(character.isalpha() for cell in cells for character in cell)
+        return (
+            bool(cells)
+            and fmean(len(cell.split()) for cell in cells) >= 3
+            and letters > 0.6 * sum(map(len, cells))
+        )
+
+    return [column for column in table.columns if column != topic and is_prose(column)]
+
+
+def _listed(columns: Sequence[str]) -> str:
+    return ", ".join(map(repr, columns)) or "(none)"

@@ -1,0 +1,82 @@
+"""Telling how a text file separates and quotes its cells."""
+
+import csv
+import re
+from collections import Counter
+from collections.abc import Callable, Collection, Iterator
+from contextlib import suppress
+from itertools import islice
+from typing import Any
+
+from harness.errors import UsageError
+from harness.tables.names import normal
+
+Lines = Callable[[], Iterator[str]]
+"""Reads the file from its start."""
+Cells = tuple[int, list[str]]
+"""A row, with the number of the line on which it starts."""
+
+SEPARATORS = "\t,;|"
+_NO_SEPARATOR = "\x1f"
+_SAMPLE = 200
+# Excel obeys such a first line.
+_DECLARATION = re.compile(r'"?sep=(.)"?\s*', re.IGNORECASE)
+
+csv.field_size_limit(2**31 - 1)
+
+
+def read_cells(lines: Lines, separator: str, quoted: bool, *, strict: bool = False) -> Iterator[Cells]:
+    """The rows that are not blank. A lone `""` is a row, with an empty text."""
+    quoting: Any = csv.QUOTE_MINIMAL if quoted else csv.QUOTE_NONE
+    reader = csv.reader(lines(), delimiter=separator, quoting=quoting, skipinitialspace=quoted, strict=strict)
+    start = 1
+    try:
+        for cells in reader:
+            is_declaration = start == 1 and _DECLARATION.fullmatch(separator.join(cells))
+            if (any(map(str.strip, cells)) or cells == [""]) and not is_declaration:
+                yield start, cells
+            start = reader.line_num + 1
+    except csv.Error as error:
+        raise UsageError(f"the quotation marks in the row from line {start} do not pair up") from error
+
+
+def find_separator(lines: Lines, candidates: str, known: Collection[str]) -> str | None:
+    """The one that gives most rows the same number of cells. None if the file is a single column."""
+    if declared := _DECLARATION.fullmatch(next(lines(), "")):
+        return declared[1]
+    if any(normal(line) in known and not set(line) & set(SEPARATORS) for line in islice(lines(), 1)):
+        return None
+    found = []
+    for separator in candidates:
+        for quoted in (True, False):
+            rows = [cells for _, cells in islice(read_cells(lines, separator, quoted), _SAMPLE)]
+            named = max((len(known_in) for known_in in _names_in(rows[:20], known)), default=0)
+            for width, count in Counter(len(cells) for cells in rows if len(cells) > 1).most_common(1):
+                if quoted or separator == "\t":
+                    found.append((named, count / len(rows), -candidates.index(separator), width, separator))
+    named, share, *_, separator = max(found, default=(0, 0.0, 0, 0, ""))
+    return separator if named or share > 0.6 else None
+
+
+def _names_in(rows: list[list[str]], known: Collection[str]) -> Iterator[list[str]]:
+    """Prose has a space after its commas, so a word there is no sign of a header."""
+    return ([cell for cell in cells if normal(cell) in known] for cells in rows if _is_terse(cells))
+
+
+def _is_terse(cells: list[str]) -> bool:
+    return len(cells) > 1 and sum(len(cell.split()) <= 3 for cell in cells) > len(cells) / 2
+
+
+def cell_reader(lines: Lines, separator: str | None) -> Callable[[], Iterator[Cells]]:
+    """Quotation marks enclose cells if they do so throughout. In many TSV files they are plain text."""
+    mark = separator or _NO_SEPARATOR
+    try:
+        for _ in read_cells(lines, mark, quoted=True, strict=True):
+            pass
+    except UsageError:
+        with suppress(UsageError):
+            widths = Counter(len(cells) for _, cells in read_cells(lines, mark, quoted=False))
+            if mark in ("\t", _NO_SEPARATOR) or len(widths) == 1:
+                return lambda: read_cells(lines, mark, quoted=False)
+        raise
+    return lambda: read_cells(lines, mark, quoted=True)

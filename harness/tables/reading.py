@@ -1,0 +1,224 @@
+"""The one reader, for CSV, TSV, JSON Lines, xlsx, plain text, standard input and rows in memory.
+
+A file is read through before any row is handed on, so a fault in its last line shows at once. It is then
+read again row by row, so memory does not grow with it.
+"""
+
+import json
+import logging
+import shutil
+import sys
+import tempfile
+import warnings
+import zipfile
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager, nullcontext
+from dataclasses import asdict, dataclass
+from functools import partial
+from itertools import islice
+from pathlib import Path
+from typing import Any
+
+from harness.errors import UsageError, explain
+from harness.files import json_values, read_lines
+from harness.systems import Pair
+from harness.tables.delimited import SEPARATORS, Cells, Lines, cell_reader, find_separator, read_cells
+from harness.tables.header import column_names, find_header
+from harness.tables.names import KNOWN, normal
+
+log = logging.getLogger(__name__)
+
+Row = dict[str, Any]
+Source = str | Path | Iterable[str | Sequence[str] | Mapping[str, Any]]
+"""A file, `-` for standard input, or rows: texts, tuples, dicts or a data frame."""
+
+_SAMPLE = 200
+_LARGEST_WORKBOOK = 2**30
+_NOT_TEXT = {
+    b"\xd0\xcf\x11\xe0": "an old Excel or Word file, or a locked one. Save it as .xlsx or .csv",
+    b"%PDF": "a PDF. Save its text as .txt or .csv",
+    b"\x1f\x8b": "compressed. Unpack it first",
+}
+
+
+@dataclass(frozen=True)
+class Table:
+    name: str
+    columns: list[str]
+    rows: Callable[[], Iterator[Row]]
+    """Each call starts at the first row."""
+
+    def sample(self) -> list[Row]:
+        return list(islice(self.rows(), _SAMPLE))
+
+
+@contextmanager
+def open_table(source: Source, expected: Collection[str] = (), *, texts: int = 1) -> Iterator[Table]:
+    """`expected` names columns that help to find the header. Rows have `texts` texts each."""
+    known = KNOWN | {normal(name) for name in expected if not name.isdecimal()}
+    if not isinstance(source, str | Path):
+        given: Any = source
+        records = (
+            given.to_dict("records") if hasattr(given, "to_dict") and hasattr(given, "columns") else [*given]
+        )
+        yield _from_records("The input", lambda: iter(records))
+    elif str(source) != "-" and not (path := Path(source).expanduser()).exists():
+        raise UsageError(f"There is no file at {source}.")
+    elif str(source) != "-" and path.is_dir():
+        raise UsageError(f"{source} is a folder, not a file.")
+    elif str(source) != "-" and path.is_file():
+        yield _from_file(path, str(source), known, texts)
+    else:
+        # A pipe can be read only once.
+        with tempfile.TemporaryDirectory() as scratch, (Path(scratch) / "input").open("wb") as copy:
+            with nullcontext(sys.stdin.buffer) if str(source) == "-" else path.open("rb") as pipe:
+                shutil.copyfileobj(pipe, copy)
+            copy.close()
+            yield _from_file(
+                Path(copy.name), "The input" if str(source) == "-" else str(source), known, texts
+            )
+
+
+def _from_file(path: Path, name: str, known: Collection[str], texts: int) -> Table:
+    with path.open("rb") as file:
+        magic = file.read(4)
+    try:
+        for start, what in _NOT_TEXT.items():
+            if magic.startswith(start):
+                raise UsageError(f"it is {what}")
+        if magic == b"PK\x03\x04":
+            return _from_cells(name, partial(_sheet, path), known)
+        return _from_text(name, read_lines(path), path.suffix.lower(), known, texts)
+    except UsageError as error:
+        raise UsageError(f"{name} cannot be read: {error}.") from error
+
+
+def _from_text(name: str, lines: Lines, suffix: str, known: Collection[str], texts: int) -> Table:
+    first = next((line.strip() for line in lines() if line.strip()), "")
+    if (
+        suffix in (".json", ".jsonl", ".ndjson")
+        or first in ("[", "{")
+        or first.startswith(('{"', '[{"', '["'))
+    ):
+        return _from_records(name, partial(_json_records, lines))
+    is_table = suffix in (".csv", ".tsv", ".tab") or texts > 1
+    separator = find_separator(lines, SEPARATORS, known)
+    if is_table:
+        return _from_cells(name, cell_reader(lines, separator), known)
+    # Anything else is prose, a text a line, unless it has tabs throughout or a header.
+    if separator is not None:
+        cells = partial(read_cells, lines, separator, quoted=True)
+        head = [row for _, row in islice(cells(), _SAMPLE)]
+        start, headed = find_header(head, known)
+        if separator == "\t" or (
+            headed and len(head[start]) > 1 and _has_no_prose_commas(head[start], known)
+        ):
+            return _from_cells(name, cell_reader(lines, separator), known)
+    elif normal(first) in known:
+        return _from_cells(name, cell_reader(lines, None), known)
+    return _from_records(name, lambda: (line.strip() for line in lines() if line.strip()))
+
+
+def _has_no_prose_commas(header: Sequence[str], known: Collection[str]) -> bool:
+    return any(normal(cell) in known for cell in header) or all(len(cell.split()) < 2 for cell in header)
+
+
+def _from_cells(name: str, cells: Callable[[], Iterator[Cells]], known: Collection[str]) -> Table:
+    head = [row for _, row in islice(cells(), _SAMPLE)]
+    if not head:
+        raise UsageError("it is empty")
+    start, headed = find_header(head, known)
+    room = len(head[start]) if headed else max(map(len, head[start:]))
+    width = 1
+    for line, row in islice(cells(), start, None):
+        width = max(width, len(row) - next((i for i, cell in enumerate(row[::-1]) if cell.strip()), len(row)))
+        if width > room:
+            raise UsageError(
+                f"line {line} has {width} cells, but the table has {room} columns. "
+                "Put quotation marks around any text that holds the separator"
+            )
+    if start:
+        log.info("Skipping the title of %s: %r", name, " ".join(" ".join(head[0]).split())[:60])
+    columns = column_names(head[start] if headed else [], width)
+    blank = dict.fromkeys(columns, "")
+    return Table(
+        name,
+        columns,
+        lambda: (
+            blank | dict(zip(columns, r, strict=False)) for _, r in islice(cells(), start + headed, None)
+        ),
+    )
+
+
+def _sheet(path: Path) -> Iterator[Cells]:
+    """The first visible sheet that has anything on it."""
+    from openpyxl import load_workbook
+
+    try:
+        with zipfile.ZipFile(path) as archive:
+            if sum(each.file_size for each in archive.infolist()) > _LARGEST_WORKBOOK:
+                raise UsageError("it unpacks to more than 1 GiB. Save it as .csv")
+        with path.open("rb") as file, warnings.catch_warnings(action="ignore"):
+            for sheet in load_workbook(file, read_only=True, data_only=True).worksheets:
+                found = False
+                # Some programs store a wrong size.
+                sheet.reset_dimensions()
+                rows = sheet.iter_rows(values_only=True) if sheet.sheet_state == "visible" else ()
+                for line, values in enumerate(rows, 1):
+                    if any(map(str.strip, row := [*map(_cell_text, values)])):
+                        found = True
+                        yield line, row
+                if found:
+                    return
+    except UsageError:
+        raise
+    except Exception as error:
+        # A damaged workbook fails in zipfile, in the XML parser, or anywhere in openpyxl.
+        raise UsageError(f"it is no intact xlsx workbook ({explain(error)})") from error
+
+
+def _cell_text(value: object) -> str:
+    from openpyxl.utils.escape import unescape
+
+    return "" if value is None else unescape(str(value)).replace("\r\n", "\n")
+
+
+def _json_records(lines: Lines) -> Iterator[Any]:
+    """A value a line, or else a whole file of values or one list of them."""
+    for number, line in enumerate(lines(), 1):
+        if line.strip():
+            try:
+                record = json.loads(line)
+            except (ValueError, RecursionError) as error:
+                if line.strip()[-1] not in "[{," or any(map(str.strip, islice(lines(), number - 1))):
+                    raise UsageError(f"line {number} is not JSON ({error})") from error
+                yield from _json_document("".join(lines()))
+                return
+            yield from _unlisted(record)
+
+
+def _json_document(text: str) -> Iterator[Any]:
+    try:
+        for value in json_values(text):
+            yield from value if isinstance(value, list) else [value]
+    except (ValueError, RecursionError) as error:
+        raise UsageError(f"it is not JSON ({error})") from error
+
+
+def _unlisted(record: Any) -> list[Any]:
+    return record if isinstance(record, list) and all(isinstance(each, dict) for each in record) else [record]
+
+
+def _from_records(name: str, records: Callable[[], Iterator[Any]]) -> Table:
+    def rows() -> Iterator[Row]:
+        for record in records():
+            if isinstance(record, Mapping):
+                yield {str(key): value for key, value in record.items()}
+            elif isinstance(record, Pair):
+                yield {key: value for key, value in asdict(record).items() if value is not None}
+            elif isinstance(record, list | tuple):
+                yield dict(zip(column_names([], len(record)), record, strict=True))
+            else:
+                yield {"text": record}
+
+    return Table(name, list(dict.fromkeys(key for row in rows() for key in row)), rows)

@@ -1,0 +1,51 @@
+"""A cross-encoder from `harness train`, on ONNX Runtime."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any, Literal
+
+from pydantic import BaseModel, ValidationError
+
+from harness import Blueprint, Context, Floats, LoadError, Pair, model_revision, trained_on
+from harness_plugins.cross.system import BertCross
+
+CONFIG = "cross.json"
+WEIGHTS = "cross.safetensors"
+
+
+class CrossConfig(BaseModel):
+    format_version: Literal[1] = 1
+    settings: dict[str, Any]
+    revision: str
+    """Of the encoder that it was trained on."""
+
+
+class TrainedCross:
+    def __init__(self, context: Context, folder: Path) -> None:
+        try:
+            config = CrossConfig.model_validate_json((folder / CONFIG).read_bytes())
+            self._settings = BertCross.model_validate(config.settings)
+        except (OSError, ValidationError) as error:
+            raise LoadError(
+                f"{folder} holds no cross-encoder that this release can read. `harness train` makes one."
+            ) from error
+        self._context, self._folder, self._encoder_revision = context, folder, config.revision
+        self._revision = model_revision(folder)
+        context.encoder("transformer", self._settings.encoder_model, revision=config.revision)
+        context.record("cross_encoder", "bert_cross", {"model": str(folder), "revision": self._revision})
+        self.shortened = self._settings.shortened()
+        self.marks = {mark for each in trained_on(folder) for mark in each.marks}
+
+    def score(self, pairs: Sequence[Pair]) -> Floats:
+        scores: Floats = self._context.runner("bert_cross", self._revision, self.blueprint).score(pairs)
+        return scores
+
+    def blueprint(self) -> Blueprint:
+        from harness_plugins.cross.learner import CrossLearner
+
+        learner = CrossLearner(self._context, self._settings, self._encoder_revision)
+        return Blueprint(
+            runner="cross_encoder",
+            models={"encoder": learner.torch_model(self._folder / WEIGHTS)},
+            trained_on=trained_on(self._folder),
+        )
