@@ -20,7 +20,7 @@ _NUMBERS_POSITIONS_PAST_PADDING = {"BertModel": False, "RobertaModel": True, "XL
 
 @contextmanager
 def fused(module: nn.Module) -> Iterator[None]:
-    """Within the block, the encoders and LSTMs in `module` can only be traced, and trace as such operators."""
+    """Within the block, the encoders and LSTMs in `module` trace as such operators, and cannot be run."""
     parts: list[Any] = [each for each in module.modules() if _can_fuse(each) or is_plain_lstm(each)]
     for part in parts:
         if is_plain_lstm(part):

@@ -75,6 +75,8 @@ def save_entry(folder: Path, scorer: Task, entry: Entry, rows: Sequence[Row]) ->
         entry = entry.model_copy(update={**extras, "predictions": predictions, "label": label})
         board.entries = [other for other in board.entries if other is not earlier] + [entry]
         board.shown_metrics = list(task.metrics)
+        ours = {each.name for each in task.published}
+        board.published = [*task.published, *(each for each in board.published if each.name not in ours)]
         board.rank()
 
         write_atomically(folder / predictions, text)
