@@ -1,14 +1,16 @@
 PYTHON ?= python3
 BIN := .venv/bin
 READY := .venv/.installed
+BENCH := $(BIN)/pytest --benchmark-columns=min,median,rounds --benchmark-sort=name -W ignore
 
-.PHONY: run test lint schema
+.PHONY: run test lint schema bench bench-check bench-smoke gpu-check test-optimum
 
 run: $(READY)
 	$(BIN)/harness run --plugins reweighted,bert_mean $(ARGS)
 
+# Tiny models gain nothing from threads, so each core runs tests of its own.
 test: $(READY)
-	$(BIN)/pytest $(ARGS)
+	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadfile $(ARGS)
 
 lint: $(READY)
 	$(BIN)/ruff check .
@@ -18,7 +20,36 @@ lint: $(READY)
 schema: $(READY)
 	$(BIN)/python -W ignore -m harness.results.schema > harness/results/leaderboard.schema.json
 
+bench: $(READY) .venv-fastembed/.installed
+	$(BENCH) benchmarks --ignore benchmarks/test_budgets.py --fastembed=$(CURDIR)/.venv-fastembed/bin/python $(ARGS)
+
+bench-check: $(READY)
+	$(BENCH) benchmarks/test_budgets.py $(ARGS)
+
+bench-smoke: $(READY)
+	$(BENCH) benchmarks --tiny --limit 12 --benchmark-disable $(ARGS)
+
+gpu-check: $(READY)
+	$(BENCH) benchmarks/test_gpu.py --gpu required $(ARGS)
+
+test-optimum: .venv-optimum/.installed
+	.venv-optimum/bin/python -m pytest tests/plugins/test_optimum.py tests/exports/test_fusion.py $(ARGS)
+
 $(READY): pyproject.toml constraints.txt
 	test -x $(BIN)/python || $(PYTHON) -m venv .venv
 	$(BIN)/python -m pip install --constraint constraints.txt --editable '.[dev]'
+	touch $@
+
+# fastembed needs the wheel onnxruntime, which must never stand beside onnxruntime-gpu.
+.venv-fastembed/.installed:
+	$(PYTHON) -m venv .venv-fastembed
+	.venv-fastembed/bin/python -m pip install fastembed
+	touch $@
+
+# Optimum holds transformers back. This environment has those older packages, and borrows the rest.
+.venv-optimum/.installed: $(READY)
+	$(PYTHON) -m venv .venv-optimum
+	$(BIN)/python -c 'import site; print(site.getsitepackages()[0])' \
+		> "$$(.venv-optimum/bin/python -c 'import site; print(site.getsitepackages()[0])')/main.pth"
+	.venv-optimum/bin/python -m pip install --editable '.[optimum]' 'transformers==4.57.*'
 	touch $@

@@ -8,11 +8,13 @@ from harness.bundles.runners.matcher import match_tokens
 from harness.components import Compressor, Encoder, Floats, Pooler, StructurePredictor, Tokens
 from harness.context import Context
 from harness.corpora.catalogue import list_corpora
+from harness.doctor import diagnose
 from harness.errors import ExportError, HarnessError, LoadError, UsageError
 from harness.graphs import ArgumentGraph, Link, Proposition
 from harness.hooks import hookimpl
 from harness.registry import list_plugins
 from harness.reporting import progress
+from harness.reproduction import reproduce
 from harness.results.leaderboard import read_leaderboard
 from harness.results.schema import Published, Scores
 from harness.runner import rescore, run
@@ -67,6 +69,7 @@ __all__ = [
     "align",
     "build",
     "compare",
+    "diagnose",
     "encode_texts",
     "equal_length_batches",
     "export",
@@ -83,6 +86,7 @@ __all__ = [
     "open_session",
     "progress",
     "read_leaderboard",
+    "reproduce",
     "rescore",
     "run",
     "text_chunks",

@@ -16,7 +16,7 @@ from rich.text import Text
 import harness
 from harness.errors import HarnessError, LoadError, UsageError
 from harness.registry import DISTRIBUTION
-from harness.results.table import board_table
+from harness.results.table import board_table, reproduction_table
 from harness.statistics.display import comparison_parts
 
 log = logging.getLogger(__name__)
@@ -119,6 +119,35 @@ def compare(
 
 
 @app.command()
+def reproduce(
+    paper: Annotated[str, typer.Argument(help="reweighting or plba.")],
+    preset: Annotated[str, typer.Option(help="default, a budget for two cores, or paper.")] = "default",
+    data: Data = None,
+    out: Out = Path("results"),
+    settings: Set = None,
+    device: Device = "auto",
+    precision: Precision = "fp32",
+    estimate: Annotated[bool, typer.Option("--estimate", help="Only say how long it takes.")] = False,
+) -> None:
+    """Rebuild a paper's results table, and show ours beside it."""
+    with _clear_errors():
+        found = harness.reproduce(
+            paper,
+            preset=preset,
+            data=data,
+            out=out,
+            settings=_parse_settings(settings),
+            device=device,
+            precision=precision,
+            estimate_only=estimate,
+        )
+    if found.rows:
+        Console().print(reproduction_table(found))
+    if not all(row.ours for row in found.rows):
+        raise typer.Exit(1)
+
+
+@app.command()
 def train(
     system: str,
     out: Annotated[Path | None, typer.Option(help="A new folder. Default: one in the cache.")] = None,
@@ -196,6 +225,16 @@ def data(
     for corpus in corpora:
         typer.echo(f"{corpus.name}: {corpus.state}\n  {corpus.detail}")
         typer.echo(f"  Licence: {corpus.licence}\n  Credit: {corpus.citation}")
+
+
+@app.command()
+def doctor() -> None:
+    """Explain whether ONNX Runtime works here, and what CUDA lacks."""
+    findings = harness.diagnose()
+    for each in findings:
+        typer.echo(f"{each.subject}: {each.state}\n  {each.detail}")
+    if any(each.state == "broken" for each in findings):
+        raise typer.Exit(1)
 
 
 def _listing(*headings: str) -> Table:

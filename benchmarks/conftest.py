@@ -1,0 +1,88 @@
+"""The benchmarks' options, and the summary that follows their timings."""
+
+import contextlib
+
+import pytest
+
+from workloads import TINY, Models, Workloads
+
+FIGURES = pytest.StashKey[dict]()
+RATIOS = {
+    "fp32 against sentence-transformers": ("bert_mean fp32", "sentence-transformers"),
+    "int8 against sentence-transformers": ("bert_mean int8", "sentence-transformers"),
+    "int8 against stock dynamic int8": ("bert_mean int8", "stock int8"),
+    "reweighted against bert_mean, fp32": ("reweighted fp32", "bert_mean fp32"),
+    "reweighted against bert_mean, int8": ("reweighted int8", "bert_mean int8"),
+    "reweighted int8 against BART then BERT in torch": ("reweighted int8", "BART then BERT in torch"),
+    "plba_fast int8 against torch": ("plba_fast int8", "plba_fast in torch"),
+    "BART fp32 against torch": ("BART fp32", "BART in torch"),
+    "MiniLM fp32 against fastembed": ("MiniLM fp32", "fastembed"),
+    "share of the bare product rate, fp32": ("bert_mean fp32", "bare products fp32"),
+    "share of the bare product rate, int8": ("bert_mean int8", "bare products int8"),
+    "CUDA fp16 against sentence-transformers fp16": (
+        "reweighted fp16 on GPU",
+        "sentence-transformers on GPU",
+    ),
+}
+
+
+def pytest_addoption(parser):
+    parser.addoption("--system", default="reweighted", help="For latency, throughput, start and memory.")
+    parser.addoption("--limit", type=int, help="At most so many sentences and comments.")
+    parser.addoption("--rounds", type=int, default=1, help="Passes over the sentences. The fastest counts.")
+    parser.addoption("--tiny", action="store_true", help="Use the tests' tiny models.")
+    parser.addoption("--fastembed", help="The Python of an environment that has fastembed.")
+    parser.addoption("--budget-factor", type=float, default=1.0, help="Multiplies every budget.")
+    parser.addoption("--gpu", choices=["optional", "required", "rehearsed"], default="optional")
+
+
+def pytest_generate_tests(metafunc):
+    if "precision" in metafunc.fixturenames and not metafunc.definition.get_closest_marker("parametrize"):
+        metafunc.parametrize("precision", ["fp32", "int8"])
+
+
+@pytest.fixture(scope="session")
+def work(pytestconfig):
+    tiny = pytestconfig.getoption("tiny")
+    with contextlib.chdir(TINY if tiny else "."):
+        yield Workloads(Models.tiny() if tiny else Models(), pytestconfig.getoption("limit"))
+
+
+@pytest.fixture
+def system(pytestconfig):
+    return pytestconfig.getoption("system")
+
+
+@pytest.fixture
+def note(pytestconfig, benchmark):
+    """Adds a figure to the summary, and to the JSON that `--benchmark-json` saves."""
+
+    def add(name, value):
+        benchmark.extra_info[name] = pytestconfig.stash.setdefault(FIGURES, {})[name] = float(value)
+
+    return add
+
+
+@pytest.fixture
+def rate(pytestconfig, benchmark, note):
+    """Times a pass over so many items, and gives its result."""
+
+    def measure(name, run, items, once=False):
+        result = benchmark.pedantic(run, rounds=1 if once else pytestconfig.getoption("rounds"))
+        if benchmark.enabled:
+            note(f"{name}, per second", items / benchmark.stats["min"])
+        return result
+
+    return measure
+
+
+def pytest_terminal_summary(terminalreporter, config):
+    figures = dict(config.stash.get(FIGURES, {}))
+    for name, sides in RATIOS.items():
+        ours, theirs = (figures.get(f"{side}, per second") for side in sides)
+        if ours and theirs:
+            figures[name] = ours / theirs
+    if figures and not config.getoption("benchmark_disable"):
+        terminalreporter.section("figures")
+        for name, value in figures.items():
+            terminalreporter.line(f"{name:64}{value:10.4g}")

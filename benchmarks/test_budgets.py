@@ -1,0 +1,45 @@
+"""`make bench-check`: a pair's median latency, as a ratio to a reference timed in turn with it."""
+
+from functools import partial
+from statistics import median
+
+import pytest
+
+import harness
+import peers
+
+BUDGETS = {
+    ("bert_mean fp32", "torch"): 1.0,
+    ("bert_mean int8", "torch"): 0.7,
+    ("reweighted int8", "bert_mean int8"): 1.25,
+}
+
+
+def check(ours, reference, budget):
+    ratio = median(ours) / median(reference)
+    assert ratio <= budget, f"The latency is {ratio:.2f} of the reference's, and the budget is {budget:.2f}."
+    return ratio
+
+
+def test_the_check_can_fail():
+    with pytest.raises(AssertionError, match=r"1\.10 of the reference's"):
+        check([11, 11, 1], [10, 10, 99], 1.0)
+
+
+@pytest.mark.parametrize(("name", "reference"), BUDGETS)
+def test_latency_is_within_its_budget(benchmark, note, work, pytestconfig, name, reference):
+    def embedder(of):
+        if of == "torch":
+            return partial(peers.sentence_transformers(work.models.bert), size=2)
+        return harness.load(work.bundle(*of.split()), device="cpu").embed
+
+    sides, texts = (embedder(name), embedder(reference)), work.sentences[:60]
+
+    def in_turn():
+        pairs = zip(texts[::2], texts[1::2], strict=False)
+        return [[peers.seconds(partial(side, pair)) for side in sides] for pair in pairs]
+
+    timings = benchmark.pedantic(in_turn)
+    if benchmark.enabled:
+        budget = BUDGETS[name, reference] * pytestconfig.getoption("budget_factor")
+        note(f"latency of {name} over that of {reference}", check(*zip(*timings, strict=True), budget))

@@ -1,0 +1,102 @@
+"""What the benchmarks time: the texts, and our systems as bundles."""
+
+import random
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import harness
+from harness import ArgumentGraph, Pair, Proposition
+from harness.cache import cached_folder
+from harness.corpora.aspect import UKP, read_sample, read_ukp
+from harness.corpora.cdcp import CDCP, read_cdcp
+from harness.corpora.source import data_folder
+from harness.files import digest
+from harness.registry import Registry
+from harness.selection import one_system
+
+TINY = Path(__file__).parent.parent / "tests" / "fixtures" / "trained-v1"
+
+
+@dataclass(frozen=True)
+class Models:
+    bert: str = "google-bert/bert-base-uncased"
+    bart: str = "facebook/bart-base"
+    minilm: str = "sentence-transformers/all-MiniLM-L6-v2"
+    settings: dict[str, dict[str, object]] = field(
+        default_factory=lambda: {"plba_fast": {"model": "shipped"}}
+    )
+
+    @classmethod
+    def tiny(cls) -> "Models":
+        """The paths are relative to `TINY`."""
+        settings: dict[str, dict[str, object]] = {
+            "bert_mean": {"model": "encoder"},
+            "reweighted": {"model": "encoder", "compressor": "./tagger"},
+            "plba_fast": {"model": "./plba_fast"},
+        }
+        return cls("encoder", "./bart", "encoder", settings)
+
+
+@dataclass
+class Workloads:
+    models: Models
+    limit: int | None
+
+    @cached_property
+    def sentences(self) -> list[str]:
+        """The distinct sentences of UKP ASPECT, or else of the sample, in a random order."""
+        folder = UKP.find(data_folder(None))
+        examples = (read_ukp(folder) if folder else read_sample()).examples
+        texts = sorted({text for each in examples for text in (each.pair.first, each.pair.second)})
+        return random.Random(0).sample(texts, len(texts))[: self.limit]
+
+    @cached_property
+    def comments(self) -> Sequence[ArgumentGraph]:
+        """CDCP's test comments, or else unlabelled ones of five sentences each."""
+        if folder := CDCP.find(data_folder(None)):
+            return read_cdcp(folder, merged=False).test[: self.limit]
+        return [_comment(self.sentences[start : start + 5]) for start in range(0, len(self.sentences), 5)]
+
+    def bundle(self, system: str, precision: str, **changes: object) -> Path:
+        """Exported once for each state of the code."""
+        registry, settings = Registry(), self._settings(system, changes)
+        choice = one_system(registry, system, settings)
+        code = sorted(
+            {each.plugin.code_digest for each in harness.list_plugins()} | {choice.plugin.code_digest}
+        )
+        # No timing depends on the threshold.
+        task = "sample" if choice.system.kind == "similarity" and choice.changes else None
+
+        def export(folder: Path) -> None:
+            harness.export(system, out=folder / "bundle", precision=precision, task=task, settings=settings)
+
+        return cached_folder("benchmarks", digest(system, precision, settings, code), export) / "bundle"
+
+    def subject(self, system: str, precision: str) -> tuple[Callable[[Sequence[Any]], object], Sequence[Any]]:
+        """A call that has seen none of its items yet, and those items. Any system will do."""
+        try:
+            built = harness.load(self.bundle(system, precision))
+        except harness.UsageError:
+            built = harness.build(system, settings=self._settings(system, {}), precision=precision)
+        if hasattr(built, "score"):
+            call, items = built.score, [*map(Pair, self.sentences[::2], self.sentences[1::2])]
+        elif hasattr(built, "compress"):
+            call, items = built.compress, self.sentences
+        else:
+            call, items = built.predict, [each.unlabelled() for each in self.comments]
+        call(items[-1:])
+        return call, items[:-1]
+
+    def _settings(self, system: str, changes: dict[str, object]) -> dict[str, dict[str, object]]:
+        own = self.models.settings.get(system, {}) | changes
+        return {system: own} if own else {}
+
+
+def _comment(sentences: Sequence[str]) -> ArgumentGraph:
+    text, spans = "", []
+    for sentence in sentences:
+        spans.append(Proposition(len(text), len(text := f"{text}{sentence} ")))
+    return ArgumentGraph("", text, tuple(spans))
