@@ -1,5 +1,7 @@
 """An evaluation harness for argument mining. The names below are its whole public interface."""
 
+from harness.apply.commands import cluster, compress, parse, score
+from harness.apply.results import Results
 from harness.bundles.blueprint import Blueprint
 from harness.bundles.exporting import export
 from harness.bundles.loading import load
@@ -24,6 +26,7 @@ from harness.runtime.session import Graph, open_session
 from harness.runtime.target import Target
 from harness.runtime.text import encode_texts
 from harness.runtime.windows import windows
+from harness.serving.server import serve
 from harness.spans import Span, kept_spans, kept_text
 from harness.statistics.comparison import compare
 from harness.systems import Compression, LabelledPair, Pair, System
@@ -55,6 +58,7 @@ __all__ = [
     "Predictions",
     "Proposition",
     "Published",
+    "Results",
     "Scores",
     "Span",
     "StructurePredictor",
@@ -68,7 +72,9 @@ __all__ = [
     "UsageError",
     "align",
     "build",
+    "cluster",
     "compare",
+    "compress",
     "diagnose",
     "encode_texts",
     "equal_length_batches",
@@ -84,11 +90,14 @@ __all__ = [
     "match_tokens",
     "model_revision",
     "open_session",
+    "parse",
     "progress",
     "read_leaderboard",
     "reproduce",
     "rescore",
     "run",
+    "score",
+    "serve",
     "text_chunks",
     "train",
     "trained_on",

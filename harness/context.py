@@ -103,7 +103,9 @@ class Context:
 
     def corpus(self, name: str) -> Path:
         """The folder of something that `harness data` lists."""
-        return find_corpus(name, self._data)
+        return find_corpus(
+            name, self._data if self._data is None or self._data.is_dir() else data_folder(None)
+        )
 
     def checkpoints(self, *key: object, until_run_ends: bool = False) -> AbstractContextManager[Path]:
         """A folder that outlasts an interruption, and is removed once the block has finished.

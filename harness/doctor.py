@@ -16,6 +16,7 @@ _LIBRARIES = {
     "NVIDIA driver": ("libcuda.so.1", "nvcuda.dll"),
     "CUDA runtime": ("libcudart.so.{}", "cudart64_{}.dll"),
     "cuBLAS": ("libcublasLt.so.{}", "cublasLt64_{}.dll"),
+    "cuRAND": ("libcurand.so.10", "curand64_10.dll"),
     "cuDNN 9": ("libcudnn.so.9", "cudnn64_9.dll"),
 }
 

@@ -5,6 +5,7 @@ import hashlib
 import json
 import os
 import re
+import shutil
 import tempfile
 import uuid
 from collections.abc import Callable, Iterable, Iterator
@@ -91,10 +92,10 @@ def _encoding(start: bytes, blocks: Iterable[bytes]) -> str:
     return found if is_ascii else "cp1252"
 
 
-def check_unused(folder: Path, shown: object) -> None:
+def check_unused(folder: Path, shown: object, option: str = "--out") -> None:
     if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
         raise UsageError(
-            f"{shown} already exists and is not an empty folder. Remove it, or choose another --out."
+            f"{shown} already exists and is not an empty folder. Remove it, or choose another {option}."
         )
 
 
@@ -117,14 +118,29 @@ def write_atomically(path: Path, text: str) -> None:
 
 @contextmanager
 def new_file(path: Path) -> Iterator[TextIO]:
-    """Leave the old file or the new one, whenever the process or the machine stops."""
-    path.parent.mkdir(parents=True, exist_ok=True)
+    with new_path(path) as new, new.open("w", encoding="utf-8", newline="\n") as file:
+        yield file
+
+
+@contextmanager
+def new_path(path: Path) -> Iterator[Path]:
+    """A file to write. The old one or the new one is left, whenever the process or the machine stops."""
+    if path.exists() and not path.is_file():
+        # A pipe or a device must not be replaced.
+        yield path
+        return
+    (path := path.resolve()).parent.mkdir(parents=True, exist_ok=True)
     new = path.with_name(f".{path.name}.{uuid.uuid4().hex}")
     try:
-        with new.open("w", encoding="utf-8", newline="\n") as file:
-            yield file
-            file.flush()
+        new.touch()
+    except OSError as error:
+        raise OSError(error.errno, error.strerror, str(path)) from error
+    try:
+        yield new
+        with new.open("rb+") as file:
             os.fsync(file.fileno())
+        if path.exists():
+            shutil.copymode(path, new)
         new.replace(path)
     finally:
         new.unlink(missing_ok=True)

@@ -41,6 +41,11 @@ class Memo:
                 self._keep((key, text), result, size(result))
         return [found[text] for text in texts]
 
+    def forget(self) -> None:
+        """Drop the per-text results, and keep the shared objects."""
+        self._free += sum(size for _, size in self._results.values())
+        self._results.clear()
+
     def _keep(self, key: tuple[Hashable, str], result: object, size: int) -> None:
         self._results[key] = (result, size)
         self._free -= size

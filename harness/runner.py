@@ -118,7 +118,7 @@ def _isolated(
 
 
 def _command(job: Job, items: Sequence[str], seeds: Sequence[int], label: str | None) -> str:
-    """The command that recreates an entry, wherever the data and the results are kept."""
+    """The command that recreates an entry, wherever the results and the standard corpora are kept."""
     sources = {plugin.source for plugin in (job.choice.plugin, job.task.plugin, *job.usage.plugins)}
     files = [item for item in items if Path(item).expanduser() in sources and item.endswith(".py")]
     words = [
@@ -127,6 +127,8 @@ def _command(job: Job, items: Sequence[str], seeds: Sequence[int], label: str | 
         "--task",
         job.task.name,
     ]
+    if job.task.name in ("pairs", "brat"):
+        words += ["--data", shlex.quote(str(job.environment.data))]
     words += job.choice.arguments()
     if list(seeds) != [0]:
         words += ["--seeds", ",".join(map(str, seeds))]

@@ -151,8 +151,9 @@ class LoadedTask:
 
 
 def load_task(registry: Registry, name: str, data: Path | None) -> LoadedTask:
-    found = registry.get("task", name)
-    return LoadedTask(name, found.create(data=data), found.plugin)
+    """`name` may be a key of the leaderboard, such as `pairs:reviews`."""
+    found = registry.get("task", name.partition(":")[0])
+    return LoadedTask(found.name, found.create(data=data), found.plugin)
 
 
 def task_for(registry: Registry, kind: str, name: str | None, data: Path | None) -> LoadedTask:

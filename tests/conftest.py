@@ -61,9 +61,17 @@ def fixtures():
     return Path(__file__).parent / "fixtures"
 
 
+@pytest.fixture(scope="session")
+def bundles(fixtures):
+    """A tiny one for each runner."""
+    return fixtures / "bundles-v1"
+
+
 @pytest.fixture
 def cli():
-    return lambda *arguments: CliRunner().invoke(app, list(map(str, arguments)), catch_exceptions=False)
+    return lambda *words, input=None: CliRunner().invoke(
+        app, [*map(str, words)], input, catch_exceptions=False
+    )
 
 
 @pytest.fixture

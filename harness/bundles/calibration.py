@@ -2,12 +2,14 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
 from harness.bundles.manifest import Calibration
+from harness.bundles.runners.base import Scorer
 from harness.components import Floats
 from harness.errors import UsageError
 from harness.manifests import Exposure
@@ -15,7 +17,7 @@ from harness.systems import LabelledPair, Pair, System
 from harness.tables.labelled import read_labelled_pairs
 from harness.tasks.base import Task, TrainingTask
 from harness.tasks.metrics import f_scores
-from harness.tasks.pair_scores import pair_mark
+from harness.tasks.pair_scores import pair_mark, score_pairs
 
 
 @dataclass(frozen=True)
@@ -27,7 +29,7 @@ class Tuning:
 
     @classmethod
     def from_file(cls, path: Path) -> "Tuning":
-        examples = read_labelled_pairs(path)
+        examples = read_labelled_pairs(path).examples
         marks = sorted({pair_mark(each.pair) for each in examples})
         return cls(examples, Exposure(source=path.name, items=len(examples), marks=marks), by_topic=False)
 
@@ -55,8 +57,28 @@ def shipped_calibration(system: System) -> Calibration | None:
     return None if system.model_dump(exclude_defaults=True) else vars(type(system)).get("calibration")
 
 
-def best_calibration(alternatives: Sequence[tuple[float | None, Floats]], tuning: Tuning) -> Calibration:
+def best_calibration(scorer: Any, tuning: Tuning) -> Calibration:
     """The alpha and threshold with the best F-mean."""
+    threshold, alpha = _best(_alternatives(scorer, tuning.pairs), tuning)
+    without_topic = None
+    if getattr(scorer, "reads_topic", False) and any(pair.topic for pair in tuning.pairs):
+        scores = _alternatives(scorer, [replace(pair, topic=None) for pair in tuning.pairs])
+        without_topic, _ = _best([each for each in scores if each[0] == alpha], tuning)
+    return Calibration(
+        threshold=threshold, threshold_without_topic=without_topic, alpha=alpha, tuned_on=tuning.source
+    )
+
+
+def _alternatives(scorer: Any, pairs: Sequence[Pair]) -> list[tuple[float | None, Floats]]:
+    if isinstance(scorer, Scorer):
+        return scorer.alternatives(pairs)
+    grid, scores = score_pairs(scorer, pairs)
+    if untuned := [name for name in grid[0] if name != "alpha" and len(grid) > 1]:
+        raise UsageError(f"Outside a task, nothing tunes {untuned[0]}. Give it as a setting.")
+    return [(point.get("alpha"), row) for point, row in zip(grid, scores, strict=True)]
+
+
+def _best(alternatives: Sequence[tuple[float | None, Floats]], tuning: Tuning) -> tuple[float, float | None]:
     similar = np.array([each.similar for each in tuning.examples])
     groups = defaultdict(list)
     for index, example in enumerate(tuning.examples):
@@ -69,4 +91,4 @@ def best_calibration(alternatives: Sequence[tuple[float | None, Floats]], tuning
         f_means = np.mean([f_scores(scores[g], similar[g], thresholds) for g in groups.values()], axis=(0, 1))
         found.append((f_means.max(), float(thresholds[f_means.argmax()]), alpha))
     _, threshold, alpha = max(found, key=lambda each: each[0])
-    return Calibration(threshold=threshold, alpha=alpha, tuned_on=tuning.source)
+    return threshold, alpha

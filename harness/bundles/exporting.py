@@ -51,10 +51,8 @@ def export(
     elif calibrate:
         tuning = Tuning.from_file(Path(calibrate))
     elif task or calibration is None:
-        calibration, tuning = (
-            None,
-            Tuning.from_task(task_for(registry, "similarity", task, environment.data).task),
-        )
+        source = task_for(registry, "similarity", task, environment.data).task
+        calibration, tuning = None, Tuning.from_task(source)
 
     blueprint = built.blueprint()
     exposures = blueprint.exposures()
@@ -67,7 +65,7 @@ def export(
             scorer.calibration = calibration
             if calibration and calibration.alpha:
                 exposures.append(calibration.tuned_on)
-            calibration = best_calibration(scorer.alternatives(tuning.pairs), tuning)
+            calibration = best_calibration(scorer, tuning)
             # Windows cannot move a file that is open.
             del scorer
         manifest = BundleManifest(

@@ -1,12 +1,17 @@
 """The manifest of a bundle: what it is, how to run it, and the checksums of its files."""
 
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Annotated, Literal
 
+import numpy as np
+from numpy.typing import NDArray
 from pydantic import BaseModel, ConfigDict, Field, JsonValue
 
+from harness.components import Floats
 from harness.errors import UsageError
 from harness.manifests import Checked, Exposure, read_checked
+from harness.systems import Pair
 
 MANIFEST = "bundle.json"
 FORMAT_VERSION = 1
@@ -30,8 +35,18 @@ class Calibration(BaseModel):
 
     threshold: float
     """A pair is similar if its score is greater."""
+    threshold_without_topic: float | None = None
+    """For a system that takes the topic out, whose scores are higher when it is given none."""
     alpha: float | None = None
     tuned_on: Exposure
+
+    def threshold_for(self, topic: str | None) -> float:
+        return (
+            self.threshold if topic or self.threshold_without_topic is None else self.threshold_without_topic
+        )
+
+    def decide(self, pairs: Sequence[Pair], scores: Floats) -> NDArray[np.bool_]:
+        return scores > np.array([self.threshold_for(pair.topic) for pair in pairs])
 
 
 class BundleManifest(Checked):

@@ -23,12 +23,12 @@ _TIMEOUT_SECONDS = 10
 
 
 def data_folder(data: str | Path | None) -> Path | None:
-    """The folder that the user named, by argument or by `HARNESS_DATA`."""
+    """The folder that the user named, by argument or by `HARNESS_DATA`. For `pairs` it is a file."""
     named = data or os.environ.get("HARNESS_DATA")
     if not named:
         return None
-    if not (folder := Path(named).expanduser()).is_dir():
-        raise UsageError(f"The data folder {named} does not exist, or is not a folder.")
+    if not (folder := Path(named).expanduser()).exists():
+        raise UsageError(f"The data folder or file {named} does not exist.")
     return folder
 
 
@@ -50,6 +50,8 @@ class Source:
         return cache_root() / "corpora" / self.name
 
     def find(self, data: Path | None) -> Path | None:
+        if data is not None and not data.is_dir():
+            raise UsageError(f"{data} is not a folder of corpora. For your own pairs, add --task pairs.")
         folders = [self.cache] if data is None else [data / self.name, self.cache]
         if data is not None and data.resolve().name == self.name:
             folders.insert(1, data)

@@ -1,5 +1,6 @@
 """What structure predictors and parser bundles share, in NumPy. The names below are public."""
 
+from harness.parsing.boundaries import sentences, tagged, tags_of
 from harness.parsing.comments import check_graph, decode, labelled_graph, token_ranges
 from harness.parsing.greedy import climb
 from harness.parsing.problem import Labelling, Order, Potentials, Rules, closure
@@ -19,5 +20,8 @@ __all__ = [
     "closure",
     "decode",
     "labelled_graph",
+    "sentences",
+    "tagged",
+    "tags_of",
     "token_ranges",
 ]

@@ -49,9 +49,9 @@ def compare(
     elif task not in boards:
         raise unknown("task in the leaderboard", task, boards)
     one, other = (_only_match(boards[task], name, task) for name in (first, second))
-    scorer = load_task(Registry(), task.partition(":")[0], data_folder(data)).task
+    scorer = load_task(Registry(), task, data_folder(data)).task
     if scorer.info.fingerprint != one.corpus_fingerprint:
-        raise UsageError(f"The entries under '{task}' come from another corpus. Name its folder with --data.")
+        raise UsageError(f"The entries under '{task}' come from another corpus. Name it with --data.")
     if not isinstance(scorer, ComparableTask):
         raise UsageError(f"The task '{task}' has no statistics.")
 

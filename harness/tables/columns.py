@@ -63,11 +63,17 @@ def text_of(row: Row, column: str | None) -> str:
     value = row.get(column) if column else None
     if value is None or (isinstance(value, float) and math.isnan(value)):
         return ""
-    # JSON can hold half of an emoji, which no tokenizer takes.
-    return _SURROGATE.sub("\ufffd", str(value))
+    return whole_characters(str(value))
 
 
-def check_rows(table: Table, columns: Sequence[str], most: int) -> int:
+def whole_characters(text: str) -> str:
+    """JSON can hold half of an emoji, which no tokenizer or UTF-8 file takes."""
+    return _SURROGATE.sub("\ufffd", text)
+
+
+def check_rows(
+    table: Table, columns: Sequence[str], most: int, if_empty: str = "The result there is empty too."
+) -> int:
     """The number of rows, after refusing any past the limits and warning of empty texts."""
     count = empty = 0
     first_empty: list[str] = []
@@ -86,7 +92,7 @@ def check_rows(table: Table, columns: Sequence[str], most: int) -> int:
             empty, first_empty = empty + 1, [*first_empty, str(count)][:5]
     if empty:
         more = f" and {empty - 5:,} more" if empty > 5 else ""
-        log.warning("Empty text in row %s%s. The result there is empty too.", ", ".join(first_empty), more)
+        log.warning("Empty text in row %s%s. %s", ", ".join(first_empty), more, if_empty)
     return count
 
 

@@ -55,7 +55,14 @@ def find_separator(lines: Lines, candidates: str, known: Collection[str]) -> str
                 if quoted or separator == "\t":
                     found.append((named, count / len(rows), -candidates.index(separator), width, separator))
     named, share, *_, separator = max(found, default=(0, 0.0, 0, 0, ""))
-    return separator if named or share > 0.6 else None
+    return separator if named or (share > 0.6 and not _is_punctuation(lines, separator)) else None
+
+
+def _is_punctuation(lines: Lines, mark: str) -> bool:
+    """Whether it always has a space after it and words before it, as in a sentence."""
+    rows = [line.split(mark) for line in islice(lines(), _SAMPLE) if mark in line]
+    spaced = all(re.match(r' [^"]|\d{3}\b', cell) for cells in rows for cell in cells[1:])
+    return mark in ",;" and spaced and any(len(cells[0].split()) > 1 for cells in rows)
 
 
 def _names_in(rows: list[list[str]], known: Collection[str]) -> Iterator[list[str]]:

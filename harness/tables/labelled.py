@@ -3,6 +3,7 @@
 import logging
 import math
 from collections.abc import Sequence
+from dataclasses import dataclass
 from pathlib import Path
 
 from harness.errors import UsageError
@@ -21,27 +22,37 @@ _WORDS = {
 _UKP = {"dtorcd": 0.0, "ns": 1.0, "ss": 2.0, "hs": 3.0}
 
 
-def read_labelled_pairs(path: Path) -> list[LabelledPair]:
+@dataclass(frozen=True)
+class LabelledPairs:
+    examples: list[LabelledPair]
+    rows: list[int]
+    """Each one's data row, from zero."""
+    graded: bool
+
+
+def read_labelled_pairs(path: Path) -> LabelledPairs:
     """Labels are yes and no in any usual spelling, or grades, whose upper half counts as similar."""
-    with open_table(path, texts=2) as table:
-        first, second = text_columns(table, 2)
-        topic, label = find_column(table, names.TOPIC), _label_column(table, (first, second))
-        check_rows(table, (first, second), _MOST_PAIRS)
-        pairs, labels, grades = [], [], []
-        for number, row in enumerate(table.rows(), 1):
-            one, other, on = (text_of(row, column).strip() for column in (first, second, topic))
-            if one and other:
-                pairs.append(Pair(one, other, on or None))
-                labels.append(text_of(row, label))
-                grades.append(_grade(labels[-1], f"{path}, row {number}"))
+    table = open_table(path, texts=2)
+    first, second = text_columns(table, 2)
+    topic, label = find_column(table, names.TOPIC), _label_column(table, (first, second))
+    check_rows(table, (first, second), _MOST_PAIRS, if_empty="It is left out.")
+    pairs, rows, labels, grades = [], [], [], []
+    for number, row in enumerate(table.rows()):
+        one, other, on = (text_of(row, column).strip() for column in (first, second, topic))
+        if one and other:
+            pairs.append(Pair(one, other, on or None))
+            rows.append(number)
+            labels.append(text_of(row, label))
+            grades.append(_grade(labels[-1], f"{path}, row {number + 1}"))
     if not pairs:
         raise UsageError(f"{path} has no pairs.")
     is_ukp = all(names.normal(each) in _UKP for each in labels)
     lowest, highest = (0.0, 3.0) if is_ukp else (min(grades), max(grades))
     middle = (lowest + highest) / 2
-    if len(set(grades)) > 2 and not is_ukp:
+    if graded := len(set(grades)) > 2 and not is_ukp:
         log.info("The grades run from %g to %g. Those above %g count as similar.", lowest, highest, middle)
-    return [LabelledPair(pair, grade > middle, grade) for pair, grade in zip(pairs, grades, strict=True)]
+    examples = [LabelledPair(pair, grade > middle, grade) for pair, grade in zip(pairs, grades, strict=True)]
+    return LabelledPairs(examples, rows, graded)
 
 
 def _label_column(table: Table, texts: Sequence[str]) -> str:

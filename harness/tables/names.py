@@ -14,6 +14,7 @@ PAIRS = (
     ("left", "right"),
 )
 TOPIC = ("topic", "topicname")
+SPANS = ("spans", "propositions")
 LABEL = (
     *("label", "similar", "issimilar", "gold", "goldlabel", "grade", "rating", "similarity", "score"),
     "regressionlabel",

@@ -6,18 +6,20 @@ read again row by row, so memory does not grow with it.
 
 import json
 import logging
+import os
 import shutil
 import sys
 import tempfile
 import warnings
+import weakref
 import zipfile
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager, nullcontext
+from contextlib import ExitStack
 from dataclasses import asdict, dataclass
 from functools import partial
 from itertools import islice
 from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO
 
 from harness.errors import UsageError, explain
 from harness.files import json_values, read_lines
@@ -52,31 +54,42 @@ class Table:
         return list(islice(self.rows(), _SAMPLE))
 
 
-@contextmanager
-def open_table(source: Source, expected: Collection[str] = (), *, texts: int = 1) -> Iterator[Table]:
+def open_table(source: Source, expected: Collection[str] = (), *, texts: int = 1) -> Table:
     """`expected` names columns that help to find the header. Rows have `texts` texts each."""
     known = KNOWN | {normal(name) for name in expected if not name.isdecimal()}
     if not isinstance(source, str | Path):
-        given: Any = source
-        records = (
-            given.to_dict("records") if hasattr(given, "to_dict") and hasattr(given, "columns") else [*given]
-        )
-        yield _from_records("The input", lambda: iter(records))
-    elif str(source) != "-" and not (path := Path(source).expanduser()).exists():
-        raise UsageError(f"There is no file at {source}.")
-    elif str(source) != "-" and path.is_dir():
+        return _from_records("The input", partial(iter, _records_in(source)))
+    if str(source) == "-":
+        return _from_pipe(sys.stdin.buffer, "The input", known, texts)
+    # Unlike Path's, this test bears a name that is too long, such as a text given by mistake.
+    if not os.access(path := Path(source).expanduser(), os.F_OK):
+        raise UsageError(f"There is no file at {str(source)[:200]}.")
+    if path.is_dir():
         raise UsageError(f"{source} is a folder, not a file.")
-    elif str(source) != "-" and path.is_file():
-        yield _from_file(path, str(source), known, texts)
-    else:
-        # A pipe can be read only once.
-        with tempfile.TemporaryDirectory() as scratch, (Path(scratch) / "input").open("wb") as copy:
-            with nullcontext(sys.stdin.buffer) if str(source) == "-" else path.open("rb") as pipe:
-                shutil.copyfileobj(pipe, copy)
-            copy.close()
-            yield _from_file(
-                Path(copy.name), "The input" if str(source) == "-" else str(source), known, texts
-            )
+    if path.is_file():
+        return _from_file(path, str(source), known, texts)
+    with path.open("rb") as pipe:
+        return _from_pipe(pipe, str(source), known, texts)
+
+
+def _records_in(given: Any) -> list[Any]:
+    if hasattr(given, "columns") and hasattr(given, "isna"):
+        # A data frame has several ways to say that a cell is empty.
+        return list(given.astype(object).mask(given.isna(), None).to_dict("records"))
+    if isinstance(given, Mapping):
+        raise UsageError("Give a list of rows, and not one dict.")
+    return list(given)
+
+
+def _from_pipe(pipe: BinaryIO, name: str, known: Collection[str], texts: int) -> Table:
+    """A pipe can be read only once, so a copy of it lasts as long as the table."""
+    with ExitStack() as stack:
+        path = Path(stack.enter_context(tempfile.TemporaryDirectory())) / "input"
+        with path.open("wb") as copy:
+            shutil.copyfileobj(pipe, copy)
+        table = _from_file(path, name, known, texts)
+        weakref.finalize(table, stack.pop_all().close)
+    return table
 
 
 def _from_file(path: Path, name: str, known: Collection[str], texts: int) -> Table:

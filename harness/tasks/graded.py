@@ -28,8 +28,15 @@ def fingerprint(examples: Sequence[LabelledPair]) -> str:
 
 class GradedTask:
     def __init__(
-        self, name: str, examples: Sequence[LabelledPair], published: Sequence[Published] = ()
+        self,
+        name: str,
+        examples: Sequence[LabelledPair],
+        published: Sequence[Published] = (),
+        *,
+        groups: Sequence[str] | None = None,
+        rows: Sequence[int] | None = None,
     ) -> None:
+        """Each pair's group stands in for its topic as a fold, and its data row is its id."""
         self.info = TaskInfo(
             name=name,
             kind="similarity",
@@ -39,7 +46,9 @@ class GradedTask:
         )
         self._examples = examples
         self._grades = np.array([example.grade for example in examples])
-        self._topics = list(dict.fromkeys(str(example.pair.topic) for example in examples))
+        self._groups = groups or [str(example.pair.topic) for example in examples]
+        self._topics = list(dict.fromkeys(self._groups))
+        self._rows = rows or range(len(examples))
 
     def training_data(self) -> TrainingData:
         return TrainingData(*hold_out(self._examples), self.info.fingerprint)
@@ -55,7 +64,7 @@ class GradedTask:
             best = int(np.argmax([self._dev_spearman(dev, row[: len(dev)]) for row in scores]))
             tuned.append(grid[best])
             chosen = zip(wanted, scores[best, len(dev) :].tolist(), strict=True)
-            rows += [{"fold": number, "split": split, "id": id_, "score": score} for id_, score in chosen]
+            rows += [{"fold": number, "split": split, "id": self._rows[i], "score": s} for i, s in chosen]
         seen = is_in_sample(scorer, self._examples, self.info.fingerprint)
         return Predictions(rows, tuned, is_supervised(scorer), in_sample=seen, **remarks(scorer))
 
@@ -75,8 +84,8 @@ class GradedTask:
         blocks = []
         for number in range(len(self._topics)):
             ids = self._ids(number, split)
-            saved = saved_scores(rows, number, split, ids)
-            scores, grades = np.array([saved[id_] for id_ in ids]), self._grades[ids]
+            saved = saved_scores(rows, number, split, data_rows := [self._rows[id_] for id_ in ids])
+            scores, grades = np.array([saved[row] for row in data_rows]), self._grades[ids]
             block = np.zeros((len(ids), len(self._topics), len(_METRICS), _MOMENTS))
             block[:, number] = np.stack([_moments(ranks(scores), ranks(grades)), _moments(scores, grades)], 1)
             blocks.append(block.reshape(len(ids), -1))
@@ -92,13 +101,15 @@ class GradedTask:
 
     def _ids(self, fold: int, part: str) -> list[int]:
         """Every tenth pair of the other topics is dev data."""
-        is_test = [example.pair.topic == self._topics[fold] for example in self._examples]
+        is_test = [group == self._topics[fold] for group in self._groups]
         parts = ["test" if test else "train" if id_ % 10 else "dev" for id_, test in enumerate(is_test)]
         return [id_ for id_, own in enumerate(parts) if own == part]
 
     def _dev_spearman(self, ids: Sequence[int], scores: Floats) -> float:
-        topics, grades = np.array([self._examples[id_].pair.topic for id_ in ids]), self._grades[list(ids)]
-        return fmean(spearman(scores[topics == t], grades[topics == t]) or 0 for t in np.unique(topics))
+        topics, grades = np.array([self._groups[id_] for id_ in ids]), self._grades[list(ids)]
+        return fmean(
+            [spearman(scores[topics == t], grades[topics == t]) or 0 for t in np.unique(topics)] or [0]
+        )
 
 
 def _moments(scores: Floats, grades: Floats) -> Floats:

@@ -1,7 +1,7 @@
 """What the tasks on pairs share: asking a scorer, and reading its saved scores."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -37,7 +37,7 @@ def pair_mark(pair: Pair) -> str:
     return digest(sorted(" ".join(text.split()) for text in (pair.first, pair.second)))[:12]
 
 
-def is_in_sample(scorer: Any, tested: Sequence[LabelledPair], fingerprint: str) -> bool:
+def is_in_sample(scorer: Any, tested: Iterable[LabelledPair], fingerprint: str) -> bool:
     """Whether the scorer came trained or tuned on any of the pairs. Its `marks` say on what."""
     marks = set(getattr(scorer, "marks", ()))
     return bool(marks) and (fingerprint in marks or any(pair_mark(each.pair) in marks for each in tested))

@@ -10,7 +10,7 @@ from harness.corpora.cdcp import CDCP, read_cdcp
 from harness.graphs import fingerprint
 from harness.hooks import hookimpl
 from harness.results.schema import Published
-from harness.tasks import graded
+from harness.tasks import graded, own
 from harness.tasks.base import Task
 from harness.tasks.clustering import ClusteringTask
 from harness.tasks.compression import CompressionTask
@@ -105,3 +105,5 @@ def register_tasks(register: Callable[[str, Callable[..., Task]], None]) -> None
     register("compression", compression)
     register("cdcp", cdcp)
     register("cdcp-unmerged", cdcp_unmerged)
+    register("pairs", own.pairs)
+    register("brat", own.brat)

@@ -53,7 +53,16 @@ class _Topic:
 
 
 class SimilarityTask:
-    def __init__(self, name: str, corpus: PairCorpus, published: Sequence[Published] = ()) -> None:
+    def __init__(
+        self,
+        name: str,
+        corpus: PairCorpus,
+        published: Sequence[Published] = (),
+        *,
+        groups: Sequence[str] | None = None,
+        rows: Sequence[int] | None = None,
+    ) -> None:
+        """Each pair's group stands in for its topic in the folds, and its data row is its id."""
         self.info = TaskInfo(
             name=name,
             kind="similarity",
@@ -61,11 +70,12 @@ class SimilarityTask:
             fingerprint=corpus.fingerprint,
             published=published,
         )
-        self._examples = corpus.examples
+        self._examples = dict(zip(rows or range(len(corpus.examples)), corpus.examples, strict=True))
         self._folds = corpus.folds
         self._by_topic = defaultdict(list)
-        for id_, example in enumerate(corpus.examples):
-            self._by_topic[example.pair.topic].append(id_)
+        topics = groups or [str(example.pair.topic) for example in corpus.examples]
+        for id_, topic in zip(self._examples, topics, strict=True):
+            self._by_topic[topic].append(id_)
 
     def training_data(self) -> TrainingData:
         """The folds' dev topics together, and the rest. If that leaves none, the first fold's dev topics."""
@@ -98,7 +108,7 @@ class SimilarityTask:
         details: dict[str, Any] = {"sweep": self._sweep(by_fold, split)} if len(candidates) > 1 else {}
         if isinstance(threshold := getattr(scorer, "threshold", None), float):
             details["own_threshold"] = self._at_threshold(rows, split, threshold)
-        seen = is_in_sample(scorer, self._examples, self.info.fingerprint)
+        seen = is_in_sample(scorer, self._examples.values(), self.info.fingerprint)
         return Predictions(
             rows, tuned, is_supervised(scorer), details=details, in_sample=seen, **remarks(scorer)
         )
@@ -126,7 +136,8 @@ class SimilarityTask:
         for (number, id_), decision in ours.items():
             if decision != theirs[number, id_]:
                 pair, similar = self._examples[id_].pair, self._examples[id_].similar
-                summary = f"Pair {id_}, on {pair.topic}, is {'similar' if similar else 'dissimilar'}."
+                on = f", on {pair.topic}," if pair.topic else ""
+                summary = f"Pair {id_}{on} is {'similar' if similar else 'dissimilar'}."
                 texts = list(zip((pair.first, pair.second), kept.get(id_, ([], [])), strict=True))
                 flips.append(Flip(summary, texts, first_is_right=decision == similar))
         return flips

@@ -2,12 +2,13 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 
 from harness import (
     Blueprint,
+    Calibration,
     Context,
     Encoder,
     Floats,
@@ -19,11 +20,13 @@ from harness import (
     match_tokens,
 )
 from harness_plugins.baselines import TfidfScorer
+from harness_plugins.calibrations import SHIPPED
 
 
 @dataclass(frozen=True)
 class AspectScorer:
     encoders: Sequence[Encoder]
+    reads_topic = True
 
     def score(self, pairs: Sequence[Pair]) -> Floats:
         coverage = np.array([match_tokens(encoder.encode, pairs)[:, 1:] for encoder in self.encoders])
@@ -82,6 +85,8 @@ class _Matching(System):
 
 class Aspect(_Matching):
     """How well each argument's tokens are matched in the other, once the topic is projected out."""
+
+    calibration: ClassVar[Calibration | None] = SHIPPED.get("aspect")
 
     def build(self, context: Context) -> AspectScorer:
         return AspectScorer(self._encoders(context))

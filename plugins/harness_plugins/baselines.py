@@ -3,11 +3,12 @@
 import random
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 
-from harness import Context, Floats, LabelledPair, Pair, System
+from harness import Calibration, Context, Floats, LabelledPair, Pair, System
+from harness_plugins.calibrations import SHIPPED
 
 
 @dataclass(frozen=True)
@@ -72,6 +73,8 @@ class TfidfScorer:
 
 class Tfidf(System):
     """The mean of two tf-idf cosines, by words and by character n-grams. It reads no labels."""
+
+    calibration: ClassVar[Calibration | None] = SHIPPED.get("tfidf")
 
     def build(self, context: Context) -> TfidfScorer:
         return TfidfScorer()

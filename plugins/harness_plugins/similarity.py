@@ -1,8 +1,9 @@
 """Similarity systems that embed each argument, and compare by cosine."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import ClassVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,6 +11,7 @@ from pydantic import PositiveFloat
 
 from harness import (
     Blueprint,
+    Calibration,
     Compressor,
     Context,
     Encoder,
@@ -24,6 +26,7 @@ from harness import (
     kept_text,
     text_chunks,
 )
+from harness_plugins.calibrations import SHIPPED
 
 ALPHAS = (1.25, 1.5, 1.75, 2.0, 2.5, 3.0)
 
@@ -46,7 +49,7 @@ class Parts:
 @dataclass(frozen=True)
 class CosineScorer:
     parts: Parts
-    embed: Callable[[Sequence[str]], Sequence[Sequence[Floats]]]
+    vectors: Callable[[Sequence[str]], Sequence[Sequence[Floats]]]
     """For each text, a vector for each point of the grid."""
     grid: Sequence[Mapping[str, float]] = ({},)
     compressor: Compressor | None = None
@@ -61,19 +64,31 @@ class CosineScorer:
         return embedder_blueprint(self.parts, self.compressor)
 
     def score(self, pairs: Sequence[Pair]) -> Floats:
+        self._check_tuned()
+        return self.score_grid(pairs).ravel()
+
+    def score_grid(self, pairs: Sequence[Pair]) -> Floats:
+        directions = self._directions(text for pair in pairs for text in (pair.first, pair.second))
+        return np.array([(directions[pair.first] * directions[pair.second]).sum(axis=1) for pair in pairs]).T
+
+    def embed(self, texts: Sequence[str]) -> Floats:
+        """A unit vector for each text."""
+        self._check_tuned()
+        directions = self._directions(texts)
+        return np.array([directions[text][0] for text in texts], dtype=np.float32)
+
+    def _directions(self, texts: Iterable[str]) -> dict[str, Floats]:
+        return {
+            text: _unit(vectors)
+            for chunk in text_chunks(texts)
+            for text, vectors in zip(chunk, self.vectors(chunk), strict=True)
+        }
+
+    def _check_tuned(self) -> None:
         if len(self.grid) > 1:
             raise UsageError(
                 f"Outside a task, nothing tunes {', '.join(self.grid[0])}. Give it as a setting."
             )
-        return self.score_grid(pairs).ravel()
-
-    def score_grid(self, pairs: Sequence[Pair]) -> Floats:
-        directions = {
-            text: _directions(vectors)
-            for chunk in text_chunks(text for pair in pairs for text in (pair.first, pair.second))
-            for text, vectors in zip(chunk, self.embed(chunk), strict=True)
-        }
-        return np.array([(directions[pair.first] * directions[pair.second]).sum(axis=1) for pair in pairs]).T
 
 
 class _Embedding(System):
@@ -93,6 +108,8 @@ class _Embedding(System):
 class Pooled(_Embedding):
     """The cosine of pooled token vectors."""
 
+    calibration: ClassVar[Calibration | None] = SHIPPED.get("bert_mean")
+
     def build(self, context: Context) -> CosineScorer:
         parts = self._parts(context)
         return CosineScorer(parts, parts.unweighted)
@@ -101,6 +118,8 @@ class Pooled(_Embedding):
 class Sbert(Pooled):
     """The cosine of a sentence-transformers model's own embeddings."""
 
+    calibration: ClassVar[Calibration | None] = SHIPPED.get("sbert")
+
     encoder: str = "sentence_transformer"
     pooler: str | None = None
 
@@ -108,11 +127,15 @@ class Sbert(Pooled):
 class WordVectors(Pooled):
     """The cosine of the mean word vectors."""
 
+    calibration: ClassVar[Calibration | None] = SHIPPED.get("word_vectors")
+
     encoder: str = "static"
 
 
 class CompressedOnly(_Embedding):
     """The cosine of the compressions, without the deleted words."""
+
+    calibration: ClassVar[Calibration | None] = SHIPPED.get("compressed_only")
 
     compressor: str = "tagger"
 
@@ -127,6 +150,8 @@ class CompressedOnly(_Embedding):
 
 class Reweighted(_Embedding):
     """Words that a compressor keeps weigh alpha, and all others 1. Alpha is tuned unless it is set."""
+
+    calibration: ClassVar[Calibration | None] = SHIPPED.get("reweighted")
 
     pooler: str = "mean"
     compressor: str = "tagger"
@@ -168,7 +193,7 @@ def _own_embedding(tokens: Tokens) -> Floats:
     return tokens.embedding
 
 
-def _directions(vectors: Sequence[Floats]) -> Floats:
+def _unit(vectors: Sequence[Floats]) -> Floats:
     """Unit vectors of shape (grid, width). A zero vector stays zero, and so is like nothing."""
     stacked = np.array(vectors, dtype=np.float64)
     if stacked.ndim != 2:

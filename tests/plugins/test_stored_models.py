@@ -3,7 +3,8 @@
 import pytest
 
 import harness
-from harness import ArgumentGraph, Proposition
+from harness import ArgumentGraph, Pair, Proposition
+from harness_plugins.encoders import transformer
 
 
 @pytest.fixture(autouse=True)
@@ -11,9 +12,10 @@ def beside_their_encoder(own_folder, fixtures, monkeypatch):
     monkeypatch.chdir(fixtures / "trained-v1")
 
 
-def test_a_version_1_tagger_still_compresses():
+@pytest.mark.parametrize("folder", ["./tagger", "./bart"])
+def test_a_version_1_compressor_still_compresses(folder):
     text = "people often already money simply shops school"
-    (kept,) = harness.build("./tagger").compress([text])
+    (kept,) = harness.build(folder).compress([text])
     assert harness.kept_text(text, kept) == "people money shops school"
 
 
@@ -24,3 +26,17 @@ def test_a_version_1_parser_still_parses(folder):
     (graph,) = harness.build(folder).predict([ArgumentGraph("new", text, spans)])
     assert [each.type for each in graph.propositions] == ["testimony", "policy", "value"]
     assert [(link.source, link.target) for link in graph.links] == [(2, 1)]
+
+
+def test_a_version_1_boundary_tagger_still_finds_spans_in_the_parsers_pass(monkeypatch):
+    passes, encode = [], transformer.encode_texts
+    parser = harness.build("./plba_fast-boundaries")
+    monkeypatch.setattr(transformer, "encode_texts", lambda *given: passes.append(given[1]) or encode(*given))
+    (graph,) = parser.parse([text := "I was with children. shops should pay. because people suffer."])
+    assert [(each.start, each.end) for each in graph.propositions] == [(0, 20), (21, 38), (39, 61)]
+    assert passes == [[text]]
+
+
+def test_a_version_1_cross_encoder_still_scores():
+    pairs = [Pair("people often money", "shops school"), Pair("children", "simply children already")]
+    assert harness.build("./bert_cross").score(pairs) == pytest.approx([0.36837, 0.37363], abs=1e-4)

@@ -38,9 +38,7 @@ class Scorer(Runner, ABC):
 
     @property
     def threshold(self) -> float:
-        if self.calibration is None:
-            raise UsageError("This scorer has no threshold.")
-        return self.calibration.threshold
+        return self._calibrated().threshold
 
     def score(self, pairs: Iterable[Pair | Sequence[str]]) -> Floats:
         """A score for each `Pair`, or tuple of two texts and perhaps a topic."""
@@ -48,11 +46,17 @@ class Scorer(Runner, ABC):
         return self._score(given) if given else np.zeros(0)
 
     def similar(self, pairs: Iterable[Pair | Sequence[str]]) -> NDArray[np.bool_]:
-        return self.score(pairs) > self.threshold
+        given = [as_pair(each) for each in pairs]
+        return self._calibrated().decide(given, self.score(given))
 
     def alternatives(self, pairs: Sequence[Pair]) -> list[tuple[float | None, Floats]]:
         """The scores at each alpha that is still to be chosen among."""
         return [(None, self._score(pairs))]
+
+    def _calibrated(self) -> Calibration:
+        if self.calibration is None:
+            raise UsageError("This scorer has no threshold.")
+        return self.calibration
 
     @abstractmethod
     def _score(self, pairs: Sequence[Pair]) -> Floats: ...

@@ -59,6 +59,8 @@ def match_tokens(encode: Callable[[Sequence[str]], Sequence[Tokens]], pairs: Seq
 class Matcher(Scorer):
     """The mean coverage, over both arguments and over the encoders."""
 
+    reads_topic = True
+
     def _score(self, pairs: Sequence[Pair]) -> Floats:
         matches = [match_tokens(partial(_encode, graph), pairs) for graph in self.graphs.values()]
         return np.asarray(np.array(matches)[..., 1:].mean(axis=(0, 2)))

@@ -1,11 +1,21 @@
 """Structure predictors: an encoder, a head that scores types and links, and the decoder."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 
-from harness.bundles.runners.base import Runner
+from harness.bundles.runners.base import Runner, as_texts
 from harness.components import Tokens
 from harness.graphs import ArgumentGraph
-from harness.parsing import Potentials, Rules, Surface, check_graph, decode, labelled_graph, token_ranges
+from harness.parsing import (
+    Potentials,
+    Rules,
+    Surface,
+    check_graph,
+    decode,
+    labelled_graph,
+    sentences,
+    tagged,
+    token_ranges,
+)
 from harness.runtime.batching import text_chunks
 from harness.runtime.text import encode_texts
 
@@ -24,12 +34,28 @@ class Parser(Runner):
             check_graph(graph, labelled=False)
             if graph.propositions:
                 by_text.setdefault(graph.text, []).append(index)
-        encoder = self.graphs["encoder"]
-        for chunk in text_chunks(by_text):
-            for text, states in zip(chunk, encode_texts(encoder, chunk, encoder.outputs), strict=True):
-                for index in by_text[text]:
-                    given[index] = self._parse(given[index], states)
+        for text, states in self._encoded(by_text):
+            for index in by_text[text]:
+                given[index] = self._parse(given[index], states)
         return given
+
+    def parse(self, texts: Iterable[str]) -> list[ArgumentGraph]:
+        """From raw text, in one pass of the encoder. Without a boundary tagger, sentences are the spans."""
+        given, parsed = as_texts(texts), {}
+        for text, states in self._encoded(given):
+            if tagger := self.graphs.get("boundaries"):
+                tokens = states["tokens"]
+                (logits,) = tagger.run({"tokens": tokens.vectors[None]}, ["logits"])
+                graph = tagged(text, tokens.offsets, logits[0])
+            else:
+                graph = sentences(text)
+            parsed[text] = self._parse(graph, states) if graph.propositions else graph
+        return [parsed[text] for text in given]
+
+    def _encoded(self, texts: Iterable[str]) -> Iterator[tuple[str, Mapping[str, Tokens]]]:
+        encoder = self.graphs["encoder"]
+        for chunk in text_chunks(texts):
+            yield from zip(chunk, encode_texts(encoder, chunk, encoder.outputs), strict=True)
 
     def _parse(self, graph: ArgumentGraph, states: Mapping[str, Tokens]) -> ArgumentGraph:
         head, settings = self.graphs["head"], self._settings

@@ -99,6 +99,7 @@ class Learned(System):
             raise UsageError(f"{self.name}.model names a trained parser, and training starts afresh.")
         parser: Any = self.build(context)
         parser.fit(train, dev)
+        parser.fit_boundaries([*train, *dev])
         parser.save(folder)
 
 
@@ -259,6 +260,8 @@ class Fast(Ours):
     """Ours on a frozen encoder. It trains in minutes, and `model=shipped` is ready for new text."""
 
     name: ClassVar[str] = "plba_fast"
+    ready: ClassVar[Mapping[str, object]] = {"model": "shipped"}
+    """The settings under which it needs no training."""
 
     epochs: PositiveInt = 12
     folds: PositiveInt = 5

@@ -126,6 +126,9 @@ class Parser(ABC, Generic[S]):
         self.notes["held_out"] = f"link F1 {found.link_f1:.2f}, type F1 {found.type_f1:.2f}"
         log.info("Held out: %s, at the threshold %.2f", self.notes["held_out"], threshold)
 
+    def fit_boundaries(self, graphs: Sequence[ArgumentGraph]) -> None:
+        """Learn to find the propositions of raw text, if the method can. No benchmark needs it."""
+
     def predict(self, graphs: Sequence[ArgumentGraph]) -> list[ArgumentGraph]:
         if not self._networks:
             raise HarnessError("The parser is not trained. Call `fit`, or give it a trained model.")

@@ -10,6 +10,7 @@ from harness_plugins.structure.learning.examples import Labels
 
 CONFIG = "parser.json"
 WEIGHTS = "parser.safetensors"
+BOUNDARIES = "boundaries.safetensors"
 
 
 class ParserConfig(BaseModel):

@@ -1,17 +1,23 @@
 """`plba_fast`: an ensemble of small heads on a frozen encoder."""
 
 from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
 from typing import Any, cast
 
 import torch
+from safetensors.torch import load_file, save_file
 from torch import Tensor
 
 from harness import ArgumentGraph, Blueprint, TorchModel
+from harness.parsing import sentences
 from harness_plugins.structure.learning.examples import Example, Inputs, field, token_ranges
 from harness_plugins.structure.learning.exporting import ExportableNetwork
 from harness_plugins.structure.learning.learners import GradientLearner, Learner, rise_and_fall
 from harness_plugins.structure.learning.network import Network
+from harness_plugins.structure.learning.saved import BOUNDARIES, ParserConfig
 from harness_plugins.structure.learning.sources import FrozenStates
+from harness_plugins.structure.methods.boundaries import BoundaryTagger, train_boundaries
 from harness_plugins.structure.methods.head import Head, HeadParser, proposition_vectors, surface_inputs
 from harness_plugins.structure.systems import Fast
 
@@ -43,6 +49,29 @@ class FastParser(HeadParser[Fast]):
 
     def prepare(self) -> None:
         self._states = FrozenStates(self, self.settings.encoder_model, [_DEPTH])
+        self._boundaries: BoundaryTagger | None = None
+
+    def fit_boundaries(self, graphs: Sequence[ArgumentGraph]) -> None:
+        self._boundaries = train_boundaries(graphs, self._states.encode(graphs), self.context.seed)
+
+    def parse(self, texts: Sequence[str]) -> list[ArgumentGraph]:
+        """From raw text. The run's memo holds the states, so the encoder makes one pass."""
+        graphs = [sentences(text) for text in texts]
+        if self._boundaries is not None:
+            graphs = [*map(self._boundaries.find, texts, self._states.encode(graphs))]
+        return self.predict(graphs)
+
+    def save(self, folder: Path) -> None:
+        super().save(folder)
+        if self._boundaries is not None:
+            weights = {name: each.half() for name, each in self._boundaries.state_dict().items()}
+            save_file(weights, folder / BOUNDARIES)
+
+    def restore(self, config: ParserConfig, folder: Path) -> None:
+        super().restore(config, folder)
+        if (folder / BOUNDARIES).is_file():
+            self._boundaries = BoundaryTagger(self._states.width).eval()
+            self._boundaries.load_state_dict(load_file(folder / BOUNDARIES))
 
     def inputs(self, graphs: Sequence[ArgumentGraph]) -> list[Inputs]:
         all_inputs = []
@@ -60,7 +89,9 @@ class FastParser(HeadParser[Fast]):
         if self._folder is None and self.settings == Fast():
             shipped: Any = self.context.structure_predictor(Fast.name, "shipped")
             return cast(Blueprint, shipped.blueprint())
-        return super().blueprint()
+        plan = super().blueprint()
+        more = {} if self._boundaries is None else {"boundaries": self._boundaries.torch_model()}
+        return replace(plan, heads={**plan.heads, **more})
 
     def encoder_model(self) -> tuple[TorchModel, list[list[int]]]:
         return self._states.torch_model(), [[0] for _ in self._networks]

@@ -1,0 +1,23 @@
+"""Fits the shipped thresholds on the dev topics of `ukp`. Name systems to fit only those."""
+
+import json
+import sys
+
+import harness
+from harness.bundles.calibration import Tuning, best_calibration
+from harness.corpora.source import data_folder
+from harness.tasks.plugin import ukp
+from harness_plugins.calibrations import FILE
+
+SYSTEMS = ("bert_mean", "reweighted", "compressed_only", "sbert", "aspect", "word_vectors", "tfidf")
+
+
+def main() -> None:
+    tuning, shipped = Tuning.from_task(ukp(data_folder(None))), json.loads(FILE.read_bytes())
+    for name in sys.argv[1:] or SYSTEMS:
+        shipped[name] = best_calibration(harness.build(name), tuning).model_dump(exclude_none=True)
+    FILE.write_text(json.dumps(shipped, indent=1, sort_keys=True) + "\n")
+
+
+if __name__ == "__main__":
+    main()

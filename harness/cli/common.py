@@ -1,0 +1,69 @@
+"""The options and the handling of errors that commands share."""
+
+import logging
+import os
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from harness.errors import HarnessError, LoadError, UsageError
+from harness.tables.writing import printable
+
+log = logging.getLogger(__name__)
+
+Task = Annotated[str | None, typer.Option(help="Default: the main task of the system's kind.")]
+Data = Annotated[
+    Path | None,
+    typer.Option(help="A folder with one subfolder per corpus, or your own corpus. Default: $HARNESS_DATA."),
+]
+Out = Annotated[Path, typer.Option(help="The folder of the leaderboard.")]
+Set = Annotated[list[str] | None, typer.Option("--set", metavar="SYSTEM.KEY=VALUE", help="Change a setting.")]
+Device = Annotated[str, typer.Option(help="auto, cpu or cuda.")]
+Precision = Annotated[str, typer.Option(help="fp32, int8 for a CPU, or fp16 for a GPU.")]
+
+
+def parse_settings(assignments: list[str] | None) -> dict[str, dict[str, object]]:
+    settings: dict[str, dict[str, object]] = {}
+    for assignment in assignments or []:
+        name, equals, value = assignment.partition("=")
+        system, _, key = name.partition(".")
+        if not (equals and system and key and value):
+            raise UsageError(f"--set takes SYSTEM.KEY=VALUE, such as reweighted.alpha=2, not '{assignment}'.")
+        settings.setdefault(system, {})[key] = value
+    return settings
+
+
+@contextmanager
+def clear_errors() -> Iterator[None]:
+    try:
+        yield
+    except BrokenPipeError:
+        # The reader has what it wanted, as with `| head`. Python would complain on flushing at exit.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        raise typer.Exit(141) from None
+    except (HarnessError, OSError) as error:
+        log.error("%s", error)
+        raise typer.Exit(2 if isinstance(error, UsageError | LoadError | OSError) else 1) from error
+
+
+class _Formatter(logging.Formatter):
+    def format(self, record: logging.LogRecord) -> str:
+        prefix = f"{record.levelname.lower()}: " if record.levelno > logging.INFO else ""
+        return prefix + printable(super().format(record))
+
+
+@contextmanager
+def logging_to_stderr() -> Iterator[None]:
+    handler = logging.StreamHandler()
+    handler.setFormatter(_Formatter())
+    logger = logging.getLogger("harness")
+    logger.setLevel(logging.INFO)
+    logger.addHandler(handler)
+    try:
+        yield
+    finally:
+        logger.removeHandler(handler)

@@ -1,0 +1,96 @@
+"""The commands that train, export and serve a system."""
+
+import logging
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+import harness
+from harness.cli.common import Data, Device, Precision, Set, Task, clear_errors, parse_settings
+
+log = logging.getLogger(__name__)
+
+app = typer.Typer()
+
+
+@app.command()
+def train(
+    system: str,
+    out: Annotated[Path | None, typer.Option(help="A new folder. Default: one in the cache.")] = None,
+    task: Task = None,
+    data: Data = None,
+    settings: Set = None,
+    seed: int = 0,
+    device: Device = "auto",
+    precision: Precision = "fp32",
+) -> None:
+    """Train a system and save it in a folder."""
+    with clear_errors():
+        changes = parse_settings(settings)
+        folder = harness.train(
+            system,
+            out=out,
+            task=task,
+            data=data,
+            settings=changes,
+            seed=seed,
+            device=device,
+            precision=precision,
+        )
+    log.info("Saved in %s", folder)
+
+
+@app.command()
+def export(
+    system: Annotated[str, typer.Argument(help="A system, or a trained folder.")],
+    out: Annotated[Path, typer.Option(help="A new folder for the bundle.")],
+    precision: Precision = "fp32",
+    calibrate: Annotated[Path | None, typer.Option(help="Fit the threshold on these labelled pairs.")] = None,
+    task: Annotated[str | None, typer.Option(help="Fit the threshold and alpha on its dev topics.")] = None,
+    data: Data = None,
+    settings: Set = None,
+    device: Device = "auto",
+) -> None:
+    """Write a system as a bundle, which runs on ONNX Runtime without torch."""
+    with clear_errors():
+        harness.export(
+            system,
+            out=out,
+            precision=precision,
+            calibrate=calibrate,
+            task=task,
+            data=data,
+            settings=parse_settings(settings),
+            device=device,
+        )
+    log.info("Saved in %s", out)
+
+
+@app.command()
+def serve(
+    systems: Annotated[list[str], typer.Argument(metavar="SYSTEM_OR_BUNDLE...")],
+    host: str = "127.0.0.1",
+    port: Annotated[int, typer.Option(help="0 takes any that is free.")] = 8000,
+    api_key: Annotated[str | None, typer.Option(help="A bearer key. Default: $HARNESS_API_KEY.")] = None,
+    max_body_bytes: Annotated[int, typer.Option(help="A larger request gets 413.")] = 2**21,
+    max_items: Annotated[int, typer.Option(help="A request with more pairs or texts gets 422.")] = 256,
+    max_queue: Annotated[int, typer.Option(help="With so many requests waiting, the next gets 429.")] = 256,
+    settings: Set = None,
+    device: Device = "auto",
+    precision: Precision = "fp32",
+) -> None:
+    """Answer /similarity, /compress, /parse and /v1/embeddings over HTTP."""
+    with clear_errors():
+        harness.serve(
+            systems,
+            host=host,
+            port=port,
+            api_key=api_key,
+            max_body_bytes=max_body_bytes,
+            max_items=max_items,
+            max_queue=max_queue,
+            settings=parse_settings(settings),
+            device=device,
+            precision=precision,
+        )

@@ -1,0 +1,111 @@
+"""Loading the systems, and running the server until it is told to stop."""
+
+import ipaddress
+import logging
+import os
+import signal
+import socket
+import threading
+from collections.abc import Sequence
+from pathlib import Path
+
+from harness.apply.deployed import Comment, Deployed
+from harness.context import Environment
+from harness.errors import UsageError
+from harness.registry import Registry
+from harness.selection import Settings, choose_systems
+from harness.systems import Pair
+
+log = logging.getLogger(__name__)
+
+_TEXT = "Taxes should fall, because they hurt small shops."
+_SECONDS_TO_FINISH = 300
+
+
+def serve(
+    systems: str | Path | Sequence[str | Path],
+    *,
+    host: str = "127.0.0.1",
+    port: int = 8000,
+    api_key: str | None = None,
+    max_body_bytes: int = 2**21,
+    max_items: int = 256,
+    max_queue: int = 256,
+    settings: Settings | None = None,
+    device: str = "auto",
+    precision: str = "fp32",
+) -> None:
+    """Serve systems, trained folders or bundles until SIGTERM or Ctrl-C, then finish the work in hand.
+
+    The default key is `HARNESS_API_KEY`, if that is set. Port 0 takes any that is free.
+    """
+    import uvicorn
+
+    from harness.serving.app import Limits, create_app
+
+    key = os.environ.get("HARNESS_API_KEY") if api_key is None else api_key
+    if key is not None and not key.strip():
+        raise UsageError("The API key is empty. Give one, or leave it unset.")
+    if min(max_body_bytes, max_items, max_queue) < 1:
+        raise UsageError("Each limit must be at least 1.")
+    # Bound first, so that a port in use shows before the models load. No one can connect until they have.
+    with _bound(host, port) as listener:
+        address, port = listener.getsockname()[:2]
+        if key is None and not ipaddress.ip_address(address).is_loopback:
+            log.warning("Anyone who can reach %s can use this server. Set HARNESS_API_KEY.", address)
+        items = [systems] if isinstance(systems, str | Path) else systems
+        loaded = _load([str(each) for each in items], settings or {}, device, precision)
+        app = create_app(loaded, Limits(max_body_bytes, max_items, max_queue), key)
+        config = uvicorn.Config(app, log_level="warning", timeout_graceful_shutdown=_SECONDS_TO_FINISH)
+        server = uvicorn.Server(config)
+        listener.listen()
+        is_main = threading.current_thread() is threading.main_thread()
+        stops = (signal.SIGTERM, signal.SIGINT) if is_main else ()
+        before = {each: signal.signal(each, server.handle_exit) for each in stops}
+        shown = f"[{address}]" if ":" in address else address
+        log.info("Serving %s at http://%s:%d", ", ".join(loaded), shown, port)
+        try:
+            # A notebook's thread has an event loop of its own already.
+            (thread := threading.Thread(target=server.run, args=([listener],))).start()
+            thread.join()
+        finally:
+            for each, handler in before.items():
+                signal.signal(each, handler)
+
+
+def _bound(host: str, port: int) -> socket.socket:
+    # Only with the protocol named does asyncio turn off the delay of small packets.
+    listener = socket.socket(socket.AF_INET6 if ":" in host else socket.AF_INET, proto=socket.IPPROTO_TCP)
+    if os.name == "posix":
+        listener.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
+    try:
+        listener.bind((host, port))
+    except (OSError, OverflowError) as error:
+        listener.close()
+        raise UsageError(f"Port {port} of {host} cannot be used: {error}") from error
+    return listener
+
+
+def _load(items: Sequence[str], settings: Settings, device: str, precision: str) -> dict[str, Deployed]:
+    registry = Registry()
+    choices, broken = choose_systems(registry, items, settings)
+    if broken:
+        raise UsageError(f"{next(iter(broken))} cannot be served.")
+    environment, loaded = Environment.create(registry, None, device, precision), {}
+    names = [choice.name for choice in choices]
+    for choice in choices:
+        # Two bundles of one system go by their folders' names.
+        name = choice.name if names.count(choice.name) == 1 else Path(choice.item).resolve().name
+        if name in loaded:
+            raise UsageError(
+                f"Two systems would be served as '{name}'. Export them to folders of other names."
+            )
+        loaded[name] = system = Deployed(choice, environment)
+        # Exports and loading happen now, and not in the first request.
+        if system.kind == "similarity":
+            system.score([Pair(_TEXT, _TEXT)])
+        elif system.kind == "compression":
+            system.compress([_TEXT])
+        else:
+            system.parse([Comment(_TEXT)])
+    return loaded

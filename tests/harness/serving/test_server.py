@@ -1,0 +1,184 @@
+"""The server as a real process, on loopback."""
+
+import json
+import re
+import signal
+import subprocess
+import sys
+import time
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from itertools import pairwise
+from pathlib import Path
+
+import numpy as np
+import openai
+import pytest
+import requests
+
+import harness
+
+KEY = {"Authorization": "Bearer secret"}
+COMMENT = "I was with children. shops should pay. because people suffer."
+
+
+@contextmanager
+def server(*words):
+    command = [Path(sys.executable).with_name("harness"), "serve", *map(str, words), "--port", "0"]
+    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as process:
+        try:
+            found = (re.search(r"Serving .* at (\S+)", line) for line in process.stderr)
+            yield process, next(filter(None, found))[1]
+        finally:
+            process.kill()
+
+
+@pytest.fixture(scope="module")
+def url(bundles):
+    served = [bundles / name for name in ("embedder", "matcher", "tagger", "parser")]
+    with server(*served, "--api-key", "secret", "--max-body-bytes", 200_000) as (_, address):
+        yield address
+
+
+def post(url, body):
+    return requests.post(url, json=body, headers=KEY, timeout=60)
+
+
+def metric(url, name):
+    text = requests.get(f"{url}/metrics", headers=KEY, timeout=60).text
+    return float(re.search(rf"^{re.escape(name)} (\S+)", text, re.MULTILINE)[1])
+
+
+def until(condition):
+    deadline = time.monotonic() + 60
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.01)
+
+
+def test_concurrent_requests_get_the_librarys_answers(url, bundles, sentences):
+    pairs = [*pairwise(sentences[:61])]
+    jobs = [
+        ("similarity", {"pairs": pairs[n : n + 2], "model": "aspect", "topic": "money"})
+        for n in range(0, 60, 2)
+    ]
+    jobs += [("compress", {"texts": [text, ""]}) for text in sentences[:20]]
+    jobs += [("parse", {"texts": [COMMENT, {"text": COMMENT, "spans": [[0, 20]]}]})]
+    with ThreadPoolExecutor(32) as pool:
+        answers = [
+            row
+            for rows in pool.map(lambda j: post(f"{url}/{j[0]}", j[1]).json()["results"], jobs)
+            for row in rows
+        ]
+    expected = [
+        *harness.score(pairs, system=bundles / "matcher", topic="money"),
+        *harness.compress(
+            [each for text in sentences[:20] for each in (text, "")], system=bundles / "tagger"
+        ),
+        *harness.parse([COMMENT, {"text": COMMENT, "spans": [[0, 20]]}], system=bundles / "parser"),
+    ]
+    for ours, theirs in zip(answers, expected, strict=True):
+        assert ours == {k: pytest.approx(theirs[k], abs=1e-5) if k == "score" else theirs[k] for k in ours}
+        assert ours
+
+
+@pytest.mark.parametrize("options", [{}, {"encoding_format": "float"}])
+def test_the_openai_client_gets_embeddings(url, bundles, options):
+    client, texts = openai.OpenAI(base_url=f"{url}/v1", api_key="secret"), ["money", "people often"]
+    found = client.embeddings.create(model="reweighted", input=texts, **options)
+    expected = harness.load(bundles / "embedder").embed(texts)
+    np.testing.assert_allclose([each.embedding for each in found.data], expected, atol=1e-6)
+    with pytest.raises(openai.NotFoundError, match="Choose from: reweighted"):
+        client.embeddings.create(model=str(bundles / "embedder"), input="money")
+
+
+def test_only_health_and_the_schema_need_no_key(url):
+    paths = ["health", "openapi.json", "info", "metrics"]
+    wrong = {"Authorization": "Bearer é"}
+    assert [requests.get(f"{url}/{p}", headers=wrong, timeout=60).status_code for p in paths] == [
+        200,
+        200,
+        401,
+        401,
+    ]
+    assert requests.post(f"{url}/compress", json={"texts": []}, timeout=60).status_code == 401
+    models = requests.get(f"{url}/info", headers=KEY, timeout=60).json()["models"]
+    assert [each["name"] for each in models] == ["reweighted", "aspect", "tagger", "plba_fast"]
+
+
+@pytest.mark.parametrize(
+    ("route", "body", "status", "message"),
+    [
+        ("compress", {"texts": ["x" * 200_000]}, 413, "200,000 bytes"),
+        ("compress", {"texts": ["x"] * 257}, 422, "the limit is 256"),
+        ("compress", {"texts": ["x" * 100_001]}, 422, "texts.0"),
+        ("compress", {"texts": ["\ud83d"]}, 422, "texts.0"),
+        ("similarity", {"pairs": [["one"]]}, 422, "pairs.0"),
+        ("parse", {"texts": [{"text": "a", "spans": [[0, 2]]}]}, 422, "outside the text"),
+        ("v1/embeddings", {"input": ""}, 422, "empty"),
+        ("v1/embeddings", {"input": "a", "dimensions": 3}, 422, "dimensions"),
+    ],
+)
+def test_a_bad_request_is_refused_with_its_cause(url, route, body, status, message):
+    answer = post(f"{url}/{route}", body)
+    assert (answer.status_code, message in answer.json()["error"]["message"]) == (status, True)
+    assert metric(url, f'harness_requests_total{{route="/{route}",status="{status}"}}') > 0
+
+
+def test_a_body_without_a_length_is_bounded_too(url):
+    chunks = iter([json.dumps({"texts": ["x" * 200_000]}).encode()])
+    assert requests.post(f"{url}/compress", data=chunks, headers=KEY, timeout=60).status_code == 413
+
+
+def test_a_busy_server_bounds_its_queue_merges_and_finishes_on_sigterm(plugin_file):
+    system = plugin_file(
+        """
+        import pathlib, time
+
+        class Gated(harness.System):
+            def build(self, context):
+                return self
+
+            def score(self, pairs):
+                while pairs[0].first == "wait" and not pathlib.Path("go").exists():
+                    time.sleep(0.01)
+                with open("batches", "a") as file:
+                    print(len(pairs), file=file)
+                return [np.nan if pair.first == "fault" else len(pair.first) for pair in pairs]
+
+        @harness.hookimpl
+        def register_systems(register):
+            register("gated", Gated())
+        """
+    )
+    with server(system, "--max-queue", 3) as (process, url), ThreadPoolExecutor(4) as pool:
+
+        def ask(text):
+            return post(f"{url}/similarity", {"pairs": [[text, "b"]]})
+
+        pending = [pool.submit(ask, "wait")]
+        until(lambda: metric(url, "harness_batch_requests_count") == 1)
+        pending += [pool.submit(ask, text) for text in ("a", "fault", "abc")]
+        until(lambda: metric(url, "harness_waiting_requests") == 3)
+        assert ask("more").status_code == 429
+        assert requests.get(f"{url}/health", timeout=60).json() == {"status": "ok"}
+        process.send_signal(signal.SIGTERM)
+        until(lambda: is_closed(url))
+        Path("go").touch()
+        answers = [each.result() for each in pending]
+        assert [each.json()["results"][0]["score"] if each.ok else each.status_code for each in answers] == [
+            4,
+            1,
+            500,
+            3,
+        ]
+        assert process.wait(60) == 0
+    assert Path("batches").read_text().split()[-5:] == ["1", "3", "1", "1", "1"]
+
+
+def is_closed(url):
+    try:
+        requests.get(f"{url}/health", timeout=60)
+    except requests.ConnectionError:
+        return True
+    return False
