@@ -17,6 +17,8 @@ RATIOS = {
     "plba_fast int8 against torch": ("plba_fast int8", "plba_fast in torch"),
     "BART fp32 against torch": ("BART fp32", "BART in torch"),
     "MiniLM fp32 against fastembed": ("MiniLM fp32", "fastembed"),
+    "server against library, 1 pair a request": ("server, pairs in requests of 1", "library, pairs"),
+    "server against library, 8 pairs a request": ("server, pairs in requests of 8", "library, pairs"),
     "share of the bare product rate, fp32": ("bert_mean fp32", "bare products fp32"),
     "share of the bare product rate, int8": ("bert_mean int8", "bare products int8"),
     "CUDA fp16 against sentence-transformers fp16": (

@@ -10,6 +10,7 @@ from harness.corpora.aspect import Fold
 from harness.errors import UsageError
 from harness.files import digest
 from harness.systems import LabelledPair
+from harness.tables.names import normal
 
 log = logging.getLogger(__name__)
 
@@ -23,7 +24,9 @@ def group_names(examples: Sequence[LabelledPair]) -> list[str]:
     """Each pair's topic. If topics are too few or too small, a part that stands in for one."""
     if len(examples) < 2 * _FEWEST_GROUPS:
         raise UsageError(f"Folds need at least {2 * _FEWEST_GROUPS} pairs, and there are {len(examples)}.")
-    topics = [each.pair.topic or "(no topic)" for each in examples]
+    spellings: dict[str, str] = {}
+    typed = (each.pair.topic or "(no topic)" for each in examples)
+    topics = [spellings.setdefault(normal(topic), topic) for topic in typed]
     if (count := len(set(topics))) >= _FEWEST_GROUPS:
         if len(topics) >= _FEWEST_IN_A_GROUP * count or count <= _MOST_PARTS:
             return topics

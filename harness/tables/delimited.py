@@ -2,7 +2,7 @@
 
 import csv
 import re
-from collections import Counter
+from collections import Counter, deque
 from collections.abc import Callable, Collection, Iterator
 from contextlib import suppress
 from itertools import islice
@@ -26,14 +26,24 @@ csv.field_size_limit(2**31 - 1)
 
 
 def read_cells(lines: Lines, separator: str, quoted: bool, *, strict: bool = False) -> Iterator[Cells]:
-    """The rows that are not blank. A lone `""` is a row, with an empty text."""
+    """The rows that are not blank. In a single column, a lone `""` is a row with an empty text."""
     quoting: Any = csv.QUOTE_MINIMAL if quoted else csv.QUOTE_NONE
-    reader = csv.reader(lines(), delimiter=separator, quoting=quoting, skipinitialspace=quoted, strict=strict)
+    last: deque[str] = deque(maxlen=1)
+
+    def watched() -> Iterator[str]:
+        for line in lines():
+            last.append(line)
+            yield line
+
+    reader = csv.reader(
+        watched(), delimiter=separator, quoting=quoting, skipinitialspace=quoted, strict=strict
+    )
     start = 1
     try:
         for cells in reader:
             is_declaration = start == 1 and _DECLARATION.fullmatch(separator.join(cells))
-            if (any(map(str.strip, cells)) or cells == [""]) and not is_declaration:
+            is_empty_text = separator == _NO_SEPARATOR and cells == [""] and '"' in last[0]
+            if (any(map(str.strip, cells)) or is_empty_text) and not is_declaration:
                 yield start, cells
             start = reader.line_num + 1
     except csv.Error as error:

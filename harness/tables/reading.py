@@ -10,9 +10,7 @@ import os
 import shutil
 import sys
 import tempfile
-import warnings
 import weakref
-import zipfile
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack
 from dataclasses import asdict, dataclass
@@ -21,12 +19,13 @@ from itertools import islice
 from pathlib import Path
 from typing import Any, BinaryIO
 
-from harness.errors import UsageError, explain
+from harness.errors import UsageError
 from harness.files import json_values, read_lines
 from harness.systems import Pair
 from harness.tables.delimited import SEPARATORS, Cells, Lines, cell_reader, find_separator, read_cells
 from harness.tables.header import column_names, find_header
 from harness.tables.names import KNOWN, normal
+from harness.tables.workbook import sheet_reader
 
 log = logging.getLogger(__name__)
 
@@ -35,7 +34,6 @@ Source = str | Path | Iterable[str | Sequence[str] | Mapping[str, Any]]
 """A file, `-` for standard input, or rows: texts, tuples, dicts or a data frame."""
 
 _SAMPLE = 200
-_LARGEST_WORKBOOK = 2**30
 _NOT_TEXT = {
     b"\xd0\xcf\x11\xe0": "an old Excel or Word file, or a locked one. Save it as .xlsx or .csv",
     b"%PDF": "a PDF. Save its text as .txt or .csv",
@@ -100,7 +98,7 @@ def _from_file(path: Path, name: str, known: Collection[str], texts: int) -> Tab
             if magic.startswith(start):
                 raise UsageError(f"it is {what}")
         if magic == b"PK\x03\x04":
-            return _from_cells(name, partial(_sheet, path), known)
+            return _from_cells(name, sheet_reader(path, known), known)
         return _from_text(name, read_lines(path), path.suffix.lower(), known, texts)
     except UsageError as error:
         raise UsageError(f"{name} cannot be read: {error}.") from error
@@ -161,39 +159,6 @@ def _from_cells(name: str, cells: Callable[[], Iterator[Cells]], known: Collecti
             blank | dict(zip(columns, r, strict=False)) for _, r in islice(cells(), start + headed, None)
         ),
     )
-
-
-def _sheet(path: Path) -> Iterator[Cells]:
-    """The first visible sheet that has anything on it."""
-    from openpyxl import load_workbook
-
-    try:
-        with zipfile.ZipFile(path) as archive:
-            if sum(each.file_size for each in archive.infolist()) > _LARGEST_WORKBOOK:
-                raise UsageError("it unpacks to more than 1 GiB. Save it as .csv")
-        with path.open("rb") as file, warnings.catch_warnings(action="ignore"):
-            for sheet in load_workbook(file, read_only=True, data_only=True).worksheets:
-                found = False
-                # Some programs store a wrong size.
-                sheet.reset_dimensions()
-                rows = sheet.iter_rows(values_only=True) if sheet.sheet_state == "visible" else ()
-                for line, values in enumerate(rows, 1):
-                    if any(map(str.strip, row := [*map(_cell_text, values)])):
-                        found = True
-                        yield line, row
-                if found:
-                    return
-    except UsageError:
-        raise
-    except Exception as error:
-        # A damaged workbook fails in zipfile, in the XML parser, or anywhere in openpyxl.
-        raise UsageError(f"it is no intact xlsx workbook ({explain(error)})") from error
-
-
-def _cell_text(value: object) -> str:
-    from openpyxl.utils.escape import unescape
-
-    return "" if value is None else unescape(str(value)).replace("\r\n", "\n")
 
 
 def _json_records(lines: Lines) -> Iterator[Any]:

@@ -53,8 +53,10 @@ def test_json_lines_and_workbooks_read_alike(pairs, escaped):
     rows = [[number, *pair] for number, pair in enumerate(pairs)]
     lines = [json.dumps(dict(zip(HEADER, row, strict=True)), ensure_ascii=escaped) for row in rows]
     book = Workbook()
+    book.active.append(["Exported by the town hall"])
+    sheet = book.create_sheet()
     for row in (["Town survey"], [], HEADER, *rows):
-        book.active.append(row)
+        sheet.append(row)
     book.save(saved := io.BytesIO())
     assert read("\r\n\r\n".join(lines), "a.jsonl", 2) == read(saved.getvalue(), "a.xlsx", 2) == pairs
 
@@ -78,6 +80,8 @@ def test_any_bytes_are_read_or_refused_clearly(content, name):
         ("a.csv", "COMMENT\nBuses are late, and dirty.\nFix the roads, now.\n"),
         ("a.csv", "Buses are late, and dirty.\nFix the roads, now.\n"),
         ("a.csv", '1,"Buses are late, and dirty."\n2,"Fix the roads, now."\n'),
+        ("a.csv", 'id,text\n1,"Buses are late, and dirty."\n   \n2,"Fix the roads, now."\n'),
+        ("a.csv", 'text\n"Buses are late, and dirty."\n   \n"Fix the roads, now."\n'),
         ("a.csv", "sep=;\nwho;view\nAl;Buses are late, and dirty.\nJo;Fix the roads, now.\n"),
         ("a.json", '[\n "Buses are late, and dirty.",\n "Fix the roads, now."\n]'),
     ],
