@@ -3,14 +3,17 @@ BIN := .venv/bin
 READY := .venv/.installed
 BENCH := $(BIN)/pytest --benchmark-columns=min,median,rounds --benchmark-sort=name -W ignore
 
-.PHONY: run test lint schema bench bench-check bench-smoke gpu-check test-optimum
+.PHONY: run test lint schema bench bench-check bench-smoke gpu-check test-optimum test-installed
 
 run: $(READY)
 	$(BIN)/harness run --plugins reweighted,bert_mean $(ARGS)
 
 # Tiny models gain nothing from threads, so each core runs tests of its own.
 test: $(READY)
-	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadfile $(ARGS)
+	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadfile --ignore tests/installed $(ARGS)
+
+test-installed: $(READY)
+	$(BIN)/pytest tests/installed $(ARGS)
 
 lint: $(READY)
 	$(BIN)/ruff check .

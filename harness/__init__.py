@@ -7,16 +7,21 @@ from harness.bundles.exporting import export
 from harness.bundles.loading import load
 from harness.bundles.manifest import Calibration
 from harness.bundles.runners.matcher import match_tokens
+from harness.checking.checks import assert_plugin, check_plugin
 from harness.components import Compressor, Encoder, Floats, Pooler, StructurePredictor, Tokens
 from harness.context import Context
 from harness.corpora.catalogue import list_corpora
 from harness.doctor import diagnose
 from harness.errors import ExportError, HarnessError, LoadError, UsageError
+from harness.external import write_inputs
 from harness.graphs import ArgumentGraph, Link, Proposition
 from harness.hooks import hookimpl
+from harness.page.sections import report
 from harness.registry import list_plugins
 from harness.reporting import progress
 from harness.reproduction import reproduce
+from harness.results.editing import merge_results, remove_entries
+from harness.results.formats import format_leaderboard
 from harness.results.leaderboard import read_leaderboard
 from harness.results.schema import Published, Scores
 from harness.runner import rescore, run
@@ -71,7 +76,9 @@ __all__ = [
     "TrainingData",
     "UsageError",
     "align",
+    "assert_plugin",
     "build",
+    "check_plugin",
     "cluster",
     "compare",
     "compress",
@@ -79,6 +86,7 @@ __all__ = [
     "encode_texts",
     "equal_length_batches",
     "export",
+    "format_leaderboard",
     "graph_f1",
     "hookimpl",
     "kept_spans",
@@ -88,11 +96,14 @@ __all__ = [
     "list_plugins",
     "load",
     "match_tokens",
+    "merge_results",
     "model_revision",
     "open_session",
     "parse",
     "progress",
     "read_leaderboard",
+    "remove_entries",
+    "report",
     "reproduce",
     "rescore",
     "run",
@@ -103,4 +114,5 @@ __all__ = [
     "trained_on",
     "windows",
     "word_f1",
+    "write_inputs",
 ]

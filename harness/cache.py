@@ -39,6 +39,11 @@ def cached_folder(section: str, key: str, fill: Callable[[Path], object], *, fre
         return folder
 
 
+def is_cached(section: str, key: str) -> bool:
+    with _locked(section, key) as folder:
+        return _intact(folder)
+
+
 def stored_per_text(
     key: str, texts: Sequence[str], compute: Callable[[Sequence[str]], Sequence[Any]]
 ) -> list[Any]:

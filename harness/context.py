@@ -16,12 +16,13 @@ from harness.bundles.manifest import read_bundle
 from harness.bundles.runners.base import Runner
 from harness.cache import cached_folder, model_folder, resumable_folder, stored_per_text
 from harness.components import Compressor, Encoder, Pooler, StructurePredictor
+from harness.contracts import guarded
 from harness.corpora.catalogue import find_corpus
 from harness.corpora.source import data_folder
 from harness.errors import LoadError, UsageError
 from harness.files import digest, file_digest
 from harness.memo import Memo
-from harness.registry import Plugin, Registry
+from harness.registry import DISTRIBUTION, Plugin, Registry
 from harness.results.schema import ComponentRecord
 from harness.runtime.export import Exporter, TorchModel, write_graph
 from harness.runtime.session import Graph
@@ -206,7 +207,7 @@ class Context:
         plugin = registration.plugin
         self.record(kind, name, getattr(component, "provenance", {}), plugin.package)
         self._usage.plugins.add(plugin)
-        return component
+        return component if plugin.package == DISTRIBUTION else guarded(component, kind, name, plugin.package)
 
 
 def _code_digest(function: Callable[..., object]) -> str:

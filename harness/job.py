@@ -4,7 +4,7 @@ import logging
 import platform
 import shutil
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
@@ -12,10 +12,11 @@ from functools import partial
 from importlib.metadata import PackageNotFoundError, version
 from itertools import zip_longest
 from pathlib import Path
+from typing import Any
 
 from pydantic import BaseModel, JsonValue
 
-from harness.cache import cached_folder
+from harness.cache import cached_folder, is_cached
 from harness.context import Context, Environment, Usage
 from harness.files import digest
 from harness.registry import DISTRIBUTION
@@ -59,6 +60,25 @@ class _Facts(BaseModel):
     timings: Timings
 
 
+@dataclass(frozen=True)
+class Work:
+    """What predicting gave, for a whole task or for one fold, and what it took."""
+
+    result: Any
+    providers: set[str]
+    seconds: float
+    loading_seconds: float
+
+
+def timed(usage: Usage, predict: Callable[[], Any]) -> Work:
+    usage.loading_seconds, usage.finished_checkpoints = 0.0, []
+    started = time.perf_counter()
+    result = predict()
+    for checkpoints in usage.finished_checkpoints:
+        shutil.rmtree(checkpoints, ignore_errors=True)
+    return Work(result, usage.providers, time.perf_counter() - started, usage.loading_seconds)
+
+
 @dataclass
 class Job:
     choice: Choice
@@ -66,9 +86,14 @@ class Job:
     split: str
     environment: Environment
     usage: Usage = field(default_factory=Usage)
+    elsewhere: dict[int, Callable[[], Work]] = field(default_factory=dict)
+    """For each seed that a cluster is predicting, a call that waits for it."""
 
     def build(self, seed: int) -> object:
         return self.choice.system.build(Context(self.environment, self.usage, seed))
+
+    def is_done(self, seed: int) -> bool:
+        return self.split == "test" and is_cached("runs", self._key(seed))
 
     def evaluate(
         self, seeds: Sequence[int], *, command: str, label: str | None, fresh: bool
@@ -76,20 +101,11 @@ class Job:
         """The entry and its predictions. `build` must have been called, so that the components are known."""
         components = list(self.usage.components)
         identity, versions = self._identity(components), self._versions()
-        code = sorted(
-            plugin.code_digest for plugin in {self.choice.plugin, self.task.plugin, *self.usage.plugins}
-        )
         all_rows, runs = [], []
-        for seed in seeds:
-            key = digest(
-                identity, versions, code, self.environment.device, self.environment.target.device, seed
-            )
+        for seed, key in {seed: self._key(seed) for seed in seeds}.items():
             # Dev runs are not reused, as the task's fingerprint need not cover its dev data.
             folder = cached_folder(
-                "runs",
-                digest(key, self.split),
-                partial(self._predict, seed),
-                fresh=fresh or self.split == "dev",
+                "runs", key, partial(self._predict, seed), fresh=fresh or self.split == "dev"
             )
             rows = read_rows(folder / "predictions.jsonl")
             facts = _Facts.model_validate_json((folder / "facts.json").read_bytes())
@@ -118,6 +134,14 @@ class Job:
         )
         return entry, all_rows
 
+    def _key(self, seed: int) -> str:
+        code = sorted(
+            each.code_digest for each in {self.choice.plugin, self.task.plugin, *self.usage.plugins}
+        )
+        devices = (self.environment.device, self.environment.target.device)
+        identity = self._identity(self.usage.components)
+        return digest(digest(identity, self._versions(), code, *devices, seed), self.split)
+
     def _identity(self, components: Sequence[ComponentRecord]) -> str:
         """What makes one entry another. Code is left out: a mended system replaces its old entry."""
         info = self.task.task.info
@@ -131,10 +155,10 @@ class Job:
 
     def _predict(self, seed: int, folder: Path) -> None:
         log.info("Running %s on %s, seed %d", self.choice.name, self.task.task.info.name, seed)
-        self.usage.loading_seconds = 0.0
-        self.usage.finished_checkpoints = []
-        started = time.perf_counter()
-        predictions = self.task.task.predict(partial(self.build, seed), self.split)
+        here = partial(
+            timed, self.usage, partial(self.task.task.predict, partial(self.build, seed), self.split)
+        )
+        predictions = (work := self.elsewhere.get(seed, here)()).result
         facts = _Facts(
             tuned=[dict(point) for point in predictions.tuned],
             supervised=predictions.supervised,
@@ -142,18 +166,16 @@ class Job:
             in_sample=predictions.in_sample,
             notes=dict(predictions.notes),
             details=dict(predictions.details),
-            provider=", ".join(sorted(self.usage.providers)) or None,
+            provider=", ".join(sorted(work.providers)) or None,
             timings=Timings(
-                total_seconds=round(time.perf_counter() - started, 2),
-                loading_seconds=round(self.usage.loading_seconds, 2),
+                total_seconds=round(work.seconds, 2),
+                loading_seconds=round(work.loading_seconds, 2),
             ),
         )
         (folder / "predictions.jsonl").write_text(
             format_rows({"seed": seed, **row} for row in predictions.rows)
         )
         (folder / "facts.json").write_text(facts.model_dump_json())
-        for checkpoints in self.usage.finished_checkpoints:
-            shutil.rmtree(checkpoints, ignore_errors=True)
 
     def _score(self, seed: int, rows: Sequence[Row], facts: _Facts) -> SeedRun:
         scores = self.task.task.score(rows, self.split)

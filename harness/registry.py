@@ -21,6 +21,8 @@ from harness.systems import System
 log = logging.getLogger(__name__)
 
 DISTRIBUTION = "argument-harness"
+FILE_MODULE = "harness_file_"
+"""How the name of a plugin file's module starts."""
 
 
 @dataclass(frozen=True)
@@ -76,6 +78,9 @@ class Registry:
 
     def has(self, kind: str, name: str) -> bool:
         return name in self._known[kind]
+
+    def has_file(self, path: Path) -> bool:
+        return any(each.plugin.source == path for known in self._known.values() for each in known.values())
 
     def get(self, kind: str, name: str) -> Registration:
         if not self.has(kind, name):
@@ -157,7 +162,7 @@ def _announcements(module: object, plugin: Plugin) -> list[Registration]:
 
 def _import_file(path: Path) -> ModuleType:
     # Compiled here: a .pyc is trusted by size and second, so a quick edit could run the old code.
-    module = ModuleType(f"harness_file_{digest(str(path.resolve()))[:12]}")
+    module = ModuleType(f"{FILE_MODULE}{digest(str(path.resolve()))[:12]}")
     module.__file__ = str(path.resolve())
     sys.modules[module.__name__] = module
     exec(compile(path.read_bytes(), module.__file__, "exec"), module.__dict__)

@@ -3,20 +3,22 @@
 import logging
 import shlex
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass
 from pathlib import Path
 
 from harness.context import Environment
 from harness.corpora.source import data_folder
 from harness.errors import HarnessError, UsageError, explain, unknown
+from harness.external import external_entry
 from harness.job import Job
 from harness.registry import Registry
+from harness.remote.cluster import connected
 from harness.results.leaderboard import check_writable, empty_board, save_entry
-from harness.results.predictions import read_rows
-from harness.results.schema import Scores, TaskBoard
+from harness.results.predictions import Row, read_rows
+from harness.results.schema import Entry, Scores, TaskBoard
 from harness.selection import Settings, choose_systems, load_task, task_for
-from harness.tasks.base import SPLITS
+from harness.tasks.base import SPLITS, Task
 
 log = logging.getLogger(__name__)
 
@@ -30,7 +32,7 @@ class RunResult:
 
 
 def run(
-    plugins: str | Sequence[str],
+    plugins: str | Sequence[str] = (),
     *,
     task: str | None = None,
     data: str | Path | None = None,
@@ -42,11 +44,15 @@ def run(
     device: str = "auto",
     precision: str = "fp32",
     fresh: bool = False,
+    predictions: str | Path | None = None,
+    ray: str | None = None,
 ) -> RunResult:
     """Evaluate systems, and add each to the leaderboard in `out` as it finishes.
 
     `plugins` holds system names, plugin files and trained folders. A wrong name, setting or corpus raises
     `UsageError` before anything runs. A system that fails is logged and returned in `failures`.
+
+    In their place, `predictions` names a file made elsewhere. `ray` is a cluster's address, or `local`.
     """
     items = (
         [item.strip() for item in plugins.split(",") if item.strip()] if isinstance(plugins, str) else plugins
@@ -58,6 +64,17 @@ def run(
         raise unknown("split", split, SPLITS)
 
     registry = Registry()
+    if predictions is not None:
+        if items or settings or ray or seeds != [0] or not (task and name):
+            raise UsageError(
+                "--predictions needs --task and --name, and takes no systems, settings or seeds."
+            )
+        loaded, boards = load_task(registry, task, corpus := data_folder(data)), dict[str, TaskBoard]()
+        if split == "test":
+            check_writable(Path(out))
+        _record(boards, loaded.task, *external_entry(loaded, predictions, name, split, corpus), out, split)
+        return RunResult(boards, {})
+
     choices, failures = choose_systems(registry, items, settings or {})
     environment = Environment.create(registry, data, device, precision)
     kinds = dict.fromkeys(choice.system.kind for choice in choices)
@@ -73,23 +90,37 @@ def run(
     built = []
     for job in jobs:
         with _isolated(job.choice.name, failures, unless=UsageError):
-            job.build(seeds[0])
-            built.append(job)
+            built.append((job, job.build(seeds[0])))
 
-    boards: dict[str, TaskBoard] = {}
-    for job in built:
-        info = job.task.task.info
-        with _isolated(job.choice.name, failures):
-            entry, rows = job.evaluate(
-                seeds, command=_command(job, items, seeds, name), label=name, fresh=fresh
-            )
-            saved = save_entry(Path(out), job.task.task, entry, rows).entries if split == "test" else []
-            board = boards.setdefault(info.name, empty_board(info))
-            # A new entry changes the ties of earlier ones, so each is taken as it now stands.
-            current = {each.id: each for each in saved}
-            board.entries = [current.get(each.id, each) for each in (*board.entries, entry)]
-            board.rank()
+    boards = {}
+    with connected(ray, device) if ray else nullcontext() as cluster:
+        if cluster:
+            for job, system in built:
+                job.elsewhere = cluster.start(
+                    job, system, items, [s for s in seeds if fresh or not job.is_done(s)]
+                )
+        for job, _ in built:
+            with _isolated(job.choice.name, failures):
+                command = _command(job, items, seeds, name)
+                _record(
+                    boards,
+                    job.task.task,
+                    *job.evaluate(seeds, command=command, label=name, fresh=fresh),
+                    out,
+                    split,
+                )
     return RunResult(boards, failures)
+
+
+def _record(
+    boards: dict[str, TaskBoard], task: Task, entry: Entry, rows: Sequence[Row], out: str | Path, split: str
+) -> None:
+    saved = save_entry(Path(out), task, entry, rows).entries if split == "test" else []
+    board = boards.setdefault(task.info.name, empty_board(task.info))
+    # A new entry changes the ties of earlier ones, so each is taken as it now stands.
+    current = {each.id: each for each in saved}
+    board.entries = [current.get(each.id, each) for each in (*board.entries, entry)]
+    board.rank()
 
 
 def rescore(predictions: str | Path, *, task: str, data: str | Path | None = None) -> dict[int, Scores]:
@@ -127,8 +158,7 @@ def _command(job: Job, items: Sequence[str], seeds: Sequence[int], label: str | 
         "--task",
         job.task.name,
     ]
-    if job.task.name in ("pairs", "brat"):
-        words += ["--data", shlex.quote(str(job.environment.data))]
+    words += map(shlex.quote, job.task.data_arguments(job.environment.data))
     words += job.choice.arguments()
     if list(seeds) != [0]:
         words += ["--seeds", ",".join(map(str, seeds))]

@@ -101,7 +101,7 @@ def one_system(registry: Registry, system: str, settings: Settings | None) -> Ch
 
 def _check_used(settings: Settings, names: Sequence[str]) -> None:
     if not names:
-        raise UsageError("No system was named. `harness plugins` lists them.")
+        raise UsageError("No system was named. Name some with --plugins. `harness plugins` lists them.")
     if unused := [name for name in settings if name not in names]:
         raise UsageError(
             f"There are settings for '{unused[0]}', but the systems to run are: {', '.join(names)}."
@@ -148,6 +148,10 @@ class LoadedTask:
     """What `--task` calls it."""
     task: Task
     plugin: Plugin
+
+    def data_arguments(self, data: Path | None) -> list[str]:
+        """What a command needs to find the corpus, if it is the user's own."""
+        return ["--data", str(data)] if self.name in ("pairs", "brat") else []
 
 
 def load_task(registry: Registry, name: str, data: Path | None) -> LoadedTask:

@@ -7,7 +7,7 @@ input, a data frame, or a list of texts, tuples or dicts. `system` is a name, tr
 import logging
 import math
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import TypeVar
 
@@ -16,6 +16,8 @@ from harness.apply.comments import checked_comment
 from harness.apply.deployed import Comment, Deployed
 from harness.apply.results import Results
 from harness.errors import UsageError
+from harness.remote.cluster import connected
+from harness.remote.parcel import Parcel
 from harness.selection import Settings
 from harness.systems import Pair
 from harness.tables import names
@@ -43,6 +45,7 @@ def score(
     settings: Settings | None = None,
     device: str = "auto",
     precision: str = "fp32",
+    ray: str | None = None,
 ) -> Results:
     """Add `score` and `similar` to each pair. `topic` is for rows that have none in a column of that name."""
     _check_threshold(threshold)
@@ -54,8 +57,17 @@ def score(
         first, second, own = (text_of(row, column).strip() for column in (*texts, topics))
         return Pair(first, second, own or topic or None)
 
-    answers = _in_batches(table, texts, count, pair, lambda pairs: deployed.score(pairs, threshold))
-    return Results(table, "", ("score", "similar"), answers, formats.TABLES)
+    def scored() -> Iterator[list[Row]]:
+        batches = _batches(table, texts, pair)
+        if ray is None:
+            yield from (deployed.score(pairs, threshold) for pairs in batches)
+            return
+        with connected(ray, device) as workers:
+            yield from workers.score(
+                Parcel.of(deployed.choice, [str(system)], deployed.environment), batches, threshold
+            )
+
+    return Results(table, "", ("score", "similar"), lambda: _with_progress(scored(), count), formats.TABLES)
 
 
 def compress(
@@ -70,7 +82,12 @@ def compress(
     """Add each text's `compression`."""
     table, texts, count = _read(source, columns, 1, MOST_ROWS)
     deployed = Deployed.open(system, "compression", settings, device, precision)
-    answers = _in_batches(table, texts, count, lambda _, row: text_of(row, *texts), deployed.compress)
+
+    def answers() -> Iterator[Row]:
+        return _with_progress(
+            map(deployed.compress, _batches(table, texts, lambda _, r: text_of(r, *texts))), count
+        )
+
     return Results(table, "", ("compression",), answers, formats.TABLES)
 
 
@@ -132,7 +149,10 @@ def parse(
     for each in enumerate(table.rows(), 1):
         comment(*each)
     deployed = Deployed.open(system, "structure", settings, device, precision)
-    answers = _in_batches(table, [column], count, comment, deployed.parse)
+
+    def answers() -> Iterator[Row]:
+        return _with_progress(map(deployed.parse, _batches(table, [column], comment)), count)
+
     return Results(table, column, ("propositions", "links"), answers, formats.GRAPHS)
 
 
@@ -149,23 +169,22 @@ def _check_threshold(threshold: float | None) -> None:
         raise UsageError(f"The threshold must be a number, not {threshold}.")
 
 
-def _in_batches(
-    table: Table,
-    texts: Sequence[str],
-    count: int,
-    item: Callable[[int, Row], T],
-    work: Callable[[Sequence[T]], list[Row]],
-) -> Callable[[], Iterator[Row]]:
-    def answers() -> Iterator[Row]:
-        batch, characters, last_line = [], 0, time.monotonic()
-        for number, row in enumerate(table.rows(), 1):
-            batch.append(item(number, row))
-            characters += sum(len(text_of(row, column)) for column in texts)
-            if len(batch) == _BATCH_ROWS or characters > _BATCH_CHARACTERS or number == count:
-                yield from work(batch)
-                batch, characters = [], 0
-                if number < count and time.monotonic() - last_line > _SECONDS_BETWEEN_LINES:
-                    log.info("%s of %s rows", f"{number:,}", f"{count:,}")
-                    last_line = time.monotonic()
+def _batches(table: Table, texts: Sequence[str], item: Callable[[int, Row], T]) -> Iterator[list[T]]:
+    batch, characters = [], 0
+    for number, row in enumerate(table.rows(), 1):
+        batch.append(item(number, row))
+        characters += sum(len(text_of(row, column)) for column in texts)
+        if len(batch) == _BATCH_ROWS or characters > _BATCH_CHARACTERS:
+            yield batch
+            batch, characters = [], 0
+    if batch:
+        yield batch
 
-    return answers
+
+def _with_progress(batches: Iterable[list[Row]], count: int) -> Iterator[Row]:
+    done, last_line = 0, time.monotonic()
+    for answers in batches:
+        yield from answers
+        if (done := done + len(answers)) < count and time.monotonic() - last_line > _SECONDS_BETWEEN_LINES:
+            log.info("%s of %s rows", f"{done:,}", f"{count:,}")
+            last_line = time.monotonic()

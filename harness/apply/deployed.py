@@ -39,8 +39,8 @@ class Deployed:
     """Each method takes a batch, and gives the output fields for each item. An empty text gets nulls."""
 
     def __init__(self, choice: Choice, environment: Environment) -> None:
-        self.name, self.kind = choice.name, choice.system.kind
-        self._environment, self._usage = environment, Usage()
+        self.choice, self.name, self.kind = choice, choice.name, choice.system.kind
+        self.environment, self._usage = environment, Usage()
         system = _ready(choice)
         self._built = self._build(system)
         self._calibration: Calibration | None = None
@@ -80,7 +80,7 @@ class Deployed:
         return {
             "name": self.name,
             "kind": self.kind,
-            "precision": self._usage.precision or self._environment.target.precision,
+            "precision": self._usage.precision or self.environment.target.precision,
             "provider": ", ".join(sorted(self._usage.providers)) or None,
             "embeddings": self.embeds,
             "threshold": self._calibration and self._calibration.threshold,
@@ -127,14 +127,14 @@ class Deployed:
         return self._built.predict([sentences(text) for text in texts])
 
     def _build(self, system: System) -> Any:
-        return system.build(Context(self._environment, self._usage, seed=0))
+        return system.build(Context(self.environment, self._usage, seed=0))
 
     def _call(self, work: Callable[[], T]) -> T:
         """Token vectors are kept for one batch alone, so that memory stays flat."""
         try:
             return work()
         finally:
-            self._environment.memo.forget()
+            self.environment.memo.forget()
 
 
 def _ready(choice: Choice) -> System:

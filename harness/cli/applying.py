@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 import harness
-from harness.cli.common import Device, Precision, Set, clear_errors, parse_settings
+from harness.cli.common import Device, Precision, Ray, Set, clear_errors, parse_settings
 
 app = typer.Typer()
 
@@ -33,6 +33,7 @@ def score(
     settings: Set = None,
     device: Device = "auto",
     precision: Precision = "fp32",
+    ray: Ray = None,
 ) -> None:
     """Say how alike the two arguments of each row are.
 
@@ -48,6 +49,7 @@ def score(
             settings=parse_settings(settings),
             device=device,
             precision=precision,
+            ray=ray,
         ).save(output, format)
 
 

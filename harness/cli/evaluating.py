@@ -8,8 +8,10 @@ import typer
 from rich.console import Console, Group
 
 import harness
-from harness.cli.common import Data, Device, Out, Precision, Set, Task, clear_errors, parse_settings
-from harness.errors import LoadError, UsageError
+from harness.cli.common import Data, Device, Out, Precision, Ray, Set, Task, clear_errors, parse_settings
+from harness.errors import LoadError, UsageError, unknown
+from harness.results.editing import selected
+from harness.results.formats import FORMATS
 from harness.results.table import board_table, reproduction_table
 from harness.statistics.display import comparison_parts
 
@@ -17,12 +19,14 @@ log = logging.getLogger(__name__)
 
 app = typer.Typer()
 
+Folder = Annotated[Path, typer.Argument(metavar="[DIR]")]
+
 
 @app.command()
 def run(
     plugins: Annotated[
         str, typer.Option(help="Systems, plugin files, trained folders or bundles, separated by commas.")
-    ],
+    ] = "",
     task: Task = None,
     data: Data = None,
     out: Out = Path("results"),
@@ -35,6 +39,10 @@ def run(
     device: Device = "auto",
     precision: Precision = "fp32",
     fresh: Annotated[bool, typer.Option("--fresh", help="Predict again, though a result is cached.")] = False,
+    predictions: Annotated[
+        Path | None, typer.Option(help="Score this file, made elsewhere, under --name.")
+    ] = None,
+    ray: Ray = None,
 ) -> None:
     """Evaluate systems and add them to the leaderboard."""
     with clear_errors():
@@ -50,6 +58,8 @@ def run(
             device=device,
             precision=precision,
             fresh=fresh,
+            predictions=predictions,
+            ray=ray,
         )
     for title, board in result.tasks.items():
         if split == "dev":
@@ -64,11 +74,45 @@ def run(
 
 
 @app.command()
-def leaderboard(folder: Annotated[Path, typer.Argument(metavar="[DIR]")] = Path("results")) -> None:
-    """Show a leaderboard."""
+def leaderboard(
+    folder: Folder = Path("results"),
+    format: Annotated[str, typer.Option(help="table, markdown, csv or latex.")] = "table",
+    task: Annotated[str | None, typer.Option(help="Only this task.")] = None,
+    select: Annotated[
+        str, typer.Option(help="Show only these systems, labels or ids, separated by commas.")
+    ] = "",
+    remove: Annotated[list[str] | None, typer.Option(help="Delete this entry and its predictions.")] = None,
+    merge: Annotated[list[Path] | None, typer.Option(help="Add the entries of this results folder.")] = None,
+    data: Data = None,
+) -> None:
+    """Show a leaderboard, remove entries from it, or merge others into it."""
+    names = [name.strip() for name in select.split(",") if name.strip()]
     with clear_errors():
-        for title, board in harness.read_leaderboard(folder).tasks.items():
+        if format not in FORMATS:
+            raise unknown("format", format, FORMATS)
+        if merge:
+            harness.merge_results(merge, out=folder, data=data)
+        if remove:
+            for entry in harness.remove_entries(remove, out=folder, task=task, data=data):
+                log.info("Removed %s %s", entry.system, entry.id)
+            if task not in harness.read_leaderboard(folder).tasks:
+                task = None
+        if format != "table":
+            return typer.echo(harness.format_leaderboard(folder, format, task=task, select=names), nl=False)
+        for title, board in selected(harness.read_leaderboard(folder), task, names).items():
             Console().print(board_table(title, board))
+    return None
+
+
+@app.command()
+def report(
+    folder: Folder = Path("results"),
+    data: Data = None,
+    text: Annotated[bool, typer.Option(help="--no-text leaves corpus text out, for publishing.")] = True,
+) -> None:
+    """Write the leaderboard as one HTML file, DIR/report.html."""
+    with clear_errors():
+        log.info("Saved in %s", harness.report(folder, data=data, text=text))
 
 
 @app.command()

@@ -1,5 +1,6 @@
 """The commands that say what is installed."""
 
+from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -9,14 +10,18 @@ from rich.table import Table
 from rich.text import Text
 
 import harness
-from harness.cli.common import Data, clear_errors
+from harness.cli.common import Data, Device, Set, clear_errors, parse_settings
+from harness.errors import UsageError
 
 app = typer.Typer()
+app.add_typer(plugins_app := typer.Typer(), name="plugins")
 
 
-@app.command()
-def plugins() -> None:
-    """List the installed systems, tasks and components."""
+@plugins_app.callback(invoke_without_command=True)
+def plugins(context: typer.Context) -> None:
+    """List the installed systems, tasks and components, or check one."""
+    if context.invoked_subcommand:
+        return
     table = _listing("kind", "name", "package", "description")
     for each in harness.list_plugins():
         about = [each.summary]
@@ -26,19 +31,46 @@ def plugins() -> None:
     Console().print(table)
 
 
+@plugins_app.command()
+def check(
+    name: Annotated[str, typer.Argument(help="A system, component, package or plugin file.")],
+    settings: Set = None,
+    device: Device = "auto",
+) -> None:
+    """Test a plugin against its contract."""
+    with clear_errors():
+        checks = harness.check_plugin(name, settings=parse_settings(settings), device=device)
+    for each in checks:
+        typer.echo(
+            f"{each.kind} {each.name}, {each.check}: {f'FAILED. {each.fault}' if each.fault else 'ok'}"
+        )
+    if any(each.fault for each in checks):
+        raise typer.Exit(1)
+
+
 @app.command()
 def data(
     data: Data = None,
     fetch: Annotated[
         list[str] | None, typer.Option(metavar="CORPUS", help="Download it if it is missing.")
     ] = None,
+    inputs: Annotated[
+        str | None, typer.Option(metavar="TASK", help="Write its inputs, without labels.")
+    ] = None,
+    output: Annotated[Path | None, typer.Option(help="A file for them. Default: standard output.")] = None,
+    split: Annotated[str, typer.Option(help="Whose inputs: test or dev.")] = "test",
 ) -> None:
-    """List the corpora, each with its state, licence and citation."""
+    """List the corpora, each with its state, licence and citation, or write a task's inputs."""
     with clear_errors():
+        if inputs:
+            return harness.write_inputs(inputs, output, data=data, split=split)
+        if output:
+            raise UsageError("--output needs --inputs TASK.")
         corpora = harness.list_corpora(data=data, fetch=fetch or ())
     for corpus in corpora:
         typer.echo(f"{corpus.name}: {corpus.state}\n  {corpus.detail}")
         typer.echo(f"  Licence: {corpus.licence}\n  Credit: {corpus.citation}")
+    return None
 
 
 @app.command()

@@ -2,7 +2,8 @@
 
 import json
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 
 from filelock import FileLock
@@ -61,8 +62,7 @@ def save_entry(folder: Path, scorer: Task, entry: Entry, rows: Sequence[Row]) ->
     # Named by content: until the leaderboard is replaced, the old one still has its own predictions.
     task_folder = re.sub(r"[^\w-]", "-", task.name)
     predictions = f"{task_folder}/{entry.system}-{entry.id}-{digest(text)[:6]}.jsonl"
-    with FileLock(folder / _LOCK):
-        leaderboard = _read_or_start(folder)
+    with editing(folder) as leaderboard:
         board = leaderboard.tasks.setdefault(task.name, empty_board(task))
         if any(other.corpus_fingerprint != entry.corpus_fingerprint for other in board.entries):
             raise UsageError(
@@ -81,11 +81,30 @@ def save_entry(folder: Path, scorer: Task, entry: Entry, rows: Sequence[Row]) ->
 
         write_atomically(folder / predictions, text)
         mark_standings(folder, board, scorer)
-        write_atomically(folder / _FILE, leaderboard.model_dump_json(indent=1) + "\n")
-        for outdated in (folder / task_folder).glob(f"{entry.system}-{entry.id}-??????.jsonl"):
-            if outdated != folder / predictions:
-                outdated.unlink()
     return board
+
+
+@contextmanager
+def editing(folder: Path) -> Iterator[Leaderboard]:
+    """The leaderboard, locked, and saved if the block finishes. Predictions that it drops go afterwards."""
+    with FileLock(folder / _LOCK):
+        leaderboard = _read_or_start(folder)
+        before = _prediction_files(folder, leaderboard)
+        yield leaderboard
+        write_atomically(folder / _FILE, leaderboard.model_dump_json(indent=1) + "\n")
+        for outdated in before - _prediction_files(folder, leaderboard):
+            outdated.unlink(missing_ok=True)
+
+
+def predictions_file(folder: Path, entry: Entry) -> Path | None:
+    """None unless it is a predictions file within the folder, as a leaderboard may come from anyone."""
+    path = (folder / (entry.predictions or "")).resolve()
+    return path if path.suffix == ".jsonl" and path.is_relative_to(folder.resolve()) else None
+
+
+def _prediction_files(folder: Path, leaderboard: Leaderboard) -> set[Path]:
+    entries = (entry for board in leaderboard.tasks.values() for entry in board.entries)
+    return {path for entry in entries if (path := predictions_file(folder, entry))}
 
 
 def _read_or_start(folder: Path) -> Leaderboard:

@@ -92,6 +92,8 @@ class Entry(Record):
     """How the training fell short of its paper's schedule."""
     in_sample: bool = False
     """Whether it came trained or tuned on what it was tested on. Such entries stand last, unranked."""
+    external: bool = False
+    """Whether the predictions were made elsewhere, so that nothing is known of how."""
     precision: str
     provider: str | None
     seeds: list[int]
@@ -113,6 +115,11 @@ class TaskBoard(Record):
 
     def rank(self) -> None:
         self.entries.sort(key=lambda e: (e.in_sample, -e.metrics[self.primary_metric], e.system, e.id))
+
+    def named(self, name: str) -> list[Entry]:
+        """An id or a label is preferred to a system, so that a label may repeat its system's name."""
+        exact = [entry for entry in self.entries if name in (entry.id, entry.label)]
+        return exact or [entry for entry in self.entries if entry.system == name]
 
 
 class Leaderboard(Record):

@@ -31,7 +31,7 @@ def board_table(title: str, board: TaskBoard) -> Table:
     # Every cell is a Text, so that rich reads no markup in labels and settings.
     for entry in board.entries:
         mark = "*" if entry.tied_with_best else ""
-        name = Text.assemble((entry.system + mark, "bold"), f" {entry.id}\n", (_details(entry), "dim"))
+        name = Text.assemble((entry.system + mark, "bold"), f" {entry.id}\n", (details(entry), "dim"))
         name.rstrip()
         table.add_row(name, *_figures(entry.metrics, metrics, entry.spread), _interval(entry, metrics[0]))
     if board.published:
@@ -67,18 +67,22 @@ def _figures(values: Mapping[str, float], metrics: Sequence[str], spread: Mappin
     ]
 
 
+def primary_interval(entry: Entry, metric: str) -> tuple[float, float] | None:
+    return entry.intervals.get(metric, entry.runs[0].interval if len(entry.runs) == 1 else None)
+
+
 def _interval(entry: Entry, metric: str) -> str:
-    interval = entry.intervals.get(metric, entry.runs[0].interval if len(entry.runs) == 1 else None)
-    return "{:.1f}-{:.1f}".format(*interval) if interval else ""
+    return "{:.1f}-{:.1f}".format(*interval) if (interval := primary_interval(entry, metric)) else ""
 
 
-def _details(entry: Entry) -> str:
+def details(entry: Entry) -> str:
     """What tells this entry from others of the same system, and which compressor it had."""
     named = [key for key in entry.settings if key == "compressor" or key in entry.changed_settings]
     details = [
-        entry.label,
+        entry.label if entry.label != entry.system else None,
         *(f"{key}={entry.settings[key]}" for key in named),
-        entry.precision if entry.precision != "fp32" else None,
+        entry.precision if entry.precision not in ("fp32", "unknown") else None,
+        "predicted elsewhere" if entry.external else None,
         "seeds " + ",".join(map(str, entry.seeds)) if entry.seeds != [0] else None,
         "supervised" if entry.supervised else None,
         "in-sample and not ranked" if entry.in_sample else None,

@@ -66,17 +66,11 @@ def compare(
     return Comparison(task, one, other, differences, scorer.flips(rows[0][0], rows[1][0]))
 
 
-def _matches(board: TaskBoard, name: str) -> list[Entry]:
-    """An id or a label is preferred to a system, so that a label may repeat its system's name."""
-    exact = [entry for entry in board.entries if name in (entry.id, entry.label)]
-    return exact or [entry for entry in board.entries if entry.system == name]
-
-
 def _shared_task(boards: dict[str, TaskBoard], first: str, second: str) -> str:
     for name in (first, second):
-        if not any(_matches(board, name) for board in boards.values()):
-            raise unknown("entry", name, _names(*boards.values()))
-    tasks = [task for task, board in boards.items() if _matches(board, first) and _matches(board, second)]
+        if not any(board.named(name) for board in boards.values()):
+            raise unknown("entry", name, entry_names(*boards.values()))
+    tasks = [task for task, board in boards.items() if board.named(first) and board.named(second)]
     if not tasks:
         raise UsageError(f"'{first}' and '{second}' have no task in common.")
     if len(tasks) > 1:
@@ -85,9 +79,9 @@ def _shared_task(boards: dict[str, TaskBoard], first: str, second: str) -> str:
 
 
 def _only_match(board: TaskBoard, name: str, task: str) -> Entry:
-    match _matches(board, name):
+    match board.named(name):
         case []:
-            raise unknown(f"{task} entry", name, _names(board))
+            raise unknown(f"{task} entry", name, entry_names(board))
         case [entry]:
             return entry
         case several:
@@ -95,5 +89,5 @@ def _only_match(board: TaskBoard, name: str, task: str) -> Entry:
             raise UsageError(f"'{name}' matches {len(several)} entries. Name one by its id:{listing}")
 
 
-def _names(*boards: TaskBoard) -> set[str]:
+def entry_names(*boards: TaskBoard) -> set[str]:
     return {name for board in boards for e in board.entries for name in (e.system, e.label) if name}

@@ -1,7 +1,7 @@
 """What a task is."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, Protocol, runtime_checkable
 
 from harness.results.predictions import Row
@@ -54,6 +54,34 @@ class Task(Protocol):
 
     def score(self, rows: Sequence[Row], split: str) -> Scores:
         """Score one seed's saved predictions."""
+
+
+@runtime_checkable
+class FoldedTask(Protocol):
+    """A task whose folds can train apart, on other machines."""
+
+    fold_count: int
+
+    def predict_fold(self, scorer: Any, split: str, number: int) -> Any:
+        """Fit a new supervised scorer, and give what `join` needs."""
+
+    def join(self, folds: Sequence[Any], split: str) -> Predictions: ...
+
+
+@runtime_checkable
+class OpenTask(Protocol):
+    """A task that scores predictions made elsewhere."""
+
+    def inputs(self, split: str) -> list[Row]:
+        """What is to be predicted, each with its `id`, and without labels."""
+
+    def rows_from(self, given: Sequence[Row], split: str) -> list[Row]:
+        """One seed's predictions as they are saved, from a row for each input."""
+
+
+def concatenated(folds: Sequence[Predictions]) -> Predictions:
+    rows, tuned = [row for each in folds for row in each.rows], [p for each in folds for p in each.tuned]
+    return replace(folds[-1], rows=rows, tuned=tuned)
 
 
 @dataclass(frozen=True)

@@ -11,12 +11,20 @@ from typing import Any
 import numpy as np
 
 from harness.components import Floats
+from harness.errors import UsageError
+from harness.results.predictions import Row
 from harness.systems import Pair
 from harness.tasks.pair_scores import Grid, score_pairs
 from harness.tasks.similarity import SimilarityTask
 
 
 class ClusteringTask(SimilarityTask):
+    def inputs(self, split: str) -> list[Row]:
+        raise UsageError("Clustering scores every two sentences of a topic, so it needs a system. Use ukp.")
+
+    def rows_from(self, given: Sequence[Row], split: str) -> list[Row]:
+        return self.inputs(split)
+
     def _score_pairs(self, scorer: Any, pairs: Sequence[Pair]) -> tuple[Grid, Floats]:
         topics: dict[str | None, dict[str, int]] = {}
         for pair in pairs:

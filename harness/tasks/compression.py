@@ -18,7 +18,9 @@ from harness.spans import Span, kept_spans, kept_text
 from harness.statistics.resampling import Evidence, intervals
 from harness.systems import Compression
 from harness.tasks.base import Flip, Predictions, TaskInfo, TrainingData, remarks
+from harness.tasks.given import by_id, listed
 from harness.tasks.metrics import f1, f1_of_counts
+from harness.words import align
 
 
 def word_counts(compression: str, reference: str) -> tuple[int, int, int]:
@@ -61,6 +63,18 @@ class CompressionTask:
         }
         rows = [{"split": split, "id": id_, "kept": kept[text]} for id_, text in enumerate(sentences)]
         return Predictions(rows, **remarks(compressor))
+
+    def inputs(self, split: str) -> list[Row]:
+        return [{"id": id_, "sentence": item.sentence} for id_, item in enumerate(self._items(split))]
+
+    def rows_from(self, given: Sequence[Row], split: str) -> list[Row]:
+        """Each has its `compression` as text, or its `kept` spans."""
+        items, rows = self._items(split), []
+        for id_, (item, row) in enumerate(zip(items, by_id(given, range(len(items))), strict=True)):
+            is_written = isinstance(row.get("compression"), str)
+            kept = align(item.sentence, row["compression"]) if is_written else listed(row, "kept")
+            rows.append({"split": split, "id": id_, "kept": kept})
+        return [row | {"kept": kept} for row, (_, kept) in zip(rows, self._saved(rows, split), strict=True)]
 
     def score(self, rows: Sequence[Row], split: str) -> Scores:
         items, evidence = self._items(split), self.evidence(rows, split)

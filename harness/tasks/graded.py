@@ -1,7 +1,7 @@
 """Graded similarity across topics: each topic is tested in turn, and the others are for training."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import astuple
+from dataclasses import asdict, astuple
 from statistics import fmean
 from typing import Any
 
@@ -14,7 +14,8 @@ from harness.results.predictions import Row
 from harness.results.schema import Published, Scores
 from harness.statistics.resampling import Evidence, intervals
 from harness.systems import LabelledPair, SupervisedScorer
-from harness.tasks.base import Flip, Predictions, TaskInfo, TrainingData, remarks
+from harness.tasks.base import Flip, Predictions, TaskInfo, TrainingData, concatenated, remarks
+from harness.tasks.given import score_rows
 from harness.tasks.metrics import mean_metrics, ranks, spearman
 from harness.tasks.pair_scores import is_in_sample, is_supervised, saved_scores, score_pairs
 
@@ -48,25 +49,40 @@ class GradedTask:
         self._grades = np.array([example.grade for example in examples])
         self._groups = groups or [str(example.pair.topic) for example in examples]
         self._topics = list(dict.fromkeys(self._groups))
+        self.fold_count = len(self._topics)
         self._rows = rows or range(len(examples))
 
     def training_data(self) -> TrainingData:
         return TrainingData(*hold_out(self._examples), self.info.fingerprint)
 
     def predict(self, build: Callable[[], Any], split: str) -> Predictions:
-        scorer, rows, tuned = build(), [], []
-        for number in range(len(self._topics)):
-            train, dev, wanted = (self._ids(number, part) for part in ("train", "dev", split))
-            if isinstance(scorer, SupervisedScorer):
-                scorer = build() if number else scorer
-                scorer.fit([self._examples[id_] for id_ in train], [self._examples[id_] for id_ in dev])
-            grid, scores = score_pairs(scorer, [self._examples[id_].pair for id_ in (*dev, *wanted)])
-            best = int(np.argmax([self._dev_spearman(dev, row[: len(dev)]) for row in scores]))
-            tuned.append(grid[best])
-            chosen = zip(wanted, scores[best, len(dev) :].tolist(), strict=True)
-            rows += [{"fold": number, "split": split, "id": self._rows[i], "score": s} for i, s in chosen]
+        first = build()
+        learns = isinstance(first, SupervisedScorer)
+        return concatenated(
+            [self.predict_fold(build() if n and learns else first, split, n) for n in range(self.fold_count)]
+        )
+
+    def predict_fold(self, scorer: Any, split: str, number: int) -> Predictions:
+        train, dev, wanted = (self._ids(number, part) for part in ("train", "dev", split))
+        if isinstance(scorer, SupervisedScorer):
+            scorer.fit([self._examples[id_] for id_ in train], [self._examples[id_] for id_ in dev])
+        grid, scores = score_pairs(scorer, [self._examples[id_].pair for id_ in (*dev, *wanted)])
+        best = int(np.argmax([self._dev_spearman(dev, row[: len(dev)]) for row in scores]))
+        chosen = zip(wanted, scores[best, len(dev) :].tolist(), strict=True)
+        rows = [{"fold": number, "split": split, "id": self._rows[i], "score": score} for i, score in chosen]
         seen = is_in_sample(scorer, self._examples, self.info.fingerprint)
-        return Predictions(rows, tuned, is_supervised(scorer), in_sample=seen, **remarks(scorer))
+        return Predictions(rows, [grid[best]], is_supervised(scorer), in_sample=seen, **remarks(scorer))
+
+    def join(self, folds: Sequence[Predictions], split: str) -> Predictions:
+        return concatenated(folds)
+
+    def inputs(self, split: str) -> list[Row]:
+        ids = sorted({id_ for number in range(self.fold_count) for id_ in self._ids(number, split)})
+        return [{"id": self._rows[id_], **asdict(self._examples[id_].pair)} for id_ in ids]
+
+    def rows_from(self, given: Sequence[Row], split: str) -> list[Row]:
+        by_fold = [[self._rows[id_] for id_ in self._ids(n, split)] for n in range(self.fold_count)]
+        return [row for number, ids in enumerate(by_fold) for row in score_rows(given, number, split, ids)]
 
     def score(self, rows: Sequence[Row], split: str) -> Scores:
         evidence = self.evidence(rows, split)
@@ -82,7 +98,7 @@ class GradedTask:
     def evidence(self, rows: Sequence[Row], split: str) -> Evidence:
         """Pairs within folds. They keep the ranks that they have in the whole fold."""
         blocks = []
-        for number in range(len(self._topics)):
+        for number in range(self.fold_count):
             ids = self._ids(number, split)
             saved = saved_scores(rows, number, split, data_rows := [self._rows[id_] for id_ in ids])
             scores, grades = np.array([saved[row] for row in data_rows]), self._grades[ids]

@@ -2,19 +2,21 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass, replace
 from typing import Any
 
 import numpy as np
 
 from harness.components import Floats
 from harness.corpora.aspect import Fold, PairCorpus
+from harness.errors import UsageError
 from harness.results.predictions import Row
 from harness.results.schema import Published, Scores
 from harness.spans import Span, kept_spans
 from harness.statistics.resampling import Evidence, intervals
 from harness.systems import LabelledPair, Pair, SupervisedScorer
-from harness.tasks.base import Flip, Predictions, TaskInfo, TrainingData, remarks
+from harness.tasks.base import Flip, Predictions, TaskInfo, TrainingData, concatenated, remarks
+from harness.tasks.given import score_rows
 from harness.tasks.metrics import Booleans, f_scores, mean_metrics, roc_auc, spearman
 from harness.tasks.pair_scores import Grid, is_in_sample, is_supervised, saved_scores, score_pairs
 
@@ -52,6 +54,15 @@ class _Topic:
         return {name: float(value) for name, value in found.items() if value is not None}
 
 
+@dataclass(frozen=True)
+class _Outcome:
+    """Of one fold."""
+
+    predictions: Predictions
+    candidates: Candidates
+    own_threshold: object
+
+
 class SimilarityTask:
     def __init__(
         self,
@@ -71,7 +82,7 @@ class SimilarityTask:
             published=published,
         )
         self._examples = dict(zip(rows or range(len(corpus.examples)), corpus.examples, strict=True))
-        self._folds = corpus.folds
+        self._folds, self.fold_count = corpus.folds, len(corpus.folds)
         self._by_topic = defaultdict(list)
         topics = groups or [str(example.pair.topic) for example in corpus.examples]
         for id_, topic in zip(self._examples, topics, strict=True):
@@ -85,33 +96,41 @@ class SimilarityTask:
         return TrainingData(self._labelled([*topics - dev]), self._labelled([*dev]), self.info.fingerprint)
 
     def predict(self, build: Callable[[], Any], split: str) -> Predictions:
-        scorer = build()
-        learns = isinstance(scorer, SupervisedScorer)
-        scored_topics = [fold.dev + fold.test if split == "test" else fold.dev for fold in self._folds]
-        if not learns:
-            candidates = self._candidates(scorer, [topic for topics in scored_topics for topic in topics])
-        rows: list[Row] = []
-        tuned, by_fold = [], []
-        for number, fold in enumerate(self._folds):
-            if learns:
-                scorer = build() if number else scorer
-                scorer.fit(self._labelled(fold.train), self._labelled(fold.dev))
-                candidates = self._candidates(scorer, scored_topics[number])
-            point, scores = max(candidates, key=lambda each: self._best_threshold(each[1], fold)[1])
-            tuned.append(point)
-            by_fold.append(candidates)
-            for part in dict.fromkeys(("dev", split)):
-                ids = self._ids(getattr(fold, part))
-                rows += [{"fold": number, "split": part, "id": id_, "score": scores[id_]} for id_ in ids]
-        if compressor := getattr(scorer, "compressor", None):
-            self._add_kept([row for row in rows if row["split"] == "test"], compressor)
-        details: dict[str, Any] = {"sweep": self._sweep(by_fold, split)} if len(candidates) > 1 else {}
-        if isinstance(threshold := getattr(scorer, "threshold", None), float):
-            details["own_threshold"] = self._at_threshold(rows, split, threshold)
-        seen = is_in_sample(scorer, self._examples.values(), self.info.fingerprint)
-        return Predictions(
-            rows, tuned, is_supervised(scorer), details=details, in_sample=seen, **remarks(scorer)
-        )
+        scorer, numbers = build(), range(self.fold_count)
+        if isinstance(scorer, SupervisedScorer):
+            return self.join([self.predict_fold(build() if n else scorer, split, n) for n in numbers], split)
+        candidates = self._candidates(scorer, [topic for n in numbers for topic in self._scored(n, split)])
+        return self.join([self._tuned(scorer, candidates, split, n) for n in numbers], split)
+
+    def predict_fold(self, scorer: Any, split: str, number: int) -> _Outcome:
+        fold = self._folds[number]
+        scorer.fit(self._labelled(fold.train), self._labelled(fold.dev))
+        return self._tuned(scorer, self._candidates(scorer, self._scored(number, split)), split, number)
+
+    def join(self, folds: Sequence[_Outcome], split: str) -> Predictions:
+        whole, details = concatenated([each.predictions for each in folds]), dict[str, Any]()
+        if len(folds[0].candidates) > 1:
+            details["sweep"] = self._sweep([each.candidates for each in folds], split)
+        if isinstance(threshold := folds[-1].own_threshold, float):
+            details["own_threshold"] = self._at_threshold(whole.rows, split, threshold)
+        return replace(whole, details=details)
+
+    def inputs(self, split: str) -> list[Row]:
+        ids = self._ids([topic for number in range(self.fold_count) for topic in self._scored(number, split)])
+        return [{"id": id_, **asdict(self._examples[id_].pair)} for id_ in ids]
+
+    def rows_from(self, given: Sequence[Row], split: str) -> list[Row]:
+        rows = [
+            row
+            for number, fold in enumerate(self._folds)
+            for part in dict.fromkeys(("dev", split))
+            for row in score_rows(given, number, part, self._ids(getattr(fold, part)))
+        ]
+        if (highest := max(row["score"] for row in rows)) > 1.001:
+            raise UsageError(
+                f"Thresholds are sought between 0 and 1, but a score is {highest:g}. Rescale them."
+            )
+        return rows
 
     def score(self, rows: Sequence[Row], split: str) -> Scores:
         by_fold, thresholds = self._by_fold(rows, split)
@@ -144,6 +163,24 @@ class SimilarityTask:
 
     def _score_pairs(self, scorer: Any, pairs: Sequence[Pair]) -> tuple[Grid, Floats]:
         return score_pairs(scorer, pairs)
+
+    def _scored(self, number: int, split: str) -> Sequence[str]:
+        fold = self._folds[number]
+        return fold.dev + fold.test if split == "test" else fold.dev
+
+    def _tuned(self, scorer: Any, candidates: Candidates, split: str, number: int) -> _Outcome:
+        fold = self._folds[number]
+        point, scores = max(candidates, key=lambda each: self._best_threshold(each[1], fold)[1])
+        rows: list[Row] = [
+            {"fold": number, "split": part, "id": id_, "score": scores[id_]}
+            for part in dict.fromkeys(("dev", split))
+            for id_ in self._ids(getattr(fold, part))
+        ]
+        if split == "test" and (compressor := getattr(scorer, "compressor", None)):
+            self._add_kept([row for row in rows if row["split"] == "test"], compressor)
+        seen = is_in_sample(scorer, self._examples.values(), self.info.fingerprint)
+        predictions = Predictions(rows, [point], is_supervised(scorer), in_sample=seen, **remarks(scorer))
+        return _Outcome(predictions, candidates, getattr(scorer, "threshold", None))
 
     def _ids(self, topics: Sequence[str]) -> list[int]:
         return sorted(id_ for topic in set(topics) for id_ in self._by_topic[topic])

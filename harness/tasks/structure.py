@@ -11,6 +11,7 @@ from harness.results.predictions import Row
 from harness.results.schema import Published, Scores
 from harness.statistics.resampling import Evidence
 from harness.tasks.base import Flip, Predictions, TaskInfo, TrainingData, remarks
+from harness.tasks.given import by_id, listed
 from harness.tasks.graph_metrics import graph_evidence, score_graphs
 
 
@@ -47,6 +48,28 @@ class StructureTask:
             supervised=True,
             **remarks(predictor),
         )
+
+    def inputs(self, split: str) -> list[Row]:
+        return [
+            {
+                "id": g.id,
+                "text": g.text,
+                "propositions": [{"start": p.start, "end": p.end} for p in g.propositions],
+            }
+            for g in self._gold(split)
+        ]
+
+    def rows_from(self, given: Sequence[Row], split: str) -> list[Row]:
+        ids = [graph.id for graph in self._gold(split)]
+        rows = [
+            {"split": split, "id": id_, **{name: listed(row, name) for name in ("propositions", "links")}}
+            for id_, row in zip(ids, by_id(given, ids), strict=True)
+        ]
+        return [_row(graph, split) for graph in self._saved(rows, split)]
+
+    def beside_gold(self, rows: Sequence[Row]) -> list[tuple[ArgumentGraph, ArgumentGraph]]:
+        """Each test comment's gold graph and predicted graph."""
+        return list(zip(self._gold("test"), self._saved(rows, "test"), strict=True))
 
     def score(self, rows: Sequence[Row], split: str) -> Scores:
         corpus = self._corpus
@@ -122,5 +145,5 @@ def _graph(row: Row) -> ArgumentGraph:
     propositions = tuple(
         Proposition(each["start"], each["end"], each["type"]) for each in row["propositions"]
     )
-    links = tuple(Link(each["source"], each["target"], each["type"]) for each in row["links"])
+    links = tuple(Link(each["source"], each["target"], each.get("type")) for each in row["links"])
     return ArgumentGraph(row["id"], "", propositions, links)

@@ -55,7 +55,7 @@ def embedder_blueprint(parts: Parts, compressor: Compressor | None) -> Blueprint
 def _method(component: object, kind: str, name: str) -> Any:
     if not hasattr(component, name):
         raise UsageError(
-            f"This system cannot be exported: its {kind} {type(component).__name__} has no `{name}`."
+            f"This system cannot be exported: its {kind} {component.__class__.__name__} has no `{name}`."
         )
     return getattr(component, name)
 

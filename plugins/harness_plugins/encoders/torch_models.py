@@ -98,6 +98,21 @@ def sentence_model(model: Pretrained) -> TorchModel:
     return text_model(module, ["tokens", "embedding"], backend, limit, prompt)
 
 
+def custom_model(module: nn.Module, tokenizer: Any, limit: int) -> TorchModel:
+    backend = _unbounded(getattr(tokenizer, "backend_tokenizer", tokenizer))
+    return text_model(_FirstOutput(module).eval(), ["tokens"], backend, limit)
+
+
+class _FirstOutput(nn.Module):
+    def __init__(self, module: nn.Module) -> None:
+        super().__init__()
+        self.module = module
+
+    def forward(self, input_ids: Tensor, attention_mask: Tensor) -> tuple[Tensor]:
+        output = self.module(input_ids, attention_mask)
+        return (output if isinstance(output, Tensor) else output[0],)
+
+
 class _Layers(nn.Module):
     """Layers above the highest that is asked for lead to no output, so the export drops them."""
 
@@ -138,7 +153,11 @@ def _unpooled_tokens(pipeline: Any, tokenizer: Tokenizer, prompt: str) -> int:
 def backend_tokenizer(model: Pretrained, tokenizer: Any) -> Tokenizer:
     if not hasattr(tokenizer, "backend_tokenizer"):
         raise LoadError(f"The model '{model.name}' has no fast tokenizer, so its tokens have no offsets.")
-    backend = Tokenizer.from_str(tokenizer.backend_tokenizer.to_str())
+    return _unbounded(tokenizer.backend_tokenizer)
+
+
+def _unbounded(tokenizer: Tokenizer) -> Tokenizer:
+    backend = Tokenizer.from_str(tokenizer.to_str())
     backend.no_truncation()
     backend.no_padding()
     return backend

@@ -1,0 +1,1 @@
+"""Work on a Ray cluster, whose machines share no disk with this one."""

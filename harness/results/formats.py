@@ -1,0 +1,133 @@
+"""A leaderboard as Markdown, CSV or LaTeX, with all that a reader needs to weigh each figure."""
+
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
+
+from harness.errors import unknown
+from harness.results.editing import selected
+from harness.results.leaderboard import read_leaderboard
+from harness.results.schema import TaskBoard
+from harness.results.table import details, primary_interval
+from harness.tables.writing import delimited_lines, printable
+
+FORMATS = ("table", "markdown", "csv", "latex")
+TIE = "The best entry, or one that a paired test cannot tell from it."
+_LATEX = {
+    **{mark: f"\\{mark}" for mark in "&%$#_{}"},
+    **{"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}", "±": r"$\pm$"},
+    **{"<": r"\textless{}", ">": r"\textgreater{}", "|": r"\textbar{}", "[": "{[}", "]": "{]}"},
+}
+
+
+def format_leaderboard(
+    folder: str | Path = "results",
+    format: str = "markdown",
+    *,
+    task: str | None = None,
+    select: Sequence[str] = (),
+) -> str:
+    """As `markdown`, `csv` or `latex`. `select` keeps the entries with those systems, labels or ids."""
+    boards = selected(read_leaderboard(folder), task, [select] if isinstance(select, str) else select)
+    if format == "csv":
+        return _csv(boards)
+    if format not in (writers := {"markdown": _markdown, "latex": _latex}):
+        raise unknown("format", format, FORMATS[1:])
+    return "\n\n".join("\n".join(writers[format](*each)) for each in boards.items()) + "\n"
+
+
+def _cells(board: TaskBoard) -> tuple[list[str], list[list[str]], list[list[str]], list[str]]:
+    """The heading, our rows, the published rows, and the notes."""
+    metrics, ours = board.shown_metrics or [board.primary_metric], []
+
+    def figures(values: Mapping[str, float], spread: Mapping[str, float]) -> list[str]:
+        return [
+            (f"{values[name]:.2f}" if name in values else "")
+            + (f" ± {spread[name]:.2f}" if name in spread else "")
+            for name in metrics
+        ]
+
+    for entry in board.entries:
+        name = (
+            entry.system
+            + "*" * bool(entry.tied_with_best)
+            + (f" ({more})" if (more := details(entry)) else "")
+        )
+        interval = primary_interval(entry, board.primary_metric)
+        ours.append(
+            [
+                name,
+                *figures(entry.metrics, entry.spread),
+                "{:.1f} to {:.1f}".format(*interval) if interval else "",
+            ]
+        )
+    published = [
+        [f"{each.name}, published ({each.source})", *figures(each.metrics, {}), ""]
+        for each in board.published
+    ]
+    notes = [
+        *([f"* {TIE}"] if any(entry.tied_with_best for entry in board.entries) else []),
+        *(
+            ["± is the standard deviation over seeds."]
+            if any(entry.spread for entry in board.entries)
+            else []
+        ),
+        *dict.fromkeys(
+            f"{each.system} is shortened: {each.shortened}." for each in board.entries if each.shortened
+        ),
+    ]
+    return ["System", *metrics, f"95% interval of {board.primary_metric}"], ours, published, notes
+
+
+def _markdown(title: str, board: TaskBoard) -> Iterator[str]:
+    def escaped(text: str) -> str:
+        return re.sub(r"[\\`*\[\]<>|&~$]|(?<![^\W_])_|_(?![^\W_])", r"\\\g<0>", _one_line(text))
+
+    heading, ours, published, notes = _cells(board)
+    yield f"### {escaped(title)}\n"
+    for row in (heading, ["---", *["---:"] * (len(heading) - 1)], *ours, *published):
+        yield f"| {' | '.join(map(escaped, row))} |"
+    yield from (f"\n{escaped(note)}" for note in notes)
+
+
+def _latex(title: str, board: TaskBoard) -> Iterator[str]:
+    def escaped(text: str) -> str:
+        return "".join(_LATEX.get(each, each) for each in _one_line(text))
+
+    heading, ours, published, notes = _cells(board)
+    yield "% It needs the package booktabs."
+    yield from (
+        r"\begin{table*}",
+        r"\centering\small",
+        rf"\begin{{tabular}}{{p{{0.34\linewidth}}{'r' * (len(heading) - 1)}}}",
+    )
+    for rule, rows in (
+        (r"\toprule", [[*heading[:-1], "95% CI"]]),
+        (r"\midrule", ours),
+        (r"\midrule", published),
+    ):
+        yield from [rule, *(" & ".join(map(escaped, row)) + r" \\" for row in rows)] if rows else ()
+    caption = " ".join([f"Results on {title}, with bootstrap intervals on {board.primary_metric}.", *notes])
+    yield from (r"\bottomrule", r"\end{tabular}", rf"\caption{{{escaped(caption)}}}", r"\end{table*}")
+
+
+def _csv(boards: Mapping[str, TaskBoard]) -> str:
+    rows: list[dict[str, object]] = []
+    facts = ("id", "system", "label", "supervised", "shortened", "in_sample", "external", "tied_with_best")
+    for title, board in boards.items():
+        for entry in board.entries:
+            low, high = primary_interval(entry, board.primary_metric) or (None, None)
+            rows.append(
+                {"task": title, **{name: getattr(entry, name) for name in (*facts, "precision", "seeds")}}
+                | {"published_in": None, "command": entry.command, "interval_low": low, "interval_high": high}
+                | entry.metrics
+                | {f"{name}_spread": value for name, value in entry.spread.items()}
+            )
+        rows += [
+            {"task": title, "system": p.name, "published_in": p.source, **p.metrics} for p in board.published
+        ]
+    return "".join(delimited_lines(rows, list(dict.fromkeys(name for row in rows for name in row)), ","))
+
+
+def _one_line(text: str) -> str:
+    return printable(" ".join(text.split()))

@@ -1,0 +1,55 @@
+"""Predictions made elsewhere, whose cells may all be text."""
+
+import json
+import math
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+from harness.errors import UsageError
+from harness.results.predictions import Row
+
+
+def by_id(given: Sequence[Row], ids: Iterable[object]) -> list[Row]:
+    """The one row for each id."""
+    found: dict[str, Row] = {}
+    for row in given:
+        if found.setdefault(name := str(row.get("id")).strip(), row) != row:
+            raise UsageError(f"The id {name} has two rows that differ.")
+    wanted = [str(each) for each in ids]
+    if missing := [each for each in wanted if each not in found]:
+        raise UsageError(
+            f"{len(missing):,} of the {len(wanted):,} inputs have no row, such as the id {missing[0]}."
+        )
+    return [found[each] for each in wanted]
+
+
+def score_rows(given: Sequence[Row], fold: int, part: str, ids: Sequence[int]) -> list[Row]:
+    """A row without a fold holds for all folds."""
+    own = [
+        {"id": row.get("id"), "score": row.get("score")}
+        for row in given
+        if row.get("fold") in (None, "", fold, str(fold))
+    ]
+    rows = zip(ids, by_id(own, ids), strict=True)
+    return [{"fold": fold, "split": part, "id": id_, "score": _score(row)} for id_, row in rows]
+
+
+def listed(row: Row, name: str) -> list[Any]:
+    """A field that is a list, or a list as JSON."""
+    try:
+        value = json.loads(row[name]) if isinstance(row[name], str) else row[name]
+    except (KeyError, ValueError):
+        value = None
+    if not isinstance(value, list):
+        raise UsageError(f"The id {row['id']} needs a list as its {name}.")
+    return value
+
+
+def _score(row: Row) -> float:
+    try:
+        score = float(row["score"].replace(",", ".") if isinstance(row["score"], str) else row["score"])
+    except (TypeError, ValueError):
+        score = math.nan
+    if not math.isfinite(score):
+        raise UsageError(f"The id {row['id']} needs a number as its score, and has {row['score']!r}.")
+    return score

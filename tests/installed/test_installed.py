@@ -1,0 +1,85 @@
+"""`make test-installed`: the package as users get it, in new environments outside the checkout.
+
+They borrow this environment's libraries, so that torch is not installed again.
+"""
+
+import json
+import os
+import re
+import site
+import subprocess
+import sys
+import venv
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).parents[2]
+PACKAGED = ("harness/py.typed", "harness_plugins/py.typed", "harness/results/leaderboard.schema.json")
+
+
+def environment(folder, requirement):
+    """A shell in a new environment that has the requirement."""
+    venv.create(folder, symlinks=True)
+    (packages,) = folder.glob("lib/*/site-packages")
+    (borrowed := folder / "borrowed").mkdir()
+    for each in Path(site.getsitepackages()[0]).iterdir():
+        if "harness" not in each.name:
+            (borrowed / each.name).symlink_to(each)
+    (packages / "borrowed.pth").write_text(str(borrowed))
+    (pip := folder / "bin" / "pip").write_text(f'#!/bin/sh\nexec {folder}/bin/python -m pip "$@"\n')
+    pip.chmod(0o755)
+
+    def shell(command, **more):
+        variables = os.environ | {"PATH": f"{folder / 'bin'}:{os.defpath}", **more}
+        done = subprocess.run(["sh", "-ec", command], env=variables, capture_output=True, text=True)
+        assert done.returncode == 0, done.stdout + done.stderr
+        return done.stdout
+
+    shell(f"pip install '{requirement}'")
+    assert [name for name in PACKAGED if not (packages / name).is_file()] == []
+    return shell
+
+
+@pytest.fixture(scope="module")
+def from_wheel(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("wheel")
+    subprocess.run([sys.executable, "-m", "pip", "wheel", "-q", "--no-deps", "-w", folder, ROOT], check=True)
+    return environment(folder / "env", *folder.glob("*.whl"))
+
+
+def scores():
+    entries = json.loads(Path("results/leaderboard.json").read_text())["tasks"]["sample"]["entries"]
+    return {each["system"]: each["metrics"]["auc"] for each in entries}
+
+
+def test_a_wheel_and_a_git_address_run_the_main_job_and_then_work_offline(from_wheel, tmp_path):
+    job = "harness run --plugins reweighted,bert_mean --task sample"
+    from_wheel(f"{job}; harness report")
+    first = scores()
+    assert (len(first), min(first.values()) > 60) == (2, True)
+    Path("results/leaderboard.json").unlink()
+    environment(tmp_path / "env", f"git+{ROOT.as_uri()}")(f"{job} --fresh", HF_HUB_OFFLINE="1")
+    assert scores() == pytest.approx(first)
+
+
+def test_the_example_is_a_package_whose_encoder_exports_without_export_code(from_wheel):
+    from_wheel(
+        f"pip install {ROOT}/plugins/example; python -m pytest -p no:cacheprovider {ROOT}/plugins/example"
+    )
+    from_wheel(
+        "harness export bert_mean --set bert_mean.encoder=trigrams --task sample --precision int8 --out b"
+    )
+    from_wheel("harness run --task sample --plugins example,b")
+    assert min(scores().values()) > 60
+    assert scores().keys() == {"example", "bert_mean"}
+
+
+def test_the_tutorial_leads_to_a_row_on_the_leaderboard(from_wheel):
+    page = (ROOT / "docs" / "tutorial.md").read_text()
+    for name, language, code in re.findall(r"(?:`([\w./]+)`:\n\n)?```(\w+)\n(.*?)```", page, re.DOTALL):
+        if language == "sh":
+            from_wheel(code)
+        else:
+            Path(name).write_text(code)
+    assert scores().keys() == {"reweighted", "cue_words"}
