@@ -158,6 +158,7 @@ class Job:
         here = partial(
             timed, self.usage, partial(self.task.task.predict, partial(self.build, seed), self.split)
         )
+        self.environment.memo.borrowed_seconds()
         predictions = (work := self.elsewhere.get(seed, here)()).result
         facts = _Facts(
             tuned=[dict(point) for point in predictions.tuned],
@@ -170,6 +171,7 @@ class Job:
             timings=Timings(
                 total_seconds=round(work.seconds, 2),
                 loading_seconds=round(work.loading_seconds, 2),
+                borrowed_seconds=round(self.environment.memo.borrowed_seconds(), 2),
             ),
         )
         (folder / "predictions.jsonl").write_text(

@@ -1,5 +1,6 @@
 """What the systems of one run share, so that each text is encoded once."""
 
+import time
 from collections import OrderedDict
 from collections.abc import Callable, Hashable, Sequence
 from typing import Any, TypeVar
@@ -14,6 +15,15 @@ class Memo:
         self._free = max_bytes
         self._results: OrderedDict[tuple[Hashable, str], tuple[Any, int]] = OrderedDict()
         self._objects: dict[Hashable, Any] = {}
+        self._seconds: dict[tuple[Hashable, str], float] = {}
+        """What each result cost."""
+        self._unpaid: dict[tuple[Hashable, str], float] = {}
+        self._borrowed = 0.0
+
+    def borrowed_seconds(self) -> float:
+        """Since the last call, the cost of the results that were used but had been worked out before it."""
+        seconds, self._borrowed, self._unpaid = self._borrowed, 0.0, dict(self._seconds)
+        return seconds
 
     def shared(self, key: Hashable, create: Callable[[], T]) -> T:
         """The run's one object for a key."""
@@ -35,9 +45,12 @@ class Memo:
             if (key, text) in self._results:
                 self._results.move_to_end((key, text))
                 found[text] = self._results[key, text][0]
+                self._borrowed += self._unpaid.pop((key, text), 0)
         if missing := [text for text in dict.fromkeys(texts) if text not in found]:
-            for text, result in zip(missing, compute(missing), strict=True):
-                found[text] = result
+            started, results = time.perf_counter(), compute(missing)
+            each = (time.perf_counter() - started) / len(missing)
+            for text, result in zip(missing, results, strict=True):
+                found[text], self._seconds[key, text] = result, each
                 self._keep((key, text), result, size(result))
         return [found[text] for text in texts]
 
@@ -45,10 +58,12 @@ class Memo:
         """Drop the per-text results, and keep the shared objects."""
         self._free += sum(size for _, size in self._results.values())
         self._results.clear()
+        self._seconds.clear()
 
     def _keep(self, key: tuple[Hashable, str], result: object, size: int) -> None:
         self._results[key] = (result, size)
         self._free -= size
         while self._free < 0:
-            _, (_, freed) = self._results.popitem(last=False)
+            oldest, (_, freed) = self._results.popitem(last=False)
+            del self._seconds[oldest]
             self._free += freed

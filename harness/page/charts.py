@@ -17,6 +17,7 @@ _STEP = 44
 class Series:
     name: str
     points: list[tuple[float, float]]
+    hollow: bool = False
     label_y: float = 0
 
 
@@ -43,7 +44,7 @@ def plot(series: Sequence[Series], *, logarithmic: bool = False) -> Plot:
     placed, free = [], float(TOP)
     for each in sorted(series, key=lambda each: -each.points[-1][1]):
         points = [(to_x(x), to_y(y)) for x, y in each.points]
-        placed.append(Series(each.name, points, label_y := max(free, points[-1][1])))
+        placed.append(Series(each.name, points, each.hollow, label_y := max(free, points[-1][1])))
         free = label_y + _LINE
     ticks = [
         [(to(value), f"{value:g}") for value in values] for to, values in ((to_x, x_ticks), (to_y, y_ticks))

@@ -103,7 +103,11 @@ class _Section:
 
     def speed(self) -> charts.Plot | None:
         series = [
-            charts.Series(self.name(entry), [(_seconds(entry), entry.metrics[self.board.primary_metric])])
+            charts.Series(
+                self.name(entry),
+                [(_seconds(entry), entry.metrics[self.board.primary_metric])],
+                hollow=entry.runs[0].timings.borrowed_seconds is None,
+            )
             for entry in self.board.entries
             if not entry.external
         ]
@@ -142,7 +146,9 @@ class _Section:
 
 
 def _seconds(entry: Entry) -> float:
-    return max(fmean(run.timings.total_seconds - run.timings.loading_seconds for run in entry.runs), 0.01)
+    """As if it had run alone."""
+    timings = [run.timings for run in entry.runs]
+    return max(fmean(t.total_seconds - t.loading_seconds + (t.borrowed_seconds or 0) for t in timings), 0.01)
 
 
 def _runs(text: str, kept: Sequence[Span]) -> list[tuple[str, bool]]:

@@ -53,6 +53,8 @@ class Timings(Record):
     """Work that systems share is charged to the first of them."""
     loading_seconds: float
     """The part spent exporting and opening graphs."""
+    borrowed_seconds: float | None = None
+    """What the work that it took from earlier systems had cost them. Null if that was not recorded."""
 
 
 class SeedRun(Scores):
