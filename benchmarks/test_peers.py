@@ -17,9 +17,6 @@ from harness.files import digest
 from harness_exports.exporter import OnnxExporter
 from harness_plugins.bart.graphs import bart_blueprint
 
-# BART is too slow to be given every sentence.
-BART_SENTENCES = 192
-
 
 @pytest.fixture(scope="module")
 def vectors():
@@ -64,7 +61,7 @@ def test_embedding_peer(rate, note, work, vectors, name):
 
 @pytest.mark.parametrize("name", ["BART in torch", "BART then BERT in torch"])
 def test_papers_pipeline(rate, work, name):
-    texts = work.sentences[:BART_SENTENCES]
+    texts = work.bart_sentences
     steps = [peers.at_best_batch_size(peers.torch_bart(work.models.bart), texts, (32, 64))[0]]
     if "BERT" in name:
         steps += peers.at_best_batch_size(peers.sentence_transformers(work.models.bert), texts, (8, 32))[:1]
@@ -77,7 +74,7 @@ def test_bart(rate, work):
 
     code = sorted({each.plugin.code_digest for each in harness.list_plugins()})
     bart = reopen_part(cached_folder("benchmarks", digest(work.models.bart, code), export), "cpu")
-    texts = work.sentences[:BART_SENTENCES]
+    texts = work.bart_sentences
     bart.write(texts[:2], length=2)
     written = rate("BART fp32", lambda: bart.write(texts, length=peers.COMPRESSION_TOKENS), len(texts))
     assert len(written) == len(texts)

@@ -28,6 +28,7 @@ class Models:
     settings: dict[str, dict[str, object]] = field(
         default_factory=lambda: {"plba_fast": {"model": "shipped"}}
     )
+    bart_characters: int | None = None
 
     @classmethod
     def tiny(cls) -> "Models":
@@ -37,7 +38,7 @@ class Models:
             "reweighted": {"model": "encoder", "compressor": "./tagger"},
             "plba_fast": {"model": "./plba_fast"},
         }
-        return cls("encoder", "./bart", "encoder", settings)
+        return cls("encoder", "./bart", "encoder", settings, bart_characters=50)
 
 
 @dataclass
@@ -52,6 +53,11 @@ class Workloads:
         examples = (read_ukp(folder) if folder else read_sample()).examples
         texts = sorted({text for each in examples for text in (each.pair.first, each.pair.second)})
         return random.Random(0).sample(texts, len(texts))[: self.limit]
+
+    @property
+    def bart_sentences(self) -> list[str]:
+        """BART is too slow to be given every sentence."""
+        return [text[: self.models.bart_characters] for text in self.sentences[:192]]
 
     @cached_property
     def comments(self) -> Sequence[ArgumentGraph]:

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from harness.apply.deployed import Deployed
 from harness.apply.linkage import average_linkage
+from harness.bundles.runners.base import unit
 from harness.components import Floats
 from harness.reporting import progress
 from harness.runtime.batching import text_chunks
@@ -25,7 +26,7 @@ def group(system: Deployed, texts: Sequence[str], topic: str | None, threshold: 
     if not (counts := Counter(text for text in texts if text)):
         return [dict.fromkeys(FIELDS) for _ in texts]
     if system.embeds:
-        labels, centrality = _by_vectors(system, counts, threshold)
+        labels, centrality = _by_vectors(system, counts, topic, threshold)
         found = dict(zip(counts, zip(labels.tolist(), centrality.tolist(), strict=True), strict=True))
     else:
         full = [text for text in texts if text]
@@ -46,12 +47,18 @@ def group(system: Deployed, texts: Sequence[str], topic: str | None, threshold: 
     return answers
 
 
-def _by_vectors(system: Deployed, counts: Counter[str], threshold: float) -> tuple[NDArray[np.int64], Floats]:
+def _by_vectors(
+    system: Deployed, counts: Counter[str], topic: str | None, threshold: float
+) -> tuple[NDArray[np.int64], Floats]:
     """Each distinct text's label, and its summed cosine with its group."""
     embedded: dict[str, Floats] = {}
     for chunk in progress(text_chunks(counts, 100_000), "Embedding"):
         embedded.update(zip(chunk, system.embed(chunk), strict=True))
     vectors, weights = np.array([embedded.pop(text) for text in counts]), np.array([*counts.values()], "f")
+    if topic:
+        # Otherwise texts that name the topic would gather for that alone.
+        (direction,) = system.embed([topic])
+        vectors = unit(vectors - np.outer(vectors @ direction, direction))
     labels = average_linkage(vectors, weights, threshold)
     sums = np.zeros_like(vectors)
     np.add.at(sums, labels, vectors * weights[:, None])

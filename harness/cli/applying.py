@@ -81,7 +81,9 @@ def cluster(
     file: File,
     system: System = "sbert",
     columns: Columns = None,
-    topic: Annotated[str | None, typer.Option(help="What all the texts are about, for aspect.")] = None,
+    topic: Annotated[
+        str | None, typer.Option(help="What all the texts are about, so that naming it groups none.")
+    ] = None,
     threshold: Annotated[
         float | None, typer.Option(help="Lower gives coarser groups, and higher finer ones.")
     ] = None,
