@@ -119,4 +119,16 @@ def guarded(component: Any, kind: str, name: str, package: str) -> Any:
         def __setattr__(self, attribute: str, value: object) -> None:
             setattr(component, attribute, value)
 
+    # Python looks these up on the class.
+    for special in (
+        "__call__",
+        "__len__",
+        "__iter__",
+        "__getitem__",
+        "__contains__",
+        "__enter__",
+        "__exit__",
+    ):
+        if hasattr(component, special):
+            setattr(Guarded, special, staticmethod(getattr(component, special)))
     return Guarded()

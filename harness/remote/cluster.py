@@ -9,7 +9,6 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from functools import partial
 from typing import Any
-from unittest.mock import patch
 
 from harness.apply.deployed import Deployed
 from harness.context import Context, Usage
@@ -89,6 +88,8 @@ class Cluster:
 @contextmanager
 def connected(address: str, device: str) -> Iterator[Cluster]:
     """If the program has already started Ray, that is used, and left running."""
+    from unittest.mock import patch
+
     with ExitStack() as stack:
         with patch.dict(os.environ, _LOCAL if address == "local" else {}):
             try:
@@ -107,6 +108,8 @@ def connected(address: str, device: str) -> Iterator[Cluster]:
 
 
 def _start(ray: Any, address: str) -> None:
+    from unittest.mock import patch
+
     quiet = {"log_to_driver": False, "logging_level": logging.ERROR}
     if address == "local":
         with (

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from importlib.metadata import version
 from pathlib import Path
+from typing import Literal, get_origin
 
 from harness.bundles.system import BundleSystem
 from harness.cache import cached_folder
@@ -51,13 +52,12 @@ class Parcel:
     @classmethod
     def of(cls, choice: Choice, items: Sequence[str], environment: Environment) -> "Parcel":
         def copied(key: str, value: object) -> object:
-            is_path = (
-                isinstance(value, str)
-                and value
-                and not (key in KINDS and environment.registry.has(key, value))
-            )
-            path = Path(str(value)).expanduser()
-            return _Copy.of(path.resolve()) if is_path and os.access(path, os.F_OK) else value
+            # A folder here may happen to have the name of a component or of a preset.
+            is_name = key in KINDS and environment.registry.has(key, str(value))
+            is_option = get_origin(type(choice.system).model_fields[key].annotation) is Literal
+            if is_name or is_option or not (value and isinstance(value, str | Path)):
+                return value
+            return _Copy.of(path.resolve()) if os.access(path := Path(value).expanduser(), os.F_OK) else value
 
         is_bundle = isinstance(choice.system, BundleSystem)
         files = [Path(item).expanduser() for item in items if item.endswith(".py")]

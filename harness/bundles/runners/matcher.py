@@ -14,6 +14,7 @@ from harness.systems import Pair
 
 # So many pairs' token vectors fit in the memo.
 _CHUNK = 2000
+_BLOCK = 256
 
 
 @dataclass(frozen=True)
@@ -38,8 +39,13 @@ class _Reading:
         """The cosine of the means, then how well each text is covered by the other, the lesser first."""
         if not (self.weights.any() and other.weights.any()):
             return [0, 0, 0]
-        cosines = self.tokens @ other.tokens.T
-        sides = ((cosines.max(axis=1), self.weights), (cosines.max(axis=0), other.weights))
+        ours, theirs = [], np.full(len(other.tokens), -1, other.tokens.dtype)
+        # In blocks, as the table for two long texts would take gigabytes.
+        for start in range(0, len(self.tokens), _BLOCK):
+            cosines = self.tokens[start : start + _BLOCK] @ other.tokens.T
+            ours.append(cosines.max(axis=1))
+            theirs = np.maximum(theirs, cosines.max(axis=0))
+        sides = ((np.concatenate(ours), self.weights), (theirs, other.weights))
         return [float(self.mean @ other.mean), *sorted(float(best @ w / w.sum()) for best, w in sides)]
 
 
