@@ -3,7 +3,7 @@
 import json
 from typing import Literal
 
-from pydantic import BaseModel, ConfigDict, JsonValue
+from pydantic import BaseModel, ConfigDict, Field, JsonValue
 
 FORMAT_VERSION = 1
 
@@ -53,8 +53,8 @@ class Timings(Record):
     """Work that systems share is charged to the first of them."""
     loading_seconds: float
     """The part spent exporting and opening graphs."""
-    borrowed_seconds: float | None = None
-    """What the work that it took from earlier systems had cost them. Null if that was not recorded."""
+    borrowed_seconds: float | None = Field(default=None, exclude_if=lambda value: value is None)
+    """What the work that it took from earlier systems had cost them. Absent if that was not recorded."""
 
 
 class SeedRun(Scores):
