@@ -35,8 +35,9 @@ bench-smoke: $(READY)
 gpu-check: $(READY)
 	$(BENCH) benchmarks/test_gpu.py --gpu required $(ARGS)
 
+# The borrowed packages announce pytest plugins that their older versions lack.
 test-optimum: .venv-optimum/.installed
-	.venv-optimum/bin/python -m pytest tests/plugins/test_optimum.py tests/exports/test_fusion.py $(ARGS)
+	PYTEST_DISABLE_PLUGIN_AUTOLOAD=1 .venv-optimum/bin/python -m pytest tests/plugins/test_optimum.py tests/exports/test_fusion.py $(ARGS)
 
 $(READY): pyproject.toml constraints.txt
 	test -x $(BIN)/python || $(PYTHON) -m venv .venv
