@@ -1,8 +1,14 @@
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 
 import harness
+from harness.bundles.calibration import Tuning, best_calibration, shipped_calibration
+from harness.corpora.aspect import read_ukp
+from harness.registry import Registry
+from harness.results.predictions import read_rows
+from harness.tasks.plugin import ukp
 
 FOLDER = Path(__file__).parent.parent / "benchmarks" / "results"
 TASKS = harness.read_leaderboard(FOLDER).tasks
@@ -17,3 +23,14 @@ def test_every_figure_follows_from_its_saved_predictions(task, real_data):
             assert {name: scores[run.seed].metrics[name] for name in run.metrics} == pytest.approx(
                 run.metrics
             )
+
+
+@pytest.mark.parametrize("system", ["bert_mean", "compressed_only", "sbert", "aspect", "word_vectors"])
+def test_a_shipped_threshold_is_the_best_on_the_saved_dev_scores(system, real_data):
+    entry = next(each for each in TASKS["ukp"].named(system) if each.precision == "fp32")
+    examples = read_ukp(real_data / "ukp").examples
+    scores = {examples[row["id"]].pair: row["score"] for row in read_rows(FOLDER / entry.predictions)}
+    saved = SimpleNamespace(score=lambda pairs: [scores[pair] for pair in pairs])
+    found = best_calibration(saved, Tuning.from_task(ukp(real_data)))
+    shipped = shipped_calibration(Registry().get("system", system).value)
+    assert (shipped.threshold, shipped.tuned_on) == (pytest.approx(found.threshold, abs=1e-4), found.tuned_on)

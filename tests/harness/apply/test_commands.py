@@ -127,6 +127,27 @@ def test_clustering_by_vectors_agrees_with_clustering_by_pairs(bundles, sentence
     assert 1 < max(row["cluster"] for row in by_vectors) < 40
 
 
+def test_naming_the_topic_groups_no_texts(plugin_file):
+    system = plugin_file(
+        """
+        class Bag(harness.System):
+            def build(self, context):
+                return self
+
+            def embed(self, texts):
+                counts = np.array([[text.count(word) for word in ("town", "bus", "tax")] for text in texts])
+                return counts / np.linalg.norm(counts, axis=1, keepdims=True)
+
+        @harness.hookimpl
+        def register_systems(register):
+            register("bag", Bag())
+        """
+    )
+    texts = ["town town bus", "town town tax", "bus"]
+    groups = [harness.cluster(texts, system=system, threshold=0.6, topic=topic) for topic in (None, "town")]
+    assert [[row["cluster"] for row in rows] for rows in groups] == [[1, 1, 2], [1, 2, 1]]
+
+
 def test_parse_finds_spans_or_uses_those_given(cli, bundles):
     given = [{"text": COMMENT}, {"text": COMMENT, "spans": [[21, 61], [0, 20]]}, {"text": " "}]
     lines = "\n".join(map(json.dumps, given))
