@@ -20,8 +20,6 @@ from harness.systems import Pair, SupervisedScorer
 from harness.tables.reading import Row
 from harness.tasks.base import FoldedTask
 
-log = logging.getLogger(__name__)
-
 _LOCAL = {"RAY_USAGE_STATS_ENABLED": "0", "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0"}
 """The second keeps Ray on loopback, on any system."""
 

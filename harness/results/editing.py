@@ -11,7 +11,7 @@ from harness.registry import Registry
 from harness.results.leaderboard import check_writable, editing, predictions_file, read_leaderboard
 from harness.results.schema import Entry, Leaderboard, TaskBoard
 from harness.selection import load_task
-from harness.statistics.comparison import entry_names
+from harness.statistics.comparison import ambiguous, entry_names
 from harness.statistics.standings import mark_standings
 from harness.tasks.base import Task
 
@@ -49,8 +49,7 @@ def remove_entries(
                 (t, e) for t, board in selected(leaderboard, task, [name]).items() for e in board.entries
             ]
             if len(found) > 1:
-                listing = "".join(f"\n  {entry.id}  {entry.command}" for _, entry in found)
-                raise UsageError(f"'{name}' matches {len(found)} entries. Name one by its id:{listing}")
+                raise ambiguous(name, [entry for _, entry in found])
             removed += found
             leaderboard.tasks[found[0][0]].entries.remove(found[0][1])
         for title in dict(removed):
@@ -70,7 +69,7 @@ def merge_results(
     ]
     check_writable(folder := Path(out))
     with editing(folder) as leaderboard:
-        copies: dict[str, tuple[Path, Entry]] = {}
+        copies: dict[tuple[str, str], tuple[Path, Entry]] = {}
         for source, other in others:
             for title, theirs in other.tasks.items():
                 board = leaderboard.tasks.setdefault(title, theirs.model_copy(update={"entries": []}))
@@ -83,11 +82,11 @@ def merge_results(
                 entries = {each.id: each for each in board.entries}
                 for entry in theirs.entries:
                     if entry.id not in entries or entry.created > entries[entry.id].created:
-                        entries[entry.id], copies[f"{title} {entry.id}"] = entry, (source, entry)
+                        entries[entry.id], copies[title, entry.id] = entry, (source, entry)
                 board.entries = list(entries.values())
         for target, text in [_copy(source, entry, folder) for source, entry in copies.values()]:
             write_atomically(target, text)
-        for title in {name.rpartition(" ")[0] for name in copies}:
+        for title in {title for title, _ in copies}:
             _restate(folder, title, leaderboard.tasks[title], data)
 
 

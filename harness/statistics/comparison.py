@@ -85,8 +85,12 @@ def _only_match(board: TaskBoard, name: str, task: str) -> Entry:
         case [entry]:
             return entry
         case several:
-            listing = "".join(f"\n  {entry.id}  {entry.command}" for entry in several)
-            raise UsageError(f"'{name}' matches {len(several)} entries. Name one by its id:{listing}")
+            raise ambiguous(name, several)
+
+
+def ambiguous(name: str, entries: list[Entry]) -> UsageError:
+    listing = "".join(f"\n  {entry.id}  {entry.command}" for entry in entries)
+    return UsageError(f"'{name}' matches {len(entries)} entries. Name one by its id:{listing}")
 
 
 def entry_names(*boards: TaskBoard) -> set[str]:

@@ -7,7 +7,8 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from harness import Context, Tokens, TorchModel, encode_texts
+from harness import Context, Tokens, TorchModel
+from harness_plugins.encoders.remembered import remembered_tokens
 
 
 class TorchEncoder(ABC):
@@ -29,12 +30,7 @@ class TorchEncoder(ABC):
         name, source = type(self).__qualname__, Path(inspect.getfile(self.load)).read_bytes()
         revision = repr((name, hashlib.sha256(source).hexdigest(), sorted(self.provenance.items())))
         graph = self.context.graph(name, revision, self.torch_model)
-        return self.context.memo.per_text(
-            graph,
-            texts,
-            lambda new: [outputs["tokens"] for outputs in encode_texts(graph, new, ["tokens"])],
-            size=lambda tokens: tokens.vectors.nbytes,
-        )
+        return remembered_tokens(self.context, graph, texts)
 
     def torch_model(self) -> TorchModel:
         from harness_plugins.encoders.torch_models import custom_model

@@ -3,8 +3,9 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from harness import Context, Tokens, TorchModel, encode_texts
+from harness import Context, Tokens, TorchModel
 from harness_plugins.encoders.pretrained import resolve
+from harness_plugins.encoders.remembered import remembered_tokens
 
 _ORGANISATION = "sentence-transformers"
 
@@ -20,12 +21,7 @@ class SentenceEncoder:
 
     def encode(self, texts: Sequence[str]) -> list[Tokens]:
         graph = self._context.graph(self._model.name, f"sentence {self._model.revision}", self.torch_model)
-        return self._context.memo.per_text(
-            graph,
-            texts,
-            lambda new: [outputs["tokens"] for outputs in encode_texts(graph, new, ["tokens"])],
-            size=lambda tokens: tokens.vectors.nbytes,
-        )
+        return remembered_tokens(self._context, graph, texts)
 
     def torch_model(self) -> TorchModel:
         from harness_plugins.encoders.torch_models import sentence_model
