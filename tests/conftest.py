@@ -21,6 +21,11 @@ from harness.corpora.source import Source
 REAL_DATA = os.environ.get("HARNESS_DATA") and Path(os.environ["HARNESS_DATA"]).resolve()
 
 
+def pytest_make_parametrize_id(val, argname):
+    # Parallel workers must agree on every test's id, and an archive's bytes hold the time of day.
+    return argname if isinstance(val, bytes) else None
+
+
 @pytest.fixture(scope="session", autouse=True)
 def isolated(tmp_path_factory):
     download = Source._download

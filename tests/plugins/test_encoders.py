@@ -78,20 +78,18 @@ def test_sbert_keeps_a_models_own_pooling_dense_and_normalising_layers(tiny_bert
 
 
 VECTORS = "Dog 1 2\ndog 3 4\nat home 9 9\nat 0.5 1\ndo 5 6\nn't 7 8\ncafé 2 2\n"
+SAVED_AS = {
+    "glove.txt": VECTORS.encode(),
+    "word2vec.vec": ("7 2\n" + VECTORS.replace("\n", " \n")).encode(),
+    "windows.txt": VECTORS.replace("\n", "\r\n").encode("utf-8-sig"),
+    "wide.txt": VECTORS.encode("utf-16"),
+    "packed.txt.gz": gzip.compress(VECTORS.encode()),
+}
 
 
-@pytest.mark.parametrize(
-    ("name", "content"),
-    [
-        ("glove.txt", VECTORS.encode()),
-        ("word2vec.vec", ("7 2\n" + VECTORS.replace("\n", " \n")).encode()),
-        ("windows.txt", VECTORS.replace("\n", "\r\n").encode("utf-8-sig")),
-        ("wide.txt", VECTORS.encode("utf-16")),
-        ("packed.txt.gz", gzip.compress(VECTORS.encode())),
-    ],
-)
-def test_word_vectors_are_read_however_they_were_saved(context_for, name, content):
-    Path(name).write_bytes(content)
+@pytest.mark.parametrize("name", SAVED_AS)
+def test_word_vectors_are_read_however_they_were_saved(context_for, name):
+    Path(name).write_bytes(SAVED_AS[name])
     (tokens,) = context_for().encoder("static", name).encode(["Dog DOG don't purr at café"])
     assert tokens.vectors.tolist() == [[1, 2], [3, 4], [5, 6], [7, 8], [0, 0], [0.5, 1], [2, 2]]
 
