@@ -2,11 +2,13 @@
 
 import inspect
 import logging
+import shutil
 import time
-from collections.abc import Callable, Sequence
-from contextlib import AbstractContextManager
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass, field
 from functools import partial
+from itertools import takewhile
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
@@ -20,7 +22,7 @@ from harness.contracts import guarded
 from harness.corpora.catalogue import find_corpus
 from harness.corpora.source import data_folder
 from harness.errors import LoadError, UsageError
-from harness.files import digest, file_digest
+from harness.files import code_digest, digest
 from harness.memo import Memo
 from harness.registry import DISTRIBUTION, Plugin, Registry
 from harness.results.schema import ComponentRecord
@@ -65,6 +67,14 @@ class Usage:
         self.loading_seconds = 0.0
         self.finished_checkpoints: list[Path] | None = None
         """While a run predicts, the folders to remove when it ends."""
+
+    @contextmanager
+    def keeping_checkpoints(self) -> Iterator[None]:
+        """Finished training stays on disk until the block has succeeded."""
+        self.finished_checkpoints = []
+        yield
+        for folder in self.finished_checkpoints:
+            shutil.rmtree(folder, ignore_errors=True)
 
 
 class Context:
@@ -126,7 +136,7 @@ class Context:
     ) -> Graph:
         """A torch model on ONNX Runtime. `load` is called only if no export of it is cached.
 
-        `name` is for messages. `revision` identifies the weights, and an edit to the code beside `load` is
+        `name` is for messages. `revision` identifies the weights, and an edit to the package of `load` is
         noticed. `full_precision` keeps a small head in float32 whatever the run's precision.
         """
         target = Target(self._target.device) if full_precision else self._target
@@ -141,9 +151,9 @@ class Context:
     ) -> list[Any]:
         """A JSON value for each text, kept on disk. `compute` is given only those texts that have none.
 
-        The JSON-like `key` identifies the model. The precision and the code beside `compute` count too.
+        The JSON-like `key` identifies the model. The precision and the package of `compute` count too.
         """
-        return stored_per_text(digest(key, _code_digest(compute), self._target.precision), texts, compute)
+        return stored_per_text(digest(key, self._code_of(compute), self._target.precision), texts, compute)
 
     def default_model(self, system: str) -> Path:
         """The folder that `harness train` wrote for a system when it was given no other."""
@@ -154,6 +164,10 @@ class Context:
             )
         return folder
 
+    def _code_of(self, function: Callable[..., object]) -> str:
+        sources = _sources(function)
+        return digest(sorted(self.memo.shared((code_digest, s), partial(code_digest, s)) for s in sources))
+
     def _exported(
         self,
         name: str,
@@ -163,7 +177,7 @@ class Context:
         write: Callable[[Exporter, Source, Target, Path], object],
         reopen: Callable[[Path, str], Opened],
     ) -> Opened:
-        identity = (revision, _code_digest(load), write.__name__)
+        identity = (revision, self._code_of(load), write.__name__)
         exporter = self._registry.get("exporter", "onnx")
 
         def export(folder: Path) -> None:
@@ -210,9 +224,14 @@ class Context:
         return component if plugin.package == DISTRIBUTION else guarded(component, kind, name, plugin.package)
 
 
-def _code_digest(function: Callable[..., object]) -> str:
-    """Of the lone file that defines it, or of all the modules of its package."""
-    source = Path(inspect.getfile(function.func if isinstance(function, partial) else function))
-    in_package = source.with_name("__init__.py").is_file()
-    files = sorted(source.parent.glob("*.py")) if in_package else [source]
-    return digest([file_digest(file) for file in files if file.is_file()])
+def _sources(function: Callable[..., object]) -> set[Path]:
+    """The lone file or top-level package that defines it, and for a method, each that its object is from."""
+    function = function.func if isinstance(function, partial) else function
+    owners = type(function.__self__).__mro__ if inspect.ismethod(function) else ()
+    methods = [each for owner in owners for each in vars(owner).values() if inspect.isfunction(each)]
+    files = {Path(inspect.getfile(each)) for each in (function, *methods)}
+    return {[file, *takewhile(_is_package, file.parents)][-1] for file in files if file.is_file()}
+
+
+def _is_package(folder: Path) -> bool:
+    return (folder / "__init__.py").is_file()

@@ -42,6 +42,11 @@ def checksums(folder: Path, pattern: str = "*") -> dict[str, str]:
     }
 
 
+def code_digest(source: Path) -> str:
+    """Of a lone file, or of every module of a package."""
+    return digest(checksums(source, "*.py")) if source.is_dir() else file_digest(source)
+
+
 def decode(content: bytes, path: Path, *, keep_line_ends: bool = False) -> str:
     """Text with `\\n` line ends, from Unicode or from what Windows calls ANSI."""
     try:

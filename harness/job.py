@@ -2,7 +2,6 @@
 
 import logging
 import platform
-import shutil
 import time
 from collections.abc import Callable, Sequence
 from contextlib import suppress
@@ -71,11 +70,8 @@ class Work:
 
 
 def timed(usage: Usage, predict: Callable[[], Any]) -> Work:
-    usage.loading_seconds, usage.finished_checkpoints = 0.0, []
-    started = time.perf_counter()
+    usage.loading_seconds, started = 0.0, time.perf_counter()
     result = predict()
-    for checkpoints in usage.finished_checkpoints:
-        shutil.rmtree(checkpoints, ignore_errors=True)
     return Work(result, usage.providers, time.perf_counter() - started, usage.loading_seconds)
 
 
@@ -104,9 +100,10 @@ class Job:
         all_rows, runs = [], []
         for seed, key in {seed: self._key(seed) for seed in seeds}.items():
             # Dev runs are not reused, as the task's fingerprint need not cover its dev data.
-            folder = cached_folder(
-                "runs", key, partial(self._predict, seed), fresh=fresh or self.split == "dev"
-            )
+            with self.usage.keeping_checkpoints():
+                folder = cached_folder(
+                    "runs", key, partial(self._predict, seed), fresh=fresh or self.split == "dev"
+                )
             rows = read_rows(folder / "predictions.jsonl")
             facts = _Facts.model_validate_json((folder / "facts.json").read_bytes())
             runs.append(self._score(seed, rows, facts))

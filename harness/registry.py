@@ -15,7 +15,7 @@ import pluggy
 
 from harness import hooks
 from harness.errors import HarnessError, LoadError, UsageError, explain, unknown
-from harness.files import checksums, digest, file_digest
+from harness.files import code_digest, digest, file_digest
 from harness.systems import System
 
 log = logging.getLogger(__name__)
@@ -36,10 +36,7 @@ class Plugin:
     @cached_property
     def code_digest(self) -> str:
         """Editing a plugin changes this, though its version stays the same."""
-        if self.source is None:
-            return self.version
-        code = checksums(self.source, "*.py") if self.source.is_dir() else file_digest(self.source)
-        return digest(self.version, code)
+        return self.version if self.source is None else digest(self.version, code_digest(self.source))
 
 
 @dataclass(frozen=True)

@@ -130,9 +130,11 @@ def _predict(parcel: Parcel, task: Any, split: str, seed: int, fold: int | None)
     def build() -> Any:
         return choice.system.build(Context(environment, usage, seed))
 
-    return timed(
-        usage, lambda: task.predict(build, split) if fold is None else task.predict_fold(build(), split, fold)
-    )
+    def predict() -> Any:
+        return task.predict(build, split) if fold is None else task.predict_fold(build(), split, fold)
+
+    with usage.keeping_checkpoints():
+        return timed(usage, predict)
 
 
 def _score(key: str, parcel: Sequence[Any], threshold: float | None, pairs: Sequence[Pair]) -> list[Row]:

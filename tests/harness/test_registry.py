@@ -28,7 +28,7 @@ def install(tmp_path, monkeypatch):
         (site / f"{name}.py").write_text("import harness\n" + textwrap.dedent(code))
 
     yield write
-    for module in site.glob("*.py"):
+    for module in site.glob("*"):
         sys.modules.pop(module.stem, None)
 
 
@@ -97,3 +97,41 @@ def test_an_installed_structure_predictor_runs_by_its_name(install, cdcp_data):
     install("parsers", code)
     (board,) = harness.run("policies", data=cdcp_data).tasks.values()
     assert board.entries[0].metrics["type_f1_policy"] > board.entries[0].metrics["type_f1_value"] == 0
+
+
+TORCH_ENCODER = """
+    from harness_plugins import TorchEncoder
+
+    class Constant(TorchEncoder):
+        def load(self):
+            import runpy, pathlib, transformers
+            network = runpy.run_path(pathlib.Path(__file__).parent / "parts" / "network.py")["network"]
+            return network, transformers.AutoTokenizer.from_pretrained({!r})
+
+    @harness.hookimpl
+    def register_encoders(register):
+        register("constant", Constant)
+"""
+NETWORK = """
+import torch
+
+class Network(torch.nn.Module):
+    def forward(self, ids, mask):
+        return ids[..., None].float() * 0 + {}
+
+network = Network()
+"""
+
+
+def test_a_torch_encoder_is_exported_again_after_an_edit_anywhere_in_its_package(
+    install, context_for, tiny_bert, tmp_path, caplog
+):
+    install("outsider", TORCH_ENCODER.format(tiny_bert))
+    (parts := tmp_path / "site" / "outsider" / "parts").mkdir(parents=True)
+    (tmp_path / "site" / "outsider.py").rename(parts.with_name("__init__.py"))
+    caplog.set_level("INFO", "harness")
+    for value in (1, 2, 2):
+        (parts / "network.py").write_text(NETWORK.format(value))
+        (tokens,) = context_for().encoder("constant").encode(["money"])
+        assert set(tokens.vectors.flat) == {value}
+    assert caplog.text.count("Exporting Constant") == 2

@@ -55,6 +55,18 @@ def test_a_run_resumes_fold_by_fold(settings, empty_cache, monkeypatch, caplog):
     assert not [each for each in (empty_cache / "checkpoints").iterdir() if each.is_dir()]
 
 
+def test_training_outlasts_a_failure_to_write_its_predictions(settings, empty_cache, monkeypatch, caplog):
+    def full_disk(rows):
+        raise OSError("No space left on device")
+
+    with monkeypatch.context() as patch:
+        patch.setattr("harness.job.format_rows", full_disk)
+        assert harness.run("bert_cross", task="sample", settings=settings()).failures
+    caplog.set_level("INFO", "harness")
+    assert not harness.run("bert_cross", task="sample", settings=settings()).failures
+    assert caplog.text.count("Resuming after step 8 of 8") == 4
+
+
 def test_a_model_that_is_tested_on_its_training_corpus_is_not_ranked(settings):
     with pytest.raises(harness.UsageError, match="harness train bert_cross"):
         harness.export("bert_cross", out="bundle", task="sample", settings=settings())

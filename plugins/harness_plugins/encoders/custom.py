@@ -1,10 +1,7 @@
 """A third party's torch module as an encoder, with no export code of its own."""
 
-import hashlib
-import inspect
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from pathlib import Path
 from typing import Any
 
 from harness import Context, Tokens, TorchModel
@@ -20,15 +17,15 @@ class TorchEncoder(ABC):
     def __init__(self, context: Context) -> None:
         self.context = context
         self.provenance: dict[str, str] = {}
-        """Name the weights here. An export is reused until this or the subclass's file changes."""
+        """Name the weights here. An export is reused until this or the subclass's file or package changes."""
 
     @abstractmethod
     def load(self) -> tuple[Any, Any]:
         """A module from `input_ids` and `attention_mask` to (batch, tokens, width), and a fast tokenizer."""
 
     def encode(self, texts: Sequence[str]) -> list[Tokens]:
-        name, source = type(self).__qualname__, Path(inspect.getfile(self.load)).read_bytes()
-        revision = repr((name, hashlib.sha256(source).hexdigest(), sorted(self.provenance.items())))
+        name = type(self).__qualname__
+        revision = repr((type(self).__module__, name, self.max_tokens, sorted(self.provenance.items())))
         graph = self.context.graph(name, revision, self.torch_model)
         return remembered_tokens(self.context, graph, texts)
 
