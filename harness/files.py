@@ -19,6 +19,10 @@ from harness.errors import UsageError
 
 _BLOCK = 2**20
 _NOT_SPACE = re.compile(r"\S")
+_ANSI = "latin-1"
+# Windows-1252, but with the five bytes that Python's table refuses and Windows reads.
+_AS_ON_WINDOWS = {byte: bytes([byte]).decode("cp1252", "ignore") or chr(byte) for byte in range(0x80, 0xA0)}
+_STRAY_BYTE = re.compile("[\udc80-\udcff]")
 _UNDECODED = re.compile("[\0\udc80-\udcff]")
 
 
@@ -50,9 +54,10 @@ def code_digest(source: Path) -> str:
 def decode(content: bytes, path: Path, *, keep_line_ends: bool = False) -> str:
     """Text with `\\n` line ends, from Unicode or from what Windows calls ANSI."""
     try:
-        text = content.decode(_encoding(content[:_BLOCK], [content]))
+        text = content.decode(encoding := _encoding(content[:_BLOCK], [content]))
     except UnicodeDecodeError as error:
         raise UsageError(f"{path} is damaged: byte {error.start} is not text.") from error
+    text = text.translate(_AS_ON_WINDOWS) if encoding == _ANSI else text
     return text if keep_line_ends else text.replace("\r\n", "\n").replace("\r", "\n")
 
 
@@ -69,7 +74,7 @@ def read_lines(path: Path) -> Callable[[], Iterator[str]]:
                     if _UNDECODED.search(line):
                         raise UsageError(f"line {number} holds bytes that are not text. Save it as UTF-8")
                     # Files that were joined end to end have a byte-order mark each.
-                    yield line.lstrip("\ufeff")
+                    yield line.translate(_AS_ON_WINDOWS) if encoding == _ANSI else line.lstrip("\ufeff")
             except UnicodeError as error:
                 raise UsageError(f"it is not whole {encoding} text") from error
 
@@ -88,13 +93,12 @@ def _encoding(start: bytes, blocks: Iterable[bytes]) -> str:
     # It knows byte-order marks, and the zeros that give away wide encodings without one.
     if (found := json.detect_encoding(start)) != "utf-8":
         return found
-    # A stray byte among UTF-8 is damage; reading it all as ANSI would garble the rest unnoticed.
-    decoder, is_ascii = codecs.getincrementaldecoder("utf-8")("ignore"), True
-    for block in blocks:
-        if not decoder.decode(block).isascii():
-            return found
-        is_ascii &= block.isascii()
-    return found if is_ascii else "cp1252"
+    # A stray byte among UTF-8 is damage, and two ANSI bytes can be UTF-8 by chance. So the majority decides.
+    decoder, beyond_ascii, stray = codecs.getincrementaldecoder("utf-8")("surrogateescape"), 0, 0
+    for text in chain(map(decoder.decode, blocks), map(decoder.decode, [b""], [True])):
+        beyond_ascii += len(text) - len(text.encode("ascii", "ignore"))
+        stray += len(_STRAY_BYTE.findall(text))
+    return _ANSI if stray > beyond_ascii - stray else found
 
 
 def check_unused(folder: Path, shown: object, option: str = "--out") -> None:

@@ -27,7 +27,7 @@ from harness.tables.reading import Row, Source, Table, open_table
 log = logging.getLogger(__name__)
 
 T = TypeVar("T")
-Columns = str | Sequence[str] | None
+Columns = str | int | Sequence[str | int] | None
 
 MOST_ROWS = 10_000_000
 MOST_CLUSTERED = 100_000

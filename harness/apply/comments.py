@@ -29,10 +29,14 @@ def _propositions(text: str, spans: Any, place: str) -> tuple[Proposition, ...]:
         found = tuple(Proposition(index(start), index(end)) for start, end in pairs)
     except (KeyError, TypeError, ValueError, RecursionError):
         raise UsageError(f"{place}: spans must be a list such as [[0, 20], [21, 58]].") from None
-    for each in found:
+    for each, given in zip(found, listed, strict=True):
         if not 0 <= each.start < each.end <= len(text):
             raise UsageError(
                 f"{place}: the span ({each.start}, {each.end}) is empty, "
                 f"or outside the text's {len(text)} characters."
+            )
+        if isinstance(given, dict) and given.get("text") not in (None, text[each.start : each.end]):
+            raise UsageError(
+                f"{place}: the span ({each.start}, {each.end}) does not hold the text it quotes."
             )
     return found

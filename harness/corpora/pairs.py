@@ -27,11 +27,18 @@ def group_names(examples: Sequence[LabelledPair]) -> list[str]:
     spellings: dict[str, str] = {}
     typed = (each.pair.topic or "(no topic)" for each in examples)
     topics = [spellings.setdefault(normal(topic), topic) for topic in typed]
-    if (count := len(set(topics))) >= _FEWEST_GROUPS:
-        if len(topics) >= _FEWEST_IN_A_GROUP * count or count <= _MOST_PARTS:
-            return topics
-        log.info("The topics are small, so they are scored in parts that each hold several.")
-        return _parts(topics)
+    sizes = Counter(topics)
+    large = [topic for topic, size in sizes.items() if size >= _FEWEST_IN_A_GROUP]
+    if len(large) >= _FEWEST_GROUPS and len(topics) >= _FEWEST_IN_A_GROUP * len(sizes):
+        if small := [topic for topic in sizes if topic not in large]:
+            log.warning(
+                "Topics too small to score alone join larger ones: %s", ", ".join(map(repr, small[:5]))
+            )
+        return _spread(topics, {topic: sizes[topic] for topic in large})
+    loads = Counter(parts := _parts(topics)).values()
+    if len(loads) >= _FEWEST_GROUPS and min(loads) >= min(_FEWEST_IN_A_GROUP, len(topics) // 6):
+        log.info("The topics are small, so they are scored in parts that may each hold several.")
+        return parts
     linked = _linked_by_texts(examples)
     if max(Counter(linked).values()) > len(linked) / _FEWEST_GROUPS:
         log.warning(
@@ -60,12 +67,18 @@ def folds_of(groups: Sequence[str]) -> list[Fold]:
 
 def _parts(units: Sequence[str]) -> list[str]:
     """Of like sizes, each unit whole in one of them."""
-    loads = [0] * int(np.clip(len(units) // 20, _FEWEST_GROUPS, _MOST_PARTS))
-    place = {}
+    count = int(np.clip(len(units) // 20, _FEWEST_GROUPS, _MOST_PARTS))
+    return _spread(units, {f"part {number + 1}": 0 for number in range(count)})
+
+
+def _spread(units: Sequence[str], loads: dict[str, int]) -> list[str]:
+    """Each unit that is not already a group joins the one with the least load."""
+    place = {group: group for group, load in loads.items() if load}
     for unit, size in sorted(Counter(units).items(), key=lambda each: (-each[1], digest(each[0]))):
-        place[unit] = loads.index(min(loads))
-        loads[place[unit]] += size
-    return [f"part {place[unit] + 1}" for unit in units]
+        if unit not in place:
+            place[unit] = min(loads, key=loads.__getitem__)
+            loads[place[unit]] += size
+    return [place[unit] for unit in units]
 
 
 def _linked_by_texts(examples: Sequence[LabelledPair]) -> list[str]:

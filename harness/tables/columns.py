@@ -18,8 +18,9 @@ LONGEST_TEXT = 100_000
 _SURROGATE = re.compile("[\ud800-\udfff]")
 
 
-def split_names(columns: str | Sequence[str] | None) -> list[str]:
-    return [each.strip() for each in columns.split(",")] if isinstance(columns, str) else [*(columns or ())]
+def split_names(columns: str | int | Sequence[str | int] | None) -> list[str]:
+    listed = columns if isinstance(columns, Iterable) else [] if columns is None else [columns]
+    return [each.strip() for each in listed.split(",")] if isinstance(listed, str) else [*map(str, listed)]
 
 
 def text_columns(table: Table, count: int, wanted: Sequence[str] = ()) -> list[str]:
@@ -37,9 +38,15 @@ def text_columns(table: Table, count: int, wanted: Sequence[str] = ()) -> list[s
         for each in (names.PAIRS if count > 1 else zip(names.TEXT))
     ]
     known = [[*filter(None, each)] for each in usual if all(each)]
-    if len(known) > 1 or (prose and known and not set(known[0]) & set(prose)):
-        known = [each for each in known if set(each) <= set(prose)]
-    for candidates in (*(known if len(known) == 1 else ()), prose, table.columns):
+    if count == 1:
+        known = [each for each in known if not _is_detail(table, *each)]
+    if len(known) > 1:
+        known = [each for each in known if set(each) <= set(prose)] or known
+    if prose and known and not set(known[0]) & set(prose):
+        # Short answers under a usual name, beside longer texts: either may be meant.
+        prose, known = [column for column in table.columns if column in (*prose, *known[0])], []
+    whole = [] if count > 1 and any(_is_detail(table, each) for each in table.columns) else table.columns
+    for candidates in (*(known if len(known) == 1 else ()), prose, whole):
         if len(candidates) == count:
             log.info("Reading the texts in %s", " and ".join(map(repr, candidates)))
             return candidates
@@ -102,6 +109,12 @@ def _named(table: Table, name: str) -> str:
     if name.isdecimal() and 0 < int(name) <= len(table.columns):
         return table.columns[int(name) - 1]
     raise UsageError(f"{table.name} has no column {name!r}. It has {_listed(table.columns)}.")
+
+
+def _is_detail(table: Table, column: str) -> bool:
+    """Whether it holds ids, topics or figures."""
+    cells = "".join(text_of(row, column) for row in table.sample()).strip()
+    return names.normal(column) in ("id", *names.TOPIC) or (bool(cells) and not any(map(str.isalpha, cells)))
 
 
 def _prose_columns(table: Table) -> list[str]:

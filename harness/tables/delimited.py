@@ -1,15 +1,18 @@
 """Telling how a text file separates and quotes its cells."""
 
 import csv
+import logging
 import re
 from collections import Counter, deque
 from collections.abc import Callable, Collection, Iterator
-from contextlib import suppress
-from itertools import islice
+from functools import partial
+from itertools import dropwhile, islice
 from typing import Any
 
 from harness.errors import UsageError
-from harness.tables.names import normal
+from harness.tables.header import named_header
+
+log = logging.getLogger(__name__)
 
 Lines = Callable[[], Iterator[str]]
 """Reads the file from its start."""
@@ -35,8 +38,9 @@ def read_cells(lines: Lines, separator: str, quoted: bool, *, strict: bool = Fal
             last.append(line)
             yield line
 
+    spaced = quoted and _is_spaced(lines, separator)
     reader = csv.reader(
-        watched(), delimiter=separator, quoting=quoting, skipinitialspace=quoted, strict=strict
+        watched(), delimiter=separator, quoting=quoting, skipinitialspace=spaced, strict=strict
     )
     start = 1
     try:
@@ -50,21 +54,28 @@ def read_cells(lines: Lines, separator: str, quoted: bool, *, strict: bool = Fal
         raise UsageError(f"the quotation marks in the row from line {start} do not pair up") from error
 
 
-def find_separator(lines: Lines, candidates: str, known: Collection[str]) -> str | None:
+def _is_spaced(lines: Lines, separator: str) -> bool:
+    """Whether the space after a separator is layout. Otherwise it is text, which offsets count."""
+    head = [line for line in islice(lines(), _SAMPLE) if separator in line]
+    return any(f'{separator} "' in line for line in head) or all(f"{separator} " in line for line in head)
+
+
+def find_separator(lines: Lines, candidates: str, wanted: Collection[str]) -> str | None:
     """The one that gives most rows the same number of cells. None if the file is a single column."""
     if declared := _DECLARATION.fullmatch(next(lines(), "")):
         return declared[1]
-    if any(normal(line) in known and not set(line) & set(SEPARATORS) for line in islice(lines(), 1)):
+    if not set(first := next(lines(), "")) & set(SEPARATORS) and named_header([[first]], wanted) == 0:
         return None
     found = []
     for separator in candidates:
         for quoted in (True, False):
             rows = [cells for _, cells in islice(read_cells(lines, separator, quoted), _SAMPLE)]
-            named = max((len(known_in) for known_in in _names_in(rows[:20], known)), default=0)
+            header = named_header(rows, wanted)
+            named = header is not None and _is_terse(rows[header])
             for width, count in Counter(len(cells) for cells in rows if len(cells) > 1).most_common(1):
                 if quoted or separator == "\t":
                     found.append((named, count / len(rows), -candidates.index(separator), width, separator))
-    named, share, *_, separator = max(found, default=(0, 0.0, 0, 0, ""))
+    named, share, *_, separator = max(found, default=(False, 0.0, 0, 0, ""))
     return separator if named or (share > 0.6 and not _is_punctuation(lines, separator)) else None
 
 
@@ -75,25 +86,28 @@ def _is_punctuation(lines: Lines, mark: str) -> bool:
     return mark in ",;" and spaced and any(len(cells[0].split()) > 1 for cells in rows)
 
 
-def _names_in(rows: list[list[str]], known: Collection[str]) -> Iterator[list[str]]:
-    """Prose has a space after its commas, so a word there is no sign of a header."""
-    return ([cell for cell in cells if normal(cell) in known] for cells in rows if _is_terse(cells))
-
-
 def _is_terse(cells: list[str]) -> bool:
-    return len(cells) > 1 and sum(len(cell.split()) <= 3 for cell in cells) > len(cells) / 2
+    return len(cells) > 1 and sum(len(cell.split()) <= 3 for cell in cells) >= len(cells) / 2
 
 
 def cell_reader(lines: Lines, separator: str | None) -> Callable[[], Iterator[Cells]]:
     """Quotation marks enclose cells if they do so throughout. In many TSV files they are plain text."""
     mark = separator or _NO_SEPARATOR
     try:
-        for _ in read_cells(lines, mark, quoted=True, strict=True):
-            pass
-    except UsageError:
-        with suppress(UsageError):
-            widths = Counter(len(cells) for _, cells in read_cells(lines, mark, quoted=False))
-            if mark in ("\t", _NO_SEPARATOR) or len(widths) == 1:
-                return lambda: read_cells(lines, mark, quoted=False)
-        raise
-    return lambda: read_cells(lines, mark, quoted=True)
+        rows = sum(1 for _ in read_cells(lines, mark, quoted=True, strict=True))
+    except UsageError as error:
+        widths = _plain_widths(lines, mark)
+        if separator and not (len(widths) == 1 or (mark == "\t" and 1 not in widths)):
+            raise
+        if separator is None:
+            log.warning("Each line is read as it stands, because %s.", error)
+        return partial(read_cells, lines, mark, quoted=False)
+    # Two stray marks can pair up by chance, and enclose whole rows.
+    swallows = mark == "\t" and len(widths := _plain_widths(lines, mark)) == 1 and widths.total() > rows
+    return partial(read_cells, lines, mark, quoted=not swallows)
+
+
+def _plain_widths(lines: Lines, separator: str) -> Counter[int]:
+    """Of the rows below any title, if quotation marks are text."""
+    widths = (len(cells) for _, cells in read_cells(lines, separator, quoted=False))
+    return Counter(dropwhile(lambda width: width == 1, widths))

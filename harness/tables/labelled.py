@@ -56,19 +56,25 @@ def read_labelled_pairs(path: Path) -> LabelledPairs:
 
 
 def _label_column(table: Table, texts: Sequence[str]) -> str:
-    if named := find_column(table, names.LABEL):
-        return named
-    sample = table.sample()
-    others = [
-        column
-        for column in table.columns
-        if column not in texts
-        and not names.normal(column).endswith("id")
-        and all(_number(text_of(row, column)) is not None for row in sample)
-    ]
-    if len(others) != 1:
-        raise UsageError(f"{table.name} needs a column named 'label'. It has {', '.join(table.columns)}.")
-    return others[0]
+    """Never one of several, as `harness score` writes columns with usual names too."""
+    if label := find_column(table, ["label"]):
+        return label
+    others = [column for column in table.columns if column not in texts]
+    usual = [column for column in others if names.normal(column).removeprefix("input") in names.LABEL]
+    found = usual or [column for column in others if _could_be_labels(table, column)]
+    if len(found) != 1:
+        raise UsageError(
+            f"{table.name} needs its column of labels to be named 'label'. "
+            f"It has {', '.join(found or table.columns)}."
+        )
+    log.info("Reading the labels in %r", found[0])
+    return found[0]
+
+
+def _could_be_labels(table: Table, column: str) -> bool:
+    numbers = [number for row in table.sample() if (number := _number(text_of(row, column))) is not None]
+    is_index = len(set(numbers)) == len(numbers) and all(each.is_integer() for each in numbers)
+    return len(numbers) == len(table.sample()) and not is_index and not names.normal(column).endswith("id")
 
 
 def _grade(cell: str, place: str) -> float:

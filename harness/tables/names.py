@@ -1,6 +1,7 @@
 """What people call their columns."""
 
 import re
+from collections.abc import Iterable
 
 _STEMS = ("sentence", "text", "argument", "arg", "comment", "sent", "question", "statement", "s", "")
 
@@ -17,11 +18,18 @@ TOPIC = ("topic", "topicname")
 SPANS = ("spans", "propositions")
 LABEL = (
     *("label", "similar", "issimilar", "gold", "goldlabel", "grade", "rating", "similarity", "score"),
-    "regressionlabel",
+    *("regressionlabel", "goldscore", "humanscore"),
 )
-KNOWN = frozenset({*TEXT, *(name for pair in PAIRS for name in pair), *TOPIC, *LABEL, "id"})
+_DETAILS = ("id", "name", "timestamp", "date", "author", "respondent")
+_KNOWN = frozenset({*TEXT, *TOPIC, *LABEL, *_DETAILS})
 
 
 def normal(name: str) -> str:
     """So that `Sentence 1` and `sentence_1` are one name."""
     return re.sub(r"[\W_]+", "", name.casefold()) or name.strip()
+
+
+def usual_names(cells: Iterable[str]) -> set[str]:
+    """Those among the cells. Half of a pair, such as `A` or `Right`, may as well be an answer."""
+    given = set(map(normal, cells))
+    return (given & _KNOWN).union(*(pair for pair in PAIRS if given.issuperset(pair)))

@@ -13,19 +13,19 @@ import tempfile
 import weakref
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from functools import partial
 from itertools import islice
 from pathlib import Path
+from types import NoneType
 from typing import Any, BinaryIO
 
 from harness.errors import UsageError
 from harness.files import json_values, read_lines
 from harness.systems import Pair
 from harness.tables.delimited import SEPARATORS, Cells, Lines, cell_reader, find_separator, read_cells
-from harness.tables.header import column_names, find_header
-from harness.tables.names import KNOWN, normal
-from harness.tables.workbook import sheet_reader
+from harness.tables.header import column_names, find_header, named_header
+from harness.tables.workbook import native, sheet_reader
 
 log = logging.getLogger(__name__)
 
@@ -52,22 +52,36 @@ class Table:
         return list(islice(self.rows(), _SAMPLE))
 
 
-def open_table(source: Source, expected: Collection[str] = (), *, texts: int = 1) -> Table:
-    """`expected` names columns that help to find the header. Rows have `texts` texts each."""
-    known = KNOWN | {normal(name) for name in expected if not name.isdecimal()}
+def open_table(source: Source, wanted: Collection[str] = (), *, texts: int = 1) -> Table:
+    """`wanted` names columns, which tell the header and the sheet. Rows have `texts` texts each."""
     if not isinstance(source, str | Path):
         return _from_records("The input", partial(iter, _records_in(source)))
     if str(source) == "-":
-        return _from_pipe(sys.stdin.buffer, "The input", known, texts)
+        return _from_pipe(sys.stdin.buffer, "The input", wanted, texts)
     # Unlike Path's, this test bears a name that is too long, such as a text given by mistake.
     if not os.access(path := Path(source).expanduser(), os.F_OK):
         raise UsageError(f"There is no file at {str(source)[:200]}.")
     if path.is_dir():
         raise UsageError(f"{source} is a folder, not a file.")
     if path.is_file():
-        return _from_file(path, str(source), known, texts)
+        return _unchanging(_from_file(path := path.absolute(), str(source), wanted, texts), path)
     with path.open("rb") as pipe:
-        return _from_pipe(pipe, str(source), known, texts)
+        return _from_pipe(pipe, str(source), wanted, texts)
+
+
+def _unchanging(table: Table, path: Path) -> Table:
+    """Results are worked out when they are first read, and the file may be another by then."""
+
+    def stamp() -> tuple[int, int] | None:
+        return (path.stat().st_size, path.stat().st_mtime_ns) if path.exists() else None
+
+    def rows() -> Iterator[Row]:
+        if stamp() != checked:
+            raise UsageError(f"{table.name} changed before its results were worked out. Run it again.")
+        return table.rows()
+
+    checked = stamp()
+    return replace(table, rows=rows)
 
 
 def _records_in(given: Any) -> list[Any]:
@@ -79,18 +93,18 @@ def _records_in(given: Any) -> list[Any]:
     return list(given)
 
 
-def _from_pipe(pipe: BinaryIO, name: str, known: Collection[str], texts: int) -> Table:
+def _from_pipe(pipe: BinaryIO, name: str, wanted: Collection[str], texts: int) -> Table:
     """A pipe can be read only once, so a copy of it lasts as long as the table."""
     with ExitStack() as stack:
         path = Path(stack.enter_context(tempfile.TemporaryDirectory())) / "input"
         with path.open("wb") as copy:
             shutil.copyfileobj(pipe, copy)
-        table = _from_file(path, name, known, texts)
+        table = _from_file(path, name, wanted, texts)
         weakref.finalize(table, stack.pop_all().close)
     return table
 
 
-def _from_file(path: Path, name: str, known: Collection[str], texts: int) -> Table:
+def _from_file(path: Path, name: str, wanted: Collection[str], texts: int) -> Table:
     with path.open("rb") as file:
         magic = file.read(4)
     try:
@@ -98,47 +112,47 @@ def _from_file(path: Path, name: str, known: Collection[str], texts: int) -> Tab
             if magic.startswith(start):
                 raise UsageError(f"it is {what}")
         if magic == b"PK\x03\x04":
-            return _from_cells(name, sheet_reader(path, known), known)
-        return _from_text(name, read_lines(path), path.suffix.lower(), known, texts)
+            return _from_cells(name, sheet_reader(path, wanted), wanted)
+        return _from_text(name, read_lines(path), path.suffix.lower(), wanted, texts)
     except UsageError as error:
         raise UsageError(f"{name} cannot be read: {error}.") from error
 
 
-def _from_text(name: str, lines: Lines, suffix: str, known: Collection[str], texts: int) -> Table:
+def _from_text(name: str, lines: Lines, suffix: str, wanted: Collection[str], texts: int) -> Table:
     first = next((line.strip() for line in lines() if line.strip()), "")
     if (
         suffix in (".json", ".jsonl", ".ndjson")
         or first in ("[", "{")
         or first.startswith(('{"', '[{"', '["'))
     ):
-        return _from_records(name, partial(_json_records, lines))
+        return _from_records(name, partial(_json_records, lines, texts))
     is_table = suffix in (".csv", ".tsv", ".tab") or texts > 1
-    separator = find_separator(lines, SEPARATORS, known)
+    separator = find_separator(lines, SEPARATORS, wanted)
     if is_table:
-        return _from_cells(name, cell_reader(lines, separator), known)
+        return _from_cells(name, cell_reader(lines, separator), wanted)
     # Anything else is prose, a text a line, unless it has tabs throughout or a header.
     if separator is not None:
         cells = partial(read_cells, lines, separator, quoted=True)
         head = [row for _, row in islice(cells(), _SAMPLE)]
-        start, headed = find_header(head, known)
-        if separator == "\t" or (
-            headed and len(head[start]) > 1 and _has_no_prose_commas(head[start], known)
-        ):
-            return _from_cells(name, cell_reader(lines, separator), known)
-    elif normal(first) in known:
-        return _from_cells(name, cell_reader(lines, None), known)
+        if separator == "\t" or _has_plain_header(head, wanted):
+            return _from_cells(name, cell_reader(lines, separator), wanted)
+    elif named_header([[first]], wanted) == 0:
+        return _from_cells(name, cell_reader(lines, None), wanted)
     return _from_records(name, lambda: (line.strip() for line in lines() if line.strip()))
 
 
-def _has_no_prose_commas(header: Sequence[str], known: Collection[str]) -> bool:
-    return any(normal(cell) in known for cell in header) or all(len(cell.split()) < 2 for cell in header)
+def _has_plain_header(head: Sequence[Sequence[str]], wanted: Collection[str]) -> bool:
+    """One that is not just a sentence with commas."""
+    start, headed = find_header(head, wanted)
+    is_named = named_header(head, wanted) is not None
+    return headed and len(head[start]) > 1 and (is_named or all(len(c.split()) < 2 for c in head[start]))
 
 
-def _from_cells(name: str, cells: Callable[[], Iterator[Cells]], known: Collection[str]) -> Table:
+def _from_cells(name: str, cells: Callable[[], Iterator[Cells]], wanted: Collection[str]) -> Table:
     head = [row for _, row in islice(cells(), _SAMPLE)]
     if not head:
         raise UsageError("it is empty")
-    start, headed = find_header(head, known)
+    start, headed = find_header(head, wanted)
     room = len(head[start]) if headed else max(map(len, head[start:]))
     width = 1
     for line, row in islice(cells(), start, None):
@@ -149,20 +163,25 @@ def _from_cells(name: str, cells: Callable[[], Iterator[Cells]], known: Collecti
                 "Put quotation marks around any text that holds the separator"
             )
     if start:
-        log.info("Skipping the title of %s: %r", name, " ".join(" ".join(head[0]).split())[:60])
+        title = " ".join(" ".join(head[0]).split())[:60]
+        log.warning(
+            "Skipping %s as the title of %s: %r", f"{start} rows" if start > 1 else "a row", name, title
+        )
     columns = column_names(head[start] if headed else [], width)
     blank = dict.fromkeys(columns, "")
     return Table(
         name,
         columns,
         lambda: (
-            blank | dict(zip(columns, r, strict=False)) for _, r in islice(cells(), start + headed, None)
+            blank | dict(zip(columns, map(native, row), strict=False))
+            for _, row in islice(cells(), start + headed, None)
         ),
     )
 
 
-def _json_records(lines: Lines) -> Iterator[Any]:
+def _json_records(lines: Lines, texts: int) -> Iterator[Any]:
     """A value a line, or else a whole file of values or one list of them."""
+    is_one_line = len([*islice(filter(str.strip, lines()), 2)]) == 1
     for number, line in enumerate(lines(), 1):
         if line.strip():
             try:
@@ -172,7 +191,7 @@ def _json_records(lines: Lines) -> Iterator[Any]:
                     raise UsageError(f"line {number} is not JSON ({error})") from error
                 yield from _json_document("".join(lines()))
                 return
-            yield from _unlisted(record)
+            yield from record if _is_list_of_rows(record, is_one_line, texts) else [record]
 
 
 def _json_document(text: str) -> Iterator[Any]:
@@ -183,8 +202,14 @@ def _json_document(text: str) -> Iterator[Any]:
         raise UsageError(f"it is not JSON ({error})") from error
 
 
-def _unlisted(record: Any) -> list[Any]:
-    return record if isinstance(record, list) and all(isinstance(each, dict) for each in record) else [record]
+def _is_list_of_rows(record: Any, is_whole_file: bool, texts: int) -> bool:
+    """Otherwise a list is one row's cells."""
+    if not isinstance(record, list):
+        return False
+    kinds = set(map(type, record))
+    return kinds <= {dict} or (
+        is_whole_file and (kinds == {list} or (kinds <= {str, NoneType} and texts == 1))
+    )
 
 
 def _from_records(name: str, records: Callable[[], Iterator[Any]]) -> Table:

@@ -11,7 +11,7 @@ from typing import Any
 
 from harness.errors import UsageError, explain
 from harness.tables.delimited import Cells
-from harness.tables.names import normal
+from harness.tables.header import named_header, wanted_header
 
 log = logging.getLogger(__name__)
 
@@ -19,14 +19,27 @@ _LARGEST = 2**30
 _SAMPLE = 200
 
 
-def sheet_reader(path: Path, known: Collection[str]) -> Callable[[], Iterator[Cells]]:
-    """Of the first visible sheet with a known header, or else of the one that starts with the most text."""
+class _Shown(str):
+    """A number, date or truth value. It is text only while the header is sought."""
+
+    value: Any
+
+
+def native(cell: str) -> Any:
+    return cell.value if isinstance(cell, _Shown) else cell
+
+
+def sheet_reader(path: Path, wanted: Collection[str]) -> Callable[[], Iterator[Cells]]:
+    """Of the first visible sheet with the wanted columns or usual ones, or else with the most text."""
     with _opened(path) as book:
         visible = [sheet for sheet in book.worksheets if sheet.sheet_state == "visible"]
         heads = {sheet.title: [row for _, row in islice(_cells(sheet), _SAMPLE)] for sheet in visible}
     if not (filled := [title for title, head in heads.items() if head]):
         raise UsageError("it is empty")
-    headed = [t for t in filled if any(normal(cell) in known for row in heads[t][:-1][:20] for cell in row)]
+    finders = (wanted_header, named_header)
+    headed = [
+        t for find in finders for t in filled if find(heads[t], wanted) not in (None, len(heads[t]) - 1)
+    ]
     title = headed[0] if headed else max(filled, key=lambda t: sum(len("".join(row)) for row in heads[t]))
     if len(filled) > 1:
         log.warning("The workbook has %d sheets with content. Only %r is read.", len(filled), title)
@@ -60,9 +73,15 @@ def _opened(path: Path) -> Iterator[Any]:
 def _cells(sheet: Any) -> Iterator[Cells]:
     from openpyxl.utils.escape import unescape
 
+    def shown(value: Any) -> str:
+        if value is None or isinstance(value, str):
+            return unescape(value or "").replace("\r\n", "\n")
+        text = _Shown(value)
+        text.value = value
+        return text
+
     # Some programs store a wrong size.
     sheet.reset_dimensions()
     for line, values in enumerate(sheet.iter_rows(values_only=True), 1):
-        row = ["" if value is None else unescape(str(value)).replace("\r\n", "\n") for value in values]
-        if any(map(str.strip, row)):
+        if any(map(str.strip, row := [*map(shown, values)])):
             yield line, row

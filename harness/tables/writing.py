@@ -6,8 +6,10 @@ import json
 import math
 import re
 from collections.abc import Iterable, Iterator, Sequence
+from datetime import date, time, timedelta
 from itertools import chain
 from pathlib import Path
+from types import NoneType
 from typing import Any
 
 from harness.errors import UsageError
@@ -15,6 +17,7 @@ from harness.tables.columns import whole_characters
 from harness.tables.reading import Row
 
 _LONGEST_EXCEL_CELL = 32_767
+_NATIVE_TO_EXCEL = (NoneType, int, float, date, time, timedelta)
 _FORMULA = re.compile(r"[\t\r]|\s*[-=+@]")
 _NUMBER = re.compile(r"[-+]?(\d+[.,]?\d*|[.,]\d+)([eE][-+]?\d+)?%?")
 _CONTROL = re.compile("[\0-\x08\x0b-\x1f\x7f-\x9f]")
@@ -50,7 +53,8 @@ def write_workbook(rows: Iterable[Row], columns: Sequence[str], path: Path) -> N
     from openpyxl.cell import WriteOnlyCell
 
     def cell(value: Any) -> Any:
-        if value is None or isinstance(value, int | float):
+        # A workbook has no time zones.
+        if isinstance(value, _NATIVE_TO_EXCEL) and not getattr(value, "tzinfo", None):
             return value
         text = _UNSAFE_IN_XML.sub(lambda found: f"_x{ord(found[0]):04X}_", whole_characters(_text(value)))
         if len(text) > _LONGEST_EXCEL_CELL:

@@ -1,6 +1,7 @@
 import csv
 import io
 import json
+from datetime import datetime
 from pathlib import Path
 
 import pytest
@@ -90,10 +91,79 @@ def test_the_texts_are_found(name, content):
     assert read(content, name) == [("Buses are late, and dirty.",), ("Fix the roads, now.",)]
 
 
+BUSES, PARKS = "We need more buses at night.", "The parks should stay open later."
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "expected"),
+    [
+        ("a.txt", f"{BUSES}\nLeft, right, whatever\n{PARKS}", [BUSES, "Left, right, whatever", PARKS]),
+        ("a.txt", f"{BUSES}\nNoise, content, litter\n{PARKS}", [BUSES, "Noise, content, litter", PARKS]),
+        ("a.csv", f"{BUSES}\nComments?\nRight?\n{PARKS}", [BUSES, "Comments?", "Right?", PARKS]),
+        ("a.csv", f"No comment\n{BUSES}\n{PARKS}", ["No comment", BUSES, PARKS]),
+        ("a.csv", f"Ann,A,{BUSES}\nBob,B,{PARKS}", [BUSES, PARKS]),
+        ("a.csv", f"Ann,unknown,{BUSES}\nBob,34,{PARKS}", [BUSES, PARKS]),
+        ("a.csv", f"1,comment,{BUSES}\n2,reply,{PARKS}", [BUSES, PARKS]),
+        ("a.csv", f"Timestamp,What would you change here?\n2024/03/01 10:15 AM GMT,{BUSES}", [BUSES]),
+        ("a.csv", f"Name,What would you change here?\nAnn,{BUSES}\nBob,{PARKS}", [BUSES, PARKS]),
+        ("a.csv", f"id,comment,2023,2024\n1,{BUSES},3,4", [BUSES]),
+        ("a.csv", f"Results,\nExported by,Ann\nid,comment\n1,{BUSES}", [BUSES]),
+        ("a.csv", f"Town plan,March 2024,\nid,comment,How did you hear of us?\n1,{BUSES},web", [BUSES]),
+        ("a.csv", f"Survey\ncomment\n{BUSES}", [BUSES]),
+        ("a.csv", f"sentence,view\n1,{BUSES}\n2,{PARKS}", [BUSES, PARKS]),
+        ("a.csv", f"id,text\n1,  {BUSES}", [f"  {BUSES}"]),
+        ("a.csv", f'id, text\n1, {BUSES}\n2, "Yes, now"', [BUSES, "Yes, now"]),
+        ("a.tsv", f'id\ttext\n1\t"No\n2\t{BUSES}\n3\t6 foot 2"', ['"No', BUSES, '6 foot 2"']),
+        ("a.csv", b"text\nIt\x92s a \x93CAF\xc9\x94 \x96 \x81", ["It\u2019s a “CAFÉ” \u2013 \x81"]),
+        ("a.json", json.dumps([BUSES, PARKS]), [BUSES, PARKS]),
+    ],
+)
+def test_no_text_is_lost_or_added(name, content, expected):
+    assert [text for (text,) in read(content, name)] == expected
+
+
+def test_a_line_of_json_may_be_one_pair_or_many():
+    assert read(json.dumps([BUSES, PARKS]), "a.json", 2) == [(BUSES, PARKS)]
+    assert read(json.dumps([[BUSES, PARKS]] * 2), "a.json", 2) == [(BUSES, PARKS)] * 2
+
+
+@pytest.mark.parametrize("header", ["id,comment", "topic,comment", "votes,comment"])
+def test_a_lone_text_is_not_paired_with_its_details(header):
+    with pytest.raises(UsageError, match="needs two columns"):
+        read(f"{header}\n1,{BUSES}", texts=2)
+
+
+def test_a_workbook_keeps_its_types_and_the_wanted_columns_choose_the_sheet():
+    book, row = Workbook(), [7, BUSES, datetime(2024, 3, 1), 0.25, True]
+    for cells in (["Field", "Meaning"], ["id", "Row number"], ["comment", "What was said"]):
+        book.active.append(cells)
+    for title, header in (("Data", "comment"), ("More", "Views, in brief")):
+        book.create_sheet(title).append(["id", header, "when", "share", "local"])
+        book[title].append(row)
+    book.save("a.xlsx")
+    assert open_table("a.xlsx", ["Views", "in brief"]).columns[1] == "Views, in brief"
+    table = open_table("a.xlsx")
+    write_workbook(table.rows(), table.columns, Path("b.xlsx"))
+    assert list(load_workbook("b.xlsx").active.values) == list(book["Data"].values)
+
+
+def test_a_table_follows_its_file_but_not_a_change_to_it(monkeypatch):
+    (path := Path("a.csv").absolute()).write_text(f"text\n{BUSES}")
+    table = open_table("a.csv")
+    monkeypatch.chdir("..")
+    assert list(table.rows()) == [{"text": BUSES}]
+    path.write_text(f"text\n{PARKS}")
+    with pytest.raises(UsageError, match="changed"):
+        table.rows()
+
+
 @pytest.mark.parametrize(
     ("content", "message"),
     [
         ("likes,dislikes\nthe new park bench,the old bus stop\n", "has texts in 'likes', 'dislikes'"),
+        ("group,comment\nFriends of the Park,More buses\n", "has texts in 'group', 'comment'"),
+        ('id\ttext\n1\t"One\ntwo"\n2\t"Free" parking\n', "from line 4 do not pair up"),
+        ("text\ncafé é ".encode() + b"\xff", "line 2 holds bytes"),
         ("id,text\n1,Buses are late, and dirty\n", "line 2 has 3 cells"),
         ('id,text\n1,"Buses, late\n2,Fix it\n', "from line 2 do not pair up"),
         ('{"text": "a"}\n{"text":', "line 2 is not JSON"),

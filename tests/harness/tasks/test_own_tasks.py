@@ -1,5 +1,6 @@
 import csv
 import json
+from collections import Counter
 from pathlib import Path
 
 import pytest
@@ -64,6 +65,31 @@ def test_no_fold_trains_on_a_topic_or_text_that_it_tests(topics):
         ]
         assert all(parts)
         assert len(set().union(*parts)) == sum(map(len, parts))
+
+
+@pytest.mark.parametrize("sizes", [[20, 20, 20, 20, 1, 1, 1], [30, 30, 1], [4] * 9, [30, 30, 30, 2]])
+def test_no_stray_topic_counts_as_much_as_a_full_one(sizes):
+    pairs = [
+        harness.Pair(f"{t} {n}", f"{n} {t}.", str(t)) for t, size in enumerate(sizes) for n in range(size)
+    ]
+    groups = Counter(group_names([harness.LabelledPair(pair, True, 1) for pair in pairs]))
+    assert len(groups) >= 3
+    assert min(groups.values()) >= 5
+
+
+@pytest.mark.parametrize(
+    ("header", "row"),
+    [
+        ("gold,score,similar", "1,0.5,true"),
+        ("input_similar,score,similar", "1,0.5,true"),
+        ("nr,kind", "{},x"),
+    ],
+)
+def test_labels_are_never_a_guess_among_several_or_a_row_count(header, row):
+    lines = [f"text_1,text_2,{header}", *(f"a {n},b {n},{row.format(n)}" for n in range(9))]
+    Path("a.csv").write_text("\n".join(lines))
+    with pytest.raises(harness.UsageError, match="named 'label'"):
+        harness.run("tfidf", task="pairs", data="a.csv")
 
 
 TEXT = "Title\nBan cars. They pollute. Some need them."
