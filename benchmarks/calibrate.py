@@ -2,6 +2,7 @@
 
 import json
 import sys
+from dataclasses import replace
 
 import harness
 from harness.bundles.calibration import Tuning, best_calibration
@@ -14,6 +15,8 @@ SYSTEMS = ("bert_mean", "reweighted", "compressed_only", "sbert", "aspect", "wor
 
 def main() -> None:
     tuning, shipped = Tuning.from_task(ukp(data_folder(None))), json.loads(FILE.read_bytes())
+    # The corpus's fingerprint alone ships, without a hash for each pair.
+    tuning = replace(tuning, source=tuning.source.model_copy(update={"marks": tuning.source.marks[:1]}))
     for name in sys.argv[1:] or SYSTEMS:
         shipped[name] = best_calibration(harness.build(name), tuning).model_dump(exclude_none=True)
     FILE.write_text(json.dumps(shipped, indent=1, sort_keys=True) + "\n")

@@ -56,9 +56,10 @@ class Choice:
 
 
 def choose_systems(
-    registry: Registry, items: Sequence[str], settings: Settings
+    registry: Registry, given: Sequence[str | Path], settings: Settings
 ) -> tuple[list[Choice], dict[str, Exception]]:
     """The systems that names, plugin files and trained folders stand for, and the files that are broken."""
+    items = [*map(as_item, given)]
     names_in_file: dict[str, list[str]] = {}
     broken: dict[str, Exception] = {}
     for file in dict.fromkeys(item for item in items if item.endswith(".py")):
@@ -80,6 +81,7 @@ def choose_systems(
         else:
             if not registry.has("system", item) and registry.has("structure_predictor", item):
                 registry.add(_hosted(registry, registry.get("structure_predictor", item)))
+            _check_name(registry, item)
             wanted.append((item, {}))
 
     for name, own_settings in wanted:
@@ -92,7 +94,20 @@ def choose_systems(
     return choices, broken
 
 
-def one_system(registry: Registry, system: str, settings: Settings | None) -> Choice:
+def as_item(given: str | Path) -> str:
+    """A path is never taken for a system's name."""
+    is_bare = isinstance(given, Path) and len(given.parts) == 1 and not given.suffix and not given.anchor
+    return f"./{given}" if is_bare else str(given)
+
+
+def _check_name(registry: Registry, item: str) -> None:
+    if is_bundle(item) or is_trained(item):
+        log.warning("'%s' is taken as the system of that name. For the folder, write ./%s", item, item)
+    elif not registry.has("system", item) and "/" in item:
+        raise UsageError(f"{item} is no folder from `harness export` or `harness train`, and no plugin file.")
+
+
+def one_system(registry: Registry, system: str | Path, settings: Settings | None) -> Choice:
     choices, broken = choose_systems(registry, [system], settings or {})
     if broken or len(choices) > 1:
         raise UsageError(f"{system} must stand for exactly one system.")

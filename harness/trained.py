@@ -1,5 +1,6 @@
 """The manifest of a trained model's folder, which says what loads it."""
 
+from collections.abc import Sequence
 from pathlib import Path
 
 from pydantic import JsonValue
@@ -23,6 +24,8 @@ class Manifest(Checked):
     train_items: int
     dev_items: int
     """How many the task offered. A system may use fewer."""
+    pair_marks: Sequence[str] = ()
+    """Hashes by which its pairs are known in any other file."""
 
 
 def is_trained(folder: str) -> bool:
@@ -39,7 +42,8 @@ def trained_on(folder: Path) -> list[Exposure]:
     if not is_trained(str(folder)):
         return []
     manifest = Manifest.model_validate_json(decode((folder / MANIFEST).read_bytes(), folder / MANIFEST))
-    return [Exposure(source=manifest.task, items=manifest.train_items, marks=[manifest.corpus_fingerprint])]
+    marks = [manifest.corpus_fingerprint, *manifest.pair_marks]
+    return [Exposure(source=manifest.task, items=manifest.train_items, marks=marks)]
 
 
 def read_manifest(folder: Path) -> Manifest:

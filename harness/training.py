@@ -12,6 +12,7 @@ from harness.registry import Registry
 from harness.selection import Settings, load_task, main_task, one_system
 from harness.systems import TrainableSystem
 from harness.tasks.base import TrainingTask
+from harness.tasks.pair_scores import pair_marks
 from harness.trained import FORMAT_VERSION, MANIFEST, Manifest
 
 
@@ -57,6 +58,7 @@ def train(
         corpus_fingerprint=examples.fingerprint,
         train_items=len(examples.train),
         dev_items=len(examples.dev),
+        pair_marks=pair_marks([*examples.train, *examples.dev]) if recipe.kind == "similarity" else [],
     )
     context = Context(environment, Usage(), seed)
     with new_folder(folder) as partial:
@@ -76,5 +78,5 @@ def build(
 ) -> Any:
     """The scorer, compressor or structure predictor of a system or a trained folder."""
     registry = Registry()
-    recipe = one_system(registry, str(system), settings).system
+    recipe = one_system(registry, system, settings).system
     return recipe.build(Context(Environment.create(registry, data, device, precision), Usage(), seed))

@@ -18,7 +18,7 @@ from harness.apply.results import Results
 from harness.errors import UsageError
 from harness.remote.cluster import connected
 from harness.remote.parcel import Parcel
-from harness.selection import Settings
+from harness.selection import Settings, as_item
 from harness.systems import Pair
 from harness.tables import names
 from harness.tables.columns import check_rows, find_column, split_names, text_columns, text_of
@@ -64,7 +64,7 @@ def score(
             return
         with connected(ray, device) as workers:
             yield from workers.score(
-                Parcel.of(deployed.choice, [str(system)], deployed.environment), batches, threshold
+                Parcel.of(deployed.choice, [as_item(system)], deployed.environment), batches, threshold
             )
 
     return Results(table, "", ("score", "similar"), lambda: _with_progress(scored(), count), formats.TABLES)

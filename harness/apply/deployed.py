@@ -56,7 +56,7 @@ class Deployed:
         cls, system: str | Path, kind: str, settings: Settings | None, device: str, precision: str
     ) -> "Deployed":
         registry = Registry()
-        choice = one_system(registry, str(system), settings)
+        choice = one_system(registry, system, settings)
         if choice.system.kind != kind:
             raise UsageError(f"{system} is a {choice.system.kind} system, and this needs a {kind} system.")
         return cls(choice, Environment.create(registry, None, device, precision))
@@ -84,6 +84,7 @@ class Deployed:
             "provider": ", ".join(sorted(self._usage.providers)) or None,
             "embeddings": self.embeds,
             "threshold": self._calibration and self._calibration.threshold,
+            "threshold_without_topic": self._calibration and self._calibration.threshold_for(None),
         }
 
     def scores(self, pairs: Sequence[Pair]) -> Floats:

@@ -1,5 +1,6 @@
 """Choosing the one threshold, and alpha, that a deployed system has."""
 
+import logging
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -17,7 +18,9 @@ from harness.systems import LabelledPair, Pair, System
 from harness.tables.labelled import read_labelled_pairs
 from harness.tasks.base import Task, TrainingTask
 from harness.tasks.metrics import f_scores
-from harness.tasks.pair_scores import pair_mark, score_pairs
+from harness.tasks.pair_scores import pair_marks, score_pairs
+
+log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -30,16 +33,18 @@ class Tuning:
     @classmethod
     def from_file(cls, path: Path) -> "Tuning":
         examples = read_labelled_pairs(path).examples
-        marks = sorted({pair_mark(each.pair) for each in examples})
-        return cls(examples, Exposure(source=path.name, items=len(examples), marks=marks), by_topic=False)
+        source = Exposure(source=path.name, items=len(examples), marks=pair_marks(examples))
+        return cls(examples, source, by_topic=False)
 
     @classmethod
     def from_task(cls, task: Task) -> "Tuning":
         if task.info.kind != "similarity" or not isinstance(task, TrainingTask):
             raise UsageError(f"The task {task.info.name} has no dev pairs to fit a threshold on.")
         found = task.training_data()
-        source = Exposure(source=task.info.name, items=len(found.dev), marks=[found.fingerprint])
-        return cls(found.dev, source, by_topic=True)
+        marks = [found.fingerprint, *pair_marks(found.dev)]
+        return cls(
+            found.dev, Exposure(source=task.info.name, items=len(found.dev), marks=marks), by_topic=True
+        )
 
     def __post_init__(self) -> None:
         if len({each.similar for each in self.examples}) < 2:
@@ -59,9 +64,16 @@ def shipped_calibration(system: System) -> Calibration | None:
 
 def best_calibration(scorer: Any, tuning: Tuning) -> Calibration:
     """The alpha and threshold with the best F-mean."""
-    threshold, alpha = _best(_alternatives(scorer, tuning.pairs), tuning)
+    reads_topic = getattr(scorer, "reads_topic", False)
+    on_topic = [each for each in tuning.examples if each.pair.topic]
+    # Taking a topic out lowers the scores, so pairs with and without one never share a threshold.
+    has_two = reads_topic and len({each.similar for each in on_topic}) == 2
+    if reads_topic and not has_two:
+        log.warning("%s has too few topics, so the threshold suits pairs without one.", tuning.source.source)
+    main = replace(tuning, examples=on_topic) if has_two else tuning
+    threshold, alpha = _best(_alternatives(scorer, main.pairs), main)
     without_topic = None
-    if getattr(scorer, "reads_topic", False) and any(pair.topic for pair in tuning.pairs):
+    if has_two:
         scores = _alternatives(scorer, [replace(pair, topic=None) for pair in tuning.pairs])
         without_topic, _ = _best([each for each in scores if each[0] == alpha], tuning)
     return Calibration(

@@ -35,9 +35,11 @@ def export(
     topics of `task`. With neither, it is the one that the system ships, or else is fitted on `ukp`.
     """
     check_unused(folder := Path(out).expanduser().resolve(), out)
+    if calibrate and task:
+        raise UsageError("The threshold is fitted on --calibrate or on --task. Give one of them.")
     registry, usage = Registry(), Usage()
     environment = Environment.create(registry, data, device, precision)
-    choice = one_system(registry, str(system), settings)
+    choice = one_system(registry, system, settings)
     built = choice.system.build(Context(environment, usage, seed=0))
     if not isinstance(built, Exportable):
         raise UsageError(

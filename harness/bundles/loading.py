@@ -1,5 +1,6 @@
 """Opening a bundle."""
 
+import math
 from pathlib import Path
 from typing import Any
 
@@ -13,9 +14,10 @@ from harness.bundles.runners.matcher import Matcher
 from harness.bundles.runners.parser import Parser
 from harness.errors import HarnessError, LoadError, UsageError, explain
 from harness.runtime.export import Exporter
-from harness.runtime.session import Graph
+from harness.runtime.session import GRAPH_FILE, Graph
 from harness.runtime.target import Target, choose_target
 
+_TRIAL = "Tax it."
 _PART = "part.json"
 _RUNNERS: dict[str, type[Runner]] = {
     "embedder": Embedder,
@@ -34,13 +36,38 @@ def load(folder: str | Path, *, device: str = "auto") -> Any:
 
 
 def open_bundle(folder: Path, manifest: BundleManifest, device: str) -> Any:
+    if unchecked := [name for name in _graph_files(manifest.part) if name not in manifest.files]:
+        raise UsageError(f"{folder / MANIFEST} is damaged: it has no checksum for {unchecked[0]}.")
     runner = open_part(folder, manifest.part, choose_target(device, manifest.precision).device)
     if runner.kind != manifest.kind or (isinstance(runner, Scorer) and manifest.calibration is None):
         raise UsageError(f"{folder / MANIFEST} is damaged: its parts do not make a {manifest.kind} system.")
     runner.manifest = manifest
     if isinstance(runner, Scorer):
         runner.calibration, runner.marks = manifest.calibration, manifest.marks
+    try:
+        _try_once(runner)
+    except HarnessError:
+        raise
+    except Exception as error:
+        raise LoadError(
+            f"The bundle {folder} does not run. Is {MANIFEST} damaged? {explain(error)}"
+        ) from error
     return runner
+
+
+def _graph_files(part: Part) -> list[str]:
+    inner = _graph_files(part.compressor) if part.compressor else []
+    return [*(f"{name}/{GRAPH_FILE}" for name in part.graphs), *(f"{COMPRESSOR}/{each}" for each in inner)]
+
+
+def _try_once(runner: Any) -> None:
+    """No checksum covers the manifest itself. This also reads the tokenizers while they are as checked."""
+    if runner.kind == "compression":
+        runner.compress([_TRIAL])
+    elif runner.kind == "structure":
+        runner.parse([_TRIAL])
+    elif not math.isfinite(*runner.score([(_TRIAL, _TRIAL)])):
+        raise ValueError("A score is not a number.")
 
 
 def write_part(exporter: Exporter, blueprint: Blueprint, target: Target, folder: Path) -> None:

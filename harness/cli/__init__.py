@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from harness.cli import applying, evaluating, listing, shipping
-from harness.cli.common import logging_to_stderr
+from harness.cli.common import exiting_on_sigterm, logging_to_stderr
 from harness.registry import DISTRIBUTION
 
 app = typer.Typer(
@@ -29,3 +29,4 @@ def _start(
 ) -> None:
     """Evaluate argument-mining systems, and keep a leaderboard of them."""
     context.with_resource(logging_to_stderr())
+    context.with_resource(exiting_on_sigterm())

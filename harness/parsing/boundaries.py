@@ -15,7 +15,8 @@ OUTSIDE, BEGIN, INSIDE = range(3)
 MOST_PROPOSITIONS = 400
 """In one text. Memory grows with the square of it."""
 
-_SENTENCE_END = re.compile(r"""[.!?\u2026]+["'\u201d\u2019)\]]*(?=\s)|\n[ \t\r]*\n""")
+# A run of stops is tried from its start alone, or the time would grow with its square.
+_SENTENCE_END = re.compile(r"""(?<![.!?\u2026])[.!?\u2026]++["'\u201d\u2019)\]]*+(?=\s)|\n[ \t\r]*\n""")
 _ABBREVIATION = re.compile(r"\b(?:[A-Za-z]|Mrs?|Ms|Dr|Prof|St|Rd|Ave|Inc|Jr|No|vs)\.$")
 
 

@@ -73,7 +73,7 @@ class Graph:
     """An exported model, with the tokenizer and metadata saved beside it."""
 
     def __init__(self, folder: Path, device: str) -> None:
-        self._folder = folder
+        self._folder = folder.absolute()
         packed = device == "cuda" and (folder / CUDA_GRAPH_FILE).is_file()
         self._session = open_session(folder / (CUDA_GRAPH_FILE if packed else GRAPH_FILE), device)
         self.device = device

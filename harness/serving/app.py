@@ -7,8 +7,9 @@ from dataclasses import asdict, dataclass
 from importlib.metadata import version
 from typing import Any
 
-from fastapi import FastAPI, Request, Response
+from fastapi import Depends, FastAPI, Request, Response
 from fastapi.exceptions import RequestValidationError
+from fastapi.security import HTTPBearer
 from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
 from starlette.concurrency import run_in_threadpool
 from starlette.exceptions import HTTPException
@@ -19,7 +20,7 @@ from harness.errors import UsageError
 from harness.registry import DISTRIBUTION
 from harness.serving import messages
 from harness.serving.batcher import Batcher, QueueFullError, Work
-from harness.serving.guard import Guard, refusal
+from harness.serving.guard import OPEN_PATHS, Guard, refusal
 from harness.serving.metrics import Measured, Metrics
 
 log = logging.getLogger(__name__)
@@ -40,28 +41,27 @@ class _Service:
 
     async def similarity(self, request: messages.SimilarityRequest) -> messages.Answers[messages.Decision]:
         """A score and a decision for each pair."""
-        name = self._choose(request.model, len(request.pairs), lambda each: each.kind == "similarity")
+        name = self._choose(request.model, lambda each: each.kind == "similarity")
         pairs = [each.pair(request.topic) for each in request.pairs]
         size = sum(len(pair.first) + len(pair.second) for pair in pairs)
         return await self._answers(name, self._systems[name].score, pairs, size)
 
     async def compress(self, request: messages.CompressRequest) -> messages.Answers[messages.Compressed]:
         """Each text's compression."""
-        name = self._choose(request.model, len(request.texts), lambda each: each.kind == "compression")
+        name = self._choose(request.model, lambda each: each.kind == "compression")
         size = sum(map(len, request.texts))
         return await self._answers(name, self._systems[name].compress, request.texts, size)
 
     async def parse(self, request: messages.ParseRequest) -> messages.Answers[messages.Parsed]:
         """Each text's propositions, with their types and links."""
-        name = self._choose(request.model, len(request.texts), lambda each: each.kind == "structure")
+        name = self._choose(request.model, lambda each: each.kind == "structure")
         comments = await run_in_threadpool(_comments, request)
         size = sum(len(each.text) for each in comments)
         return await self._answers(name, self._systems[name].parse, comments, size)
 
     async def embeddings(self, request: messages.EmbeddingsRequest) -> messages.Embeddings:
         """A unit vector for each text, as OpenAI's clients expect. `usage` counts words."""
-        texts = [request.input] if isinstance(request.input, str) else request.input
-        name = self._choose(request.model, len(texts), lambda each: each.embeds)
+        name, texts = self._choose(request.model, lambda each: each.embeds), request.input
         if not (texts and all(map(str.strip, texts))):
             raise HTTPException(422, "input: an empty text has no embedding.")
         vectors = await self._results(name, self._systems[name].embed, texts, sum(map(len, texts)))
@@ -91,10 +91,18 @@ class _Service:
         """In Prometheus's text format."""
         return Response(generate_latest(self._metrics.registry), media_type=CONTENT_TYPE_LATEST)
 
-    def _choose(self, wanted: str | None, items: int, suits: Callable[[Deployed], bool]) -> str:
-        """A request only picks among what was loaded at the start."""
-        if items > self._limits.items:
+    async def count_items(self, request: Request) -> None:
+        """Before each is validated, which for a body of tiny items would stall the server."""
+        try:
+            body = await request.json()
+        except (ValueError, RecursionError):
+            return
+        lists = [each for each in body.values() if isinstance(each, list)] if isinstance(body, dict) else []
+        if (items := max(map(len, lists), default=0)) > self._limits.items:
             raise HTTPException(422, f"There are {items:,} items, and the limit is {self._limits.items:,}.")
+
+    def _choose(self, wanted: str | None, suits: Callable[[Deployed], bool]) -> str:
+        """A request only picks among what was loaded at the start."""
         if not (able := [name for name, each in self._systems.items() if suits(each)]):
             raise HTTPException(404, "No loaded system answers this route. /info lists them.")
         if wanted is not None and wanted not in able:
@@ -131,7 +139,15 @@ def create_app(systems: Mapping[str, Deployed], limits: Limits, key: str | None)
         "/metrics": ("GET", service.metrics),
     }
     for path, (method, answer) in routes.items():
-        app.add_api_route(path, answer, methods=[method])
+        # The guard checks the key. This only declares it in the schema.
+        needs = [Depends(HTTPBearer(auto_error=False))] if key and path not in OPEN_PATHS else []
+        app.add_api_route(
+            path,
+            answer,
+            methods=[method],
+            dependencies=needs + [Depends(service.count_items)] * (method == "POST"),
+            responses={"4XX": {"model": messages.Refusal}, "5XX": {"model": messages.Refusal}},
+        )
     app.add_exception_handler(HTTPException, _refused)
     app.add_exception_handler(RequestValidationError, _invalid)
     app.add_middleware(Guard, key=key, most_bytes=limits.body_bytes)
@@ -140,7 +156,7 @@ def create_app(systems: Mapping[str, Deployed], limits: Limits, key: str | None)
 
 
 def _comments(request: messages.ParseRequest) -> list[Comment]:
-    given = [(each, None) if isinstance(each, str) else (each.text, each.spans) for each in request.texts]
+    given = [(each.text, each.model_dump()["spans"]) for each in request.texts]
     try:
         return [checked_comment(*each, f"texts.{index}") for index, each in enumerate(given)]
     except UsageError as error:
@@ -155,6 +171,10 @@ async def _invalid(request: Request, error: Any) -> Response:
     """Unlike FastAPI's own answer, this does not send the input back."""
     if "json" not in request.headers.get("content-type", "") and isinstance(error.body, bytes):
         return refusal(422, "Send JSON, with the header 'Content-Type: application/json'.")
+    if (first := error.errors()[0])["type"] == "json_invalid":
+        return refusal(
+            422, f"The body is not JSON: {first['ctx']['error']}, at character {first['loc'][-1]}."
+        )
     faults = [
         f"{'.'.join(map(str, each['loc'][1:])) or 'body'}: {each['msg']}" for each in error.errors()[:3]
     ]

@@ -19,7 +19,7 @@ class QueueFullError(Exception):
     pass
 
 
-@dataclass
+@dataclass(eq=False)
 class _Request:
     work: Work
     items: Sequence[Any]
@@ -43,7 +43,12 @@ class Batcher:
         self.waiting.append(request)
         if self._worker is None or self._worker.done():
             self._worker = asyncio.create_task(self._work_through())
-        return await asyncio.shield(request.answer)
+        try:
+            return await asyncio.shield(request.answer)
+        finally:
+            # Its client has gone.
+            if not request.answer.done() and request in self.waiting:
+                self.waiting.remove(request)
 
     async def _work_through(self) -> None:
         while self.waiting:
@@ -52,7 +57,8 @@ class Batcher:
                 await asyncio.sleep(_PAUSE)
                 if len(self.waiting) == before:
                     break
-            await self._answer(self._take())
+            if self.waiting:
+                await self._answer(self._take())
 
     def _take(self) -> list[_Request]:
         """The oldest request, and as many of its kind as fit."""

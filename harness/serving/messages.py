@@ -2,8 +2,9 @@
 
 from typing import Annotated, Any, Generic, Literal, TypeVar
 
-from pydantic import BaseModel, ConfigDict, Field, model_validator
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
 
+from harness.parsing.boundaries import MOST_PROPOSITIONS
 from harness.systems import Pair
 from harness.tables.columns import LONGEST_TEXT
 
@@ -11,32 +12,38 @@ T = TypeVar("T")
 Text = Annotated[str, Field(max_length=LONGEST_TEXT)]
 
 
-class _Request(BaseModel):
+class _Strict(BaseModel):
     model_config = ConfigDict(extra="forbid")
 
+
+class _Request(_Strict):
     model: Annotated[str, Field(max_length=200)] | None = None
     """One of the names in /info. The default is the first that can answer."""
 
 
-class TextPair(BaseModel):
-    model_config = ConfigDict(extra="forbid")
+def _or_listed(model: type[BaseModel], short: Any) -> BeforeValidator:
+    """The short form has the values alone, in order. Unlike a union, this names a fault once."""
 
+    def named(given: Any) -> Any:
+        values = [given] if isinstance(given, str) and short is Text else given
+        is_short = isinstance(values, list) and len(values) <= len(model.model_fields)
+        return dict(zip(model.model_fields, values, strict=False)) if is_short else given
+
+    return BeforeValidator(named, json_schema_input_type=model | short)
+
+
+class TextPair(_Strict):
     first: Text
     second: Text
     topic: Text | None = None
 
-    @model_validator(mode="before")
-    @classmethod
-    def _from_list(cls, given: Any) -> Any:
-        is_listed = isinstance(given, list) and len(given) in (2, 3)
-        return dict(zip(cls.model_fields, given, strict=False)) if is_listed else given
-
     def pair(self, topic: str | None) -> Pair:
-        return Pair(self.first.strip(), self.second.strip(), (self.topic or topic or "").strip() or None)
+        on = (self.topic or "").strip() or (topic or "").strip()
+        return Pair(self.first.strip(), self.second.strip(), on or None)
 
 
 class SimilarityRequest(_Request):
-    pairs: list[TextPair] = Field(description="Each may also be a list: first, second and perhaps topic.")
+    pairs: list[Annotated[TextPair, _or_listed(TextPair, tuple[Text, Text] | tuple[Text, Text, Text])]]
     topic: Text | None = None
 
 
@@ -44,22 +51,46 @@ class CompressRequest(_Request):
     texts: list[Text]
 
 
-class SpannedText(BaseModel):
-    model_config = ConfigDict(extra="forbid")
+class Span(BaseModel):
+    start: int
+    end: int
+    text: str | None = None
+    """If it is given, it is checked against the offsets."""
 
+
+Spans = Annotated[
+    list[Annotated[Span, _or_listed(Span, tuple[int, int])]],
+    Field(max_length=MOST_PROPOSITIONS, fail_fast=True),
+]
+
+
+class SpannedText(_Strict):
     text: Text
-    spans: list[tuple[int, int]] | None = None
+    spans: Spans | None = None
 
 
 class ParseRequest(_Request):
-    texts: list[SpannedText | Text]
+    texts: list[Annotated[SpannedText, _or_listed(SpannedText, Text)]]
+
+
+def _in_a_list(given: Any) -> Any:
+    return [given] if isinstance(given, str) else given
 
 
 class EmbeddingsRequest(_Request):
-    input: Text | list[Text]
+    input: Annotated[list[Text], BeforeValidator(_in_a_list, json_schema_input_type=Text | list[Text])]
     encoding_format: Literal["float", "base64"] | None = None
     dimensions: int | None = None
     user: str | None = None
+
+
+class Fault(BaseModel):
+    message: str
+    type: str
+
+
+class Refusal(BaseModel):
+    error: Fault
 
 
 class Decision(BaseModel):

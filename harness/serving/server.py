@@ -44,7 +44,8 @@ def serve(
     from harness.serving.app import Limits, create_app
 
     key = os.environ.get("HARNESS_API_KEY") if api_key is None else api_key
-    if key is not None and not key.strip():
+    # A key from a file ends in a line break, which no header can hold.
+    if key is not None and not (key := key.strip()):
         raise UsageError("The API key is empty. Give one, or leave it unset.")
     if min(max_body_bytes, max_items, max_queue) < 1:
         raise UsageError("Each limit must be at least 1.")
@@ -54,7 +55,7 @@ def serve(
         if key is None and not ipaddress.ip_address(address).is_loopback:
             log.warning("Anyone who can reach %s can use this server. Set HARNESS_API_KEY.", address)
         items = [systems] if isinstance(systems, str | Path) else systems
-        loaded = _load([str(each) for each in items], settings or {}, device, precision)
+        loaded = _load(items, settings or {}, device, precision)
         app = create_app(loaded, Limits(max_body_bytes, max_items, max_queue), key)
         config = uvicorn.Config(app, log_level="warning", timeout_graceful_shutdown=_SECONDS_TO_FINISH)
         server = uvicorn.Server(config)
@@ -86,7 +87,9 @@ def _bound(host: str, port: int) -> socket.socket:
     return listener
 
 
-def _load(items: Sequence[str], settings: Settings, device: str, precision: str) -> dict[str, Deployed]:
+def _load(
+    items: Sequence[str | Path], settings: Settings, device: str, precision: str
+) -> dict[str, Deployed]:
     registry = Registry()
     choices, broken = choose_systems(registry, items, settings)
     if broken:

@@ -45,8 +45,8 @@ def text_columns(table: Table, count: int, wanted: Sequence[str] = ()) -> list[s
     if prose and known and not set(known[0]) & set(prose):
         # Short answers under a usual name, beside longer texts: either may be meant.
         prose, known = [column for column in table.columns if column in (*prose, *known[0])], []
-    whole = [] if count > 1 and any(_is_detail(table, each) for each in table.columns) else table.columns
-    for candidates in (*(known if len(known) == 1 else ()), prose, whole):
+    every = [] if count > 1 and any(_is_detail(table, each) for each in table.columns) else table.columns
+    for candidates in (*(known if len(known) == 1 else ()), prose, every):
         if len(candidates) == count:
             log.info("Reading the texts in %s", " and ".join(map(repr, candidates)))
             return candidates

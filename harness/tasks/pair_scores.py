@@ -37,6 +37,10 @@ def pair_mark(pair: Pair) -> str:
     return digest(sorted(" ".join(text.split()) for text in (pair.first, pair.second)))[:12]
 
 
+def pair_marks(examples: Iterable[LabelledPair]) -> list[str]:
+    return sorted({pair_mark(each.pair) for each in examples})
+
+
 def is_in_sample(scorer: Any, tested: Iterable[LabelledPair], fingerprint: str) -> bool:
     """Whether the scorer came trained or tuned on any of the pairs. Its `marks` say on what."""
     marks = set(getattr(scorer, "marks", ()))

@@ -13,6 +13,8 @@ from harness.errors import UsageError
 from harness.runtime.session import Graph
 from harness.systems import Pair
 
+PairLike = Pair | Sequence[str] | Mapping[str, Any]
+
 
 class Runner:
     kind: ClassVar[str]
@@ -40,12 +42,12 @@ class Scorer(Runner, ABC):
     def threshold(self) -> float:
         return self._calibrated().threshold
 
-    def score(self, pairs: Iterable[Pair | Sequence[str]]) -> Floats:
-        """A score for each `Pair`, or tuple of two texts and perhaps a topic."""
+    def score(self, pairs: Iterable[PairLike]) -> Floats:
+        """A score for each `Pair`, or dict or tuple of `first`, `second` and perhaps `topic`."""
         given = [as_pair(each) for each in pairs]
         return self._score(given) if given else np.zeros(0)
 
-    def similar(self, pairs: Iterable[Pair | Sequence[str]]) -> NDArray[np.bool_]:
+    def similar(self, pairs: Iterable[PairLike]) -> NDArray[np.bool_]:
         given = [as_pair(each) for each in pairs]
         return self._calibrated().decide(given, self.score(given))
 
@@ -62,18 +64,28 @@ class Scorer(Runner, ABC):
     def _score(self, pairs: Sequence[Pair]) -> Floats: ...
 
 
-def as_pair(given: Pair | Sequence[str]) -> Pair:
-    if isinstance(given, Pair):
-        return given
-    if isinstance(given, str) or len(given) not in (2, 3):
+def as_pair(given: PairLike) -> Pair:
+    fields = vars(given) if isinstance(given, Pair) else given
+    parts = (
+        [fields.get(name) for name in ("first", "second", "topic")] if isinstance(fields, Mapping) else fields
+    )
+    if isinstance(parts, str) or len(parts) not in (2, 3):
         raise UsageError("Give a list of pairs, each of two texts and perhaps a topic.")
-    return Pair(*given)
+    first, second, topic = [*parts, None][:3]
+    if not (isinstance(first, str) and isinstance(second, str)):
+        raise UsageError(f"A pair needs the texts 'first' and 'second', but one is {given!r:.100}.")
+    # A data frame's empty cell is NaN.
+    is_blank = topic is None or topic != topic or not str(topic).strip()
+    return Pair(first, second, None if is_blank else str(topic).strip())
 
 
 def as_texts(given: Iterable[str]) -> list[str]:
     if isinstance(given, str):
         raise UsageError("Give a list of texts, and not one text.")
-    return list(given)
+    texts = list(given)
+    if odd := [each for each in texts if not isinstance(each, str)]:
+        raise UsageError(f"Give a list of texts, but one is {odd[0]!r:.100}.")
+    return texts
 
 
 def unit(vectors: Floats) -> Floats:

@@ -2,6 +2,7 @@ import json
 import shutil
 import subprocess
 import sys
+from dataclasses import asdict
 from pathlib import Path
 
 import numpy as np
@@ -110,6 +111,26 @@ def test_the_threshold_is_the_best_on_the_users_pairs(cli, tiny_bert):
     best = max(f1_score(similar, scores > threshold, average="macro") for threshold in scores)
     assert f1_score(similar, scores > bundle.threshold, average="macro") == pytest.approx(best)
     assert harness.run("b", task="sample").tasks["sample"].entries[0].in_sample
+
+
+def test_a_bundle_knows_its_pairs_in_another_file_and_fits_each_threshold_on_its_own_scale(tiny_bert):
+    examples = read_sample().examples
+    lines = [
+        json.dumps(asdict(each.pair) | {"label": each.similar} | ({} if n % 2 else {"topic": None}))
+        for n, each in enumerate(examples)
+    ]
+    for name, part in (("all", lines), ("fewer", lines[:-1]), ("topics", lines[1::2])):
+        Path(f"{name}.jsonl").write_text("\n".join(part))
+
+    def export(out, **source):
+        settings = {"aspect": {"encoder": "transformer", "models": tiny_bert}}
+        return harness.load(harness.export("aspect", out=out, settings=settings, **source))
+
+    assert export("a", calibrate="all.jsonl").threshold == export("b", calibrate="topics.jsonl").threshold
+    export("c", task="pairs", data="all.jsonl")
+    assert harness.run("c", task="pairs", data="fewer.jsonl").tasks["pairs:fewer"].entries[0].in_sample
+    with pytest.raises(harness.UsageError, match="Give one of them"):
+        export("d", task="sample", calibrate="all.jsonl")
 
 
 def edit(folder, **changes):

@@ -1,5 +1,9 @@
 """A bundle of each runner in each released format. Never export these again: add new ones."""
 
+import json
+import shutil
+from pathlib import Path
+
 import pytest
 
 import harness
@@ -36,3 +40,41 @@ def test_a_version_1_parser_still_parses(bundles):
     assert [each.type for each in graph.propositions] == ["testimony", "policy", "value"]
     assert graph.links == (harness.Link(2, 1, "reason"),)
     assert parser.predict([graph, empty]) == [graph, empty]
+
+
+def test_a_pair_may_be_a_dict_and_its_topic_blank(bundles):
+    bundle, (first, second) = harness.load(bundles / "matcher"), PAIRS[1]
+    forms = [{"id": 1, "second": second, "first": first}, (first, second, " "), (first, second, float("nan"))]
+    assert bundle.score(forms).tolist() == bundle.score([PAIRS[1]] * 3).tolist()
+    with pytest.raises(harness.UsageError, match="'first' and 'second'"):
+        bundle.score([{"a": first, "b": second}])
+
+
+@pytest.mark.parametrize(
+    ("runner", "part", "key", "value"),
+    [
+        ("tagger", "part", "settings", {}),
+        ("embedder", "calibration", "alpha", None),
+        ("embedder", "part", "graphs", ["encoder"]),
+        ("parser", None, "files", {}),
+    ],
+)
+def test_a_damaged_manifest_is_refused_on_loading(bundles, runner, part, key, value):
+    manifest = json.loads((path := shutil.copytree(bundles / runner, Path("b")) / "bundle.json").read_text())
+    manifest.get(part, manifest)[key] = value
+    path.write_text(json.dumps(manifest))
+    with pytest.raises(harness.HarnessError, match="damaged"):
+        harness.load("b")
+
+
+def test_a_loaded_bundle_needs_its_folder_no_more(bundles):
+    bundle = harness.load(shutil.copytree(bundles / "embedder", "b"))
+    shutil.rmtree("b")
+    assert bundle.score(PAIRS) == pytest.approx([0.908, 0.910], abs=2e-3)
+
+
+def test_a_bundle_with_a_systems_name_is_not_passed_over_in_silence(bundles, caplog):
+    shutil.copytree(bundles / "embedder", "tfidf")
+    assert harness.score(PAIRS[1:], system=Path("tfidf"))[0]["score"] == pytest.approx(0.910, abs=2e-3)
+    harness.score(PAIRS[1:], system="tfidf")
+    assert caplog.text.count("For the folder, write ./tfidf") == 1

@@ -11,6 +11,7 @@ from contextlib import contextmanager
 from itertools import pairwise
 from pathlib import Path
 
+import jsonschema
 import numpy as np
 import openai
 import pytest
@@ -36,7 +37,7 @@ def server(*words):
 @pytest.fixture(scope="module")
 def url(bundles):
     served = [bundles / name for name in ("embedder", "matcher", "tagger", "parser")]
-    with server(*served, "--api-key", "secret", "--max-body-bytes", 200_000) as (_, address):
+    with server(*served, "--api-key", "secret\n", "--max-body-bytes", 200_000) as (_, address):
         yield address
 
 
@@ -115,6 +116,9 @@ def test_only_health_and_the_schema_need_no_key(url):
         ("compress", {"texts": ["\ud83d"]}, 422, "texts.0"),
         ("similarity", {"pairs": [["one"]]}, 422, "pairs.0"),
         ("parse", {"texts": [{"text": "a", "spans": [[0, 2]]}]}, 422, "outside the text"),
+        ("parse", {"texts": [1] * 50_000}, 422, "There are 50,000 items"),
+        ("parse", {"texts": [{"text": "a", "spans": [[0, "x"]]}]}, 422, "texts.0.spans.0.end: "),
+        ("parse", {"texts": [{"text": "a", "spans": [{"start": 0, "end": 1, "text": "b"}]}]}, 422, "quotes"),
         ("v1/embeddings", {"input": ""}, 422, "empty"),
         ("v1/embeddings", {"input": "a", "dimensions": 3}, 422, "dimensions"),
     ],
@@ -123,6 +127,26 @@ def test_a_bad_request_is_refused_with_its_cause(url, route, body, status, messa
     answer = post(f"{url}/{route}", body)
     assert (answer.status_code, message in answer.json()["error"]["message"]) == (status, True)
     assert metric(url, f'harness_requests_total{{route="/{route}",status="{status}"}}') > 0
+
+
+def test_the_schema_describes_what_is_sent_and_answered(url):
+    schema = requests.get(f"{url}/openapi.json", timeout=60).json()
+    (parsed,) = post(f"{url}/parse", {"texts": [COMMENT]}).json()["results"]
+    spans = [parsed["propositions"], [[0, 5]]]
+    for route, body, status in [
+        ("/similarity", {"pairs": [["a", "b"], ["a", "b", "c"], {"first": "a", "second": "b"}]}, "200"),
+        ("/parse", {"texts": ["." * 2_000, *({"text": COMMENT, "spans": each} for each in spans)]}, "200"),
+        ("/v1/embeddings", {"input": "a"}, "200"),
+        ("/v1/embeddings", {"input": [""]}, "4XX"),
+    ]:
+        described, answer = schema["paths"][route]["post"], post(url + route, body)
+        assert (answer.ok, described["security"]) == (status == "200", [{"HTTPBearer": []}])
+        assert "422" not in described["responses"]
+        for value, part in (
+            (body, described["requestBody"]),
+            (answer.json(), described["responses"][status]),
+        ):
+            jsonschema.validate(value, schema | part["content"]["application/json"]["schema"])
 
 
 def test_a_body_without_a_length_is_bounded_too(url):
@@ -158,6 +182,9 @@ def test_a_busy_server_bounds_its_queue_merges_and_finishes_on_sigterm(plugin_fi
 
         pending = [pool.submit(ask, "wait")]
         until(lambda: metric(url, "harness_batch_requests_count") == 1)
+        with pytest.raises(requests.Timeout):
+            requests.post(f"{url}/similarity", json={"pairs": [["given up", "b"]]}, timeout=(60, 0.2))
+        until(lambda: metric(url, "harness_waiting_requests") == 0)
         pending += [pool.submit(ask, text) for text in ("a", "fault", "abc")]
         until(lambda: metric(url, "harness_waiting_requests") == 3)
         assert ask("more").status_code == 429
