@@ -27,6 +27,10 @@ def write_inputs(
     """Write what a task asks of a system, without labels, to a file or to standard output."""
     if split not in SPLITS:
         raise unknown("split", split, SPLITS)
+    if output and data and Path(output).expanduser().resolve() == Path(data).expanduser().resolve():
+        raise UsageError(
+            f"{output} is the corpus itself, whose labels would be lost. Choose another --output."
+        )
     rows = _open(load_task(Registry(), task, data_folder(data))).inputs(split)
     save(rows, list(rows[0]), "", output, None, ("jsonl", "csv", "tsv", "xlsx"))
 

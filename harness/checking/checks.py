@@ -1,7 +1,7 @@
 """The checks."""
 
 import tempfile
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
@@ -50,15 +50,13 @@ def check_plugin(name: str | Path, *, settings: Settings | None = None, device: 
         raise UsageError(f"There are settings for '{min(stray)}', which is no system of {name}.")
     environment, checks = Environment.create(registry, None, device, "fp32"), list[Check]()
     for each in found:
-        if each.kind == "system":
-            each = replace(each, value=configured(each.name, each.value, settings.get(each.name, {})))
-        elif (
+        if each.kind != "system" and (
             any((other.kind, other.name) == ("system", each.name) for other in found)
             and each.name in settings
         ):
             # The system of that name tries it, with the settings that it cannot be given alone.
             continue
-        checks += _Trial(each, environment).run()
+        checks += _Trial(each, settings.get(each.name, {}), environment).run()
     return checks
 
 
@@ -72,8 +70,12 @@ def assert_plugin(name: str | Path, *, settings: Settings | None = None, device:
 
 
 class _Trial:
-    def __init__(self, plugin: Registration, environment: Environment) -> None:
-        self._plugin, self._environment = plugin, environment
+    def __init__(self, plugin: Registration, changes: Mapping[str, object], environment: Environment) -> None:
+        self._registered, self._environment = plugin.value, environment
+        is_system = plugin.kind == "system"
+        self._plugin = (
+            replace(plugin, value=configured(plugin.name, plugin.value, changes)) if is_system else plugin
+        )
         self._kind = _BUILDS[plugin.value.kind] if plugin.kind == "system" else plugin.kind
         self._subject = SUBJECTS[self._kind]
 
@@ -122,7 +124,9 @@ class _Trial:
         system = self._plugin.value
         with tempfile.TemporaryDirectory() as folder:
             system.train(self._context(), *self._subject.examples(), Path(folder))
-            trained = configured(self._plugin.name, type(system)(), {"model": folder})
+            if not any(Path(folder).iterdir()):
+                raise HarnessError("`train` wrote nothing in its folder.")
+            trained = configured(self._plugin.name, self._registered, {"model": folder})
             first, second = (self._results(self._build(trained), self._subject.usual) for _ in range(2))
         _same(first, second, "Two loads of one folder give other results.")
         if hasattr(self._built, "fit"):

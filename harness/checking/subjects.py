@@ -70,6 +70,16 @@ def _predict(predictor: Any, graphs: Sequence[ArgumentGraph]) -> list[Any]:
     ]
 
 
+def _pairs(texts: Sequence[str]) -> list[Pair]:
+    """They share some words, each pair another share, so that a lexical scorer's faults show too."""
+    pairs = [
+        Pair(text, f"{text[: len(text) // 2]} {_TEXTS[number - 1]}", None if number % 2 else "money")
+        for number, text in enumerate(texts)
+    ]
+    empty = [Pair(text, text) for text in texts if not text.strip()]
+    return [*pairs, *empty, *(Pair(_TEXTS[0], each.first, "money") for each in empty)]
+
+
 def _token_vectors(texts: Sequence[str]) -> list[Any]:
     found = [
         np.random.default_rng(len(t)).standard_normal((1 + len(t.split()), 8), np.float32) for t in texts
@@ -101,7 +111,7 @@ SUBJECTS = {
     "structure_predictor": Subject(_predict, lambda texts: [*map(sentences, texts)], _graphs),
     "scorer": Subject(
         _score,
-        lambda texts: [Pair(text, _TEXTS[1], "money") for text in texts],
+        _pairs,
         lambda: hold_out(read_sample().examples),
     ),
 }

@@ -86,10 +86,11 @@ def leaderboard(
     data: Data = None,
 ) -> None:
     """Show a leaderboard, remove entries from it, or merge others into it."""
-    names = [name.strip() for name in select.split(",") if name.strip()]
     with clear_errors():
         if format not in FORMATS:
             raise unknown("format", format, FORMATS)
+        if (merge and (task or select or remove)) or (remove and select):
+            raise UsageError("--merge takes whole folders, and --remove only --task. Do one thing at a time.")
         if merge:
             harness.merge_results(merge, out=folder, data=data)
         if remove:
@@ -97,6 +98,10 @@ def leaderboard(
                 log.info("Removed %s %s", entry.system, entry.id)
             if task not in harness.read_leaderboard(folder).tasks:
                 task = None
+        boards = harness.read_leaderboard(folder).tasks.values()
+        # A comma may be part of a label.
+        is_whole = any(board.named(select) for board in boards)
+        names = [select] if is_whole else [name.strip() for name in select.split(",") if name.strip()]
         if format != "table":
             return typer.echo(harness.format_leaderboard(folder, format, task=task, select=names), nl=False)
         for title, board in selected(harness.read_leaderboard(folder), task, names).items():

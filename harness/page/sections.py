@@ -3,6 +3,7 @@
 import logging
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import groupby
 from pathlib import Path
 from statistics import fmean
@@ -124,9 +125,9 @@ class _Section:
         ]
         rivals = [*compressing[:1], *plain[:1]] if compressing and plain else entries[:2]
         if len(rivals) == 2:
-            flips = self.task.flips(*map(self._rows, rivals))
-            for is_first, (right, wrong) in ((True, rivals), (False, rivals[::-1])):
-                if won := [flip for flip in flips if flip.first_is_right == is_first]:
+            for right, wrong in (rivals, rivals[::-1]):
+                flips = self.task.flips(self._rows(right), self._rows(wrong))
+                if won := [flip for flip in flips if flip.first_is_right]:
                     yield self.name(right), self.name(wrong), len(won), won[:_FLIPS]
 
     def graphs(self) -> list[Any]:
@@ -139,10 +140,21 @@ class _Section:
         ]
 
     def _rows(self, entry: Entry) -> Sequence[Any]:
-        try:
-            return saved_rows(self.folder, entry)[0] if self.task else ()
-        except UsageError:
-            return ()
+        return self._intact_rows.get(entry.id, ())
+
+    @cached_property
+    def _intact_rows(self) -> dict[str, Sequence[Any]]:
+        found: dict[str, Sequence[Any]] = {}
+        if isinstance(self.task, ComparableTask):
+            for entry in self.board.entries:
+                try:
+                    self.task.evidence(rows := saved_rows(self.folder, entry)[0], "test")
+                    found[entry.id] = rows
+                except UsageError as error:
+                    log.warning(
+                        "%s %s gives no examples on %s. %s", entry.system, entry.id, self.title, error
+                    )
+        return found
 
 
 def _seconds(entry: Entry) -> float:

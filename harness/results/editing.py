@@ -8,7 +8,13 @@ from harness.corpora.source import data_folder
 from harness.errors import UsageError, unknown
 from harness.files import decode, write_atomically
 from harness.registry import Registry
-from harness.results.leaderboard import check_writable, editing, predictions_file, read_leaderboard
+from harness.results.leaderboard import (
+    check_writable,
+    editing,
+    predictions_file,
+    read_leaderboard,
+    succeeding,
+)
 from harness.results.schema import Entry, Leaderboard, TaskBoard
 from harness.selection import load_task
 from harness.statistics.comparison import ambiguous, entry_names
@@ -81,8 +87,17 @@ def merge_results(
                 board.published = [*board.published, *(p for p in theirs.published if p.name not in known)]
                 entries = {each.id: each for each in board.entries}
                 for entry in theirs.entries:
-                    if entry.id not in entries or entry.created > entries[entry.id].created:
-                        entries[entry.id], copies[title, entry.id] = entry, (source, entry)
+                    earlier = entries.get(entry.id)
+                    if earlier and earlier.predictions != entry.predictions:
+                        name = entry.label or entry.system
+                        log.warning(
+                            "%s has other results for %s on %s. The newer stand.", source, name, title
+                        )
+                    if not earlier or entry.created > earlier.created:
+                        entries[entry.id], copies[title, entry.id] = (
+                            succeeding(earlier, entry),
+                            (source, entry),
+                        )
                 board.entries = list(entries.values())
         for target, text in [_copy(source, entry, folder) for source, entry in copies.values()]:
             write_atomically(target, text)

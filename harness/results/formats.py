@@ -2,17 +2,22 @@
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
+from itertools import chain
 from pathlib import Path
 
 from harness.errors import unknown
 from harness.results.editing import selected
 from harness.results.leaderboard import read_leaderboard
-from harness.results.schema import TaskBoard
+from harness.results.schema import Entry, TaskBoard
 from harness.results.table import details, primary_interval
 from harness.tables.writing import delimited_lines, printable
 
 FORMATS = ("table", "markdown", "csv", "latex")
 TIE = "The best entry, or one that a paired test cannot tell from it."
+_FACTS = (
+    *("task", "id", "system", "label", "supervised", "shortened", "in_sample", "external", "tied_with_best"),
+    *("precision", "seeds", "published_in", "note", "command", "interval_low", "interval_high"),
+)
 _LATEX = {
     **{mark: f"\\{mark}" for mark in "&%$#_{}"},
     **{"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}", "±": r"$\pm$"},
@@ -75,6 +80,7 @@ def _cells(board: TaskBoard) -> tuple[list[str], list[list[str]], list[list[str]
         *dict.fromkeys(
             f"{each.system} is shortened: {each.shortened}." for each in board.entries if each.shortened
         ),
+        *(f"{each.name}: {each.note}" for each in board.published if each.note),
     ]
     return ["System", *metrics, f"95% interval of {board.primary_metric}"], ours, published, notes
 
@@ -113,20 +119,26 @@ def _latex(title: str, board: TaskBoard) -> Iterator[str]:
 
 def _csv(boards: Mapping[str, TaskBoard]) -> str:
     rows: list[dict[str, object]] = []
-    facts = ("id", "system", "label", "supervised", "shortened", "in_sample", "external", "tied_with_best")
     for title, board in boards.items():
         for entry in board.entries:
             low, high = primary_interval(entry, board.primary_metric) or (None, None)
+            own = {name: getattr(entry, name) for name in _FACTS if name in Entry.model_fields}
             rows.append(
-                {"task": title, **{name: getattr(entry, name) for name in (*facts, "precision", "seeds")}}
-                | {"published_in": None, "command": entry.command, "interval_low": low, "interval_high": high}
-                | entry.metrics
-                | {f"{name}_spread": value for name, value in entry.spread.items()}
+                own
+                | {"task": title, "interval_low": low, "interval_high": high}
+                | _figures(entry.metrics)
+                | _figures(entry.spread, "_spread")
             )
         rows += [
-            {"task": title, "system": p.name, "published_in": p.source, **p.metrics} for p in board.published
+            {"task": title, "system": p.name, "published_in": p.source, "note": p.note, **_figures(p.metrics)}
+            for p in board.published
         ]
-    return "".join(delimited_lines(rows, list(dict.fromkeys(name for row in rows for name in row)), ","))
+    return "".join(delimited_lines(rows, list(dict.fromkeys(chain(_FACTS, *rows))), ","))
+
+
+def _figures(metrics: Mapping[str, float], suffix: str = "") -> dict[str, float]:
+    """A metric such as `precision` must not take a fact's column."""
+    return {"metric_" * (name in _FACTS) + name + suffix: value for name, value in metrics.items()}
 
 
 def _one_line(text: str) -> str:

@@ -70,9 +70,7 @@ def save_entry(folder: Path, scorer: Task, entry: Entry, rows: Sequence[Row]) ->
                 "so this one cannot be ranked with them. Choose another --out."
             )
         earlier = next((other for other in board.entries if other.id == entry.id), None)
-        label = entry.label or (earlier.label if earlier else None)
-        extras = (earlier.model_extra or {}) if earlier else {}
-        entry = entry.model_copy(update={**extras, "predictions": predictions, "label": label})
+        entry = succeeding(earlier, entry).model_copy(update={"predictions": predictions})
         board.entries = [other for other in board.entries if other is not earlier] + [entry]
         board.shown_metrics = list(task.metrics)
         ours = {each.name for each in task.published}
@@ -82,6 +80,14 @@ def save_entry(folder: Path, scorer: Task, entry: Entry, rows: Sequence[Row]) ->
         write_atomically(folder / predictions, text)
         mark_standings(folder, board, scorer)
     return board
+
+
+def succeeding(earlier: Entry | None, entry: Entry) -> Entry:
+    """The entry, with the label and fields that the user gave to the one it replaces."""
+    if earlier is None:
+        return entry
+    extras = (earlier.model_extra or {}) | (entry.model_extra or {})
+    return entry.model_copy(update={**extras, "label": entry.label or earlier.label})
 
 
 @contextmanager

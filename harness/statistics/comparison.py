@@ -1,5 +1,6 @@
 """Two entries of a leaderboard, side by side."""
 
+import logging
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -9,9 +10,11 @@ from harness.registry import Registry
 from harness.results.leaderboard import read_leaderboard
 from harness.results.schema import Entry, TaskBoard
 from harness.selection import load_task
-from harness.statistics.resampling import Interval, intervals, p_values
+from harness.statistics.resampling import Interval, can_tell, intervals, p_values
 from harness.statistics.standings import saved_rows
 from harness.tasks.base import ComparableTask, Flip
+
+log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -57,6 +60,8 @@ def compare(
 
     rows = [saved_rows(Path(out), entry) for entry in (one, other)]
     ours, theirs = ([scorer.evidence(seed, "test") for seed in seeds] for seeds in rows)
+    if not can_tell(ours[0]):
+        log.warning("%s has too few topics or items for any difference to be significant.", task)
     bounds = intervals(ours, less=theirs)
     differences = {
         name: Difference(one.metrics[name] - other.metrics[name], bounds.get(name), p_value)

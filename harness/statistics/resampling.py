@@ -10,6 +10,7 @@ from harness.components import Floats
 
 Interval = tuple[float, float]
 
+LEVEL = 0.05
 _DRAWS = 5000
 _SWAPS = 10_000
 # Draws are made in blocks, so that a corpus of many units needs little memory.
@@ -65,6 +66,11 @@ def p_values(first: Sequence[Evidence], second: Sequence[Evidence]) -> dict[str,
         for name, gap in gaps(generator.integers(2, size=(_BLOCK, len(ours)))).items():
             as_large[name] += int((gap >= observed[name] - 1e-9).sum())
     return {name: count / (_SWAPS + 1) for name, count in as_large.items()}
+
+
+def can_tell(evidence: Evidence, comparisons: int = 1) -> bool:
+    """Whether there are enough units for any result at all to be significant."""
+    return comparisons * 2 * 0.5 ** len(evidence.units) < LEVEL
 
 
 def holm(raw: Sequence[float]) -> list[float]:

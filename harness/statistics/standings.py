@@ -6,12 +6,10 @@ from pathlib import Path
 from harness.errors import UsageError
 from harness.results.predictions import Row, read_rows
 from harness.results.schema import Entry, TaskBoard
-from harness.statistics.resampling import Evidence, holm, intervals, p_values
+from harness.statistics.resampling import LEVEL, Evidence, can_tell, holm, intervals, p_values
 from harness.tasks.base import ComparableTask, Task
 
 log = logging.getLogger(__name__)
-
-_LEVEL = 0.05
 
 
 def saved_rows(folder: Path, entry: Entry) -> list[list[Row]]:
@@ -40,7 +38,12 @@ def mark_standings(folder: Path, board: TaskBoard, task: Task) -> None:
     if len(known) < 2 or known[0][0] is not board.entries[0]:
         return
     (best, its_seeds), *others = known
+    if not can_tell(its_seeds[0], len(others)):
+        log.warning(
+            "%s has too few topics or items to tell entries apart, so no ties are marked.", task.info.name
+        )
+        return
     corrected = holm([p_values(its_seeds, seeds)[board.primary_metric] for _, seeds in others])
     best.tied_with_best = True
     for (entry, _), p_value in zip(others, corrected, strict=True):
-        entry.tied_with_best = p_value >= _LEVEL
+        entry.tied_with_best = p_value >= LEVEL

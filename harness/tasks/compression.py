@@ -1,10 +1,12 @@
 """Sentence compression, scored by the F1 of the kept words."""
 
+import logging
 import re
 from collections import Counter
 from collections.abc import Callable, Sequence
 from pathlib import Path
 from statistics import fmean
+from typing import Any
 
 import numpy as np
 
@@ -21,6 +23,8 @@ from harness.tasks.base import Flip, Predictions, TaskInfo, TrainingData, remark
 from harness.tasks.given import by_id, listed
 from harness.tasks.metrics import f1, f1_of_counts
 from harness.words import align
+
+log = logging.getLogger(__name__)
 
 
 def word_counts(compression: str, reference: str) -> tuple[int, int, int]:
@@ -70,10 +74,20 @@ class CompressionTask:
     def rows_from(self, given: Sequence[Row], split: str) -> list[Row]:
         """Each has its `compression` as text, or its `kept` spans."""
         items, rows = self._items(split), []
+        aligned = written = 0
         for id_, (item, row) in enumerate(zip(items, by_id(given, range(len(items))), strict=True)):
-            is_written = isinstance(row.get("compression"), str)
-            kept = align(item.sentence, row["compression"]) if is_written else listed(row, "kept")
+            if isinstance(text := row.get("compression"), str):
+                kept: Sequence[Any] = align(item.sentence, text)
+                shared, words, _ = word_counts(text, item.sentence)
+                aligned, written = aligned + shared, written + words
+            else:
+                kept = listed(row, "kept")
             rows.append({"split": split, "id": id_, "kept": kept})
+        if aligned < written:
+            share = f"{1 - aligned / written:.1%} of the words in the answers are not in their sentences"
+            if aligned < written / 2:
+                raise UsageError(f"{share}. Are these the answers to the {split} inputs, and nothing else?")
+            log.warning("%s. They are left out, and do not count against the score.", share)
         return [row | {"kept": kept} for row, (_, kept) in zip(rows, self._saved(rows, split), strict=True)]
 
     def score(self, rows: Sequence[Row], split: str) -> Scores:

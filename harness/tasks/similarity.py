@@ -1,5 +1,6 @@
 """The UKP ASPECT protocol: tune on a fold's dev topics, and score each of its test topics apart."""
 
+import logging
 from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
@@ -19,6 +20,8 @@ from harness.tasks.base import Flip, Predictions, TaskInfo, TrainingData, concat
 from harness.tasks.given import score_rows
 from harness.tasks.metrics import Booleans, f_scores, mean_metrics, roc_auc, spearman
 from harness.tasks.pair_scores import Grid, is_in_sample, is_supervised, saved_scores, score_pairs
+
+log = logging.getLogger(__name__)
 
 THRESHOLDS = np.arange(20) / 20
 
@@ -109,6 +112,8 @@ class SimilarityTask:
 
     def join(self, folds: Sequence[_Outcome], split: str) -> Predictions:
         whole, details = concatenated([each.predictions for each in folds]), dict[str, Any]()
+        if fault := _off_the_grid(whole.rows):
+            log.warning("%s Until then, read auc and exact_f_mean.", fault)
         if len(folds[0].candidates) > 1:
             details["sweep"] = self._sweep([each.candidates for each in folds], split)
         if isinstance(threshold := folds[-1].own_threshold, float):
@@ -126,10 +131,8 @@ class SimilarityTask:
             for part in dict.fromkeys(("dev", split))
             for row in score_rows(given, number, part, self._ids(getattr(fold, part)))
         ]
-        if (highest := max(row["score"] for row in rows)) > 1.001:
-            raise UsageError(
-                f"Thresholds are sought between 0 and 1, but a score is {highest:g}. Rescale them."
-            )
+        if fault := _off_the_grid(rows):
+            raise UsageError(fault)
         return rows
 
     def score(self, rows: Sequence[Row], split: str) -> Scores:
@@ -267,6 +270,16 @@ class SimilarityTask:
 
     def _saved(self, rows: Sequence[Row], number: int, part: str) -> ScoresById:
         return saved_scores(rows, number, part, self._ids(getattr(self._folds[number], part)))
+
+
+def _off_the_grid(rows: Sequence[Row]) -> str | None:
+    """A cosine may be negative, but log-probabilities and percentages leave no threshold that works."""
+    low, high = (extreme(row["score"] for row in rows) for extreme in (min, max))
+    if high > 1.001 or low < (-1.001 if high > 0 else 0):
+        return (
+            f"Thresholds are sought between 0 and 1, but scores run from {low:g} to {high:g}. Rescale them."
+        )
+    return None
 
 
 def _evidence(by_fold: Sequence[ByTopic]) -> Evidence:

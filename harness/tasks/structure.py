@@ -65,6 +65,10 @@ class StructureTask:
             {"split": split, "id": id_, **{name: listed(row, name) for name in ("propositions", "links")}}
             for id_, row in zip(ids, by_id(given, ids), strict=True)
         ]
+        corpus = self._corpus
+        known = {link.type for graph in (*corpus.train, *corpus.test) for link in graph.links} - {None}
+        for row in rows:
+            _check_links(row, sorted(map(str, known)))
         return [_row(graph, split) for graph in self._saved(rows, split)]
 
     def beside_gold(self, rows: Sequence[Row]) -> list[tuple[ArgumentGraph, ArgumentGraph]]:
@@ -134,6 +138,15 @@ def _flips(gold: ArgumentGraph, ours: ArgumentGraph, theirs: ArgumentGraph) -> I
         if first != second and right in (first, second):
             wrong = second if first == right else first
             yield Flip(f"Comment {gold.id}: this is {right}, and not {wrong}.", [text], first == right)
+
+
+def _check_links(row: Row, types: Sequence[str]) -> None:
+    for link in row["links"]:
+        if not (isinstance(link, dict) and all(type(link.get(end)) is int for end in ("source", "target"))):
+            raise UsageError(f"The id {row['id']} has a link without whole numbers as its source and target.")
+        if link.get("type") not in (None, *types):
+            allowed = " or ".join(["none", *types])
+            raise UsageError(f"The id {row['id']} has the link type {link['type']!r:.60}. Give {allowed}.")
 
 
 def _row(graph: ArgumentGraph, split: str) -> Row:

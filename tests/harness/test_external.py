@@ -42,6 +42,42 @@ def test_written_compressions_are_aligned(cli, compression_data):
     assert [board.entries[0].metrics["word_f1"] for board in result.tasks.values()] == [100]
 
 
+@pytest.mark.parametrize(("answer", "status"), [("Sure: {}", 0), ("Sorry, I cannot", 2)])
+def test_words_that_alignment_drops_are_reported(cli, compression_data, answer, status):
+    given = inputs(cli, "compression", "--data", compression_data)
+    write({"id": row["id"], "compression": answer.format(row["sentence"])} for row in given)
+    done = cli(
+        "run", "--task=compression", "--data", compression_data, "--predictions=mine.jsonl", "--name=a"
+    )
+    assert done.exit_code == status
+    assert f"{100.0 if status else 12.5}% of the words" in done.stderr
+
+
+@pytest.mark.parametrize(
+    "link", [{"source": "1"}, {"type": ["reason"]}, {"type": 1}, {"type": "a quotation"}]
+)
+def test_a_faulty_link_is_named_by_its_id(cli, cdcp_data, link):
+    given = inputs(cli, "cdcp", "--data", cdcp_data)
+    write(row | {"links": [{"source": 1, "target": 0} | link]} for row in given)
+    with pytest.raises(harness.UsageError, match="The id test00 has"):
+        harness.run(task="cdcp", data=cdcp_data, predictions="mine.jsonl", name="mine")
+
+
+def test_few_topics_mark_no_ties_and_their_file_is_not_overwritten(cli):
+    rows = [{"first": f"a {n}", "second": f"b {n}", "topic": n % 5, "label": n % 2} for n in range(50)]
+    Path("own.jsonl").write_text(corpus := "\n".join(map(json.dumps, rows)))
+    assert cli("data", "--inputs", "pairs", "--data", "own.jsonl", "--output", "./own.jsonl").exit_code == 2
+    assert Path("own.jsonl").read_text() == corpus
+    for name, shift in (("right, always", 0), ("wrong", 1)):
+        write({"id": n, "score": (n + shift) % 2} for n in range(50))
+        (board,) = harness.run(
+            task="pairs", data="own.jsonl", predictions="mine.jsonl", name=name
+        ).tasks.values()
+    assert board.entries[0].tied_with_best is None
+    assert "too few topics" in cli("compare", "right, always", "wrong", "--data", "own.jsonl").stderr
+    assert cli("leaderboard", "--select", "right, always").exit_code == 0
+
+
 def test_graphs_are_scored_and_no_text_is_saved(cli, cdcp_data):
     given = inputs(cli, "cdcp", "--data", cdcp_data)
     assert {key for row in given for each in row["propositions"] for key in each} == {"start", "end"}
@@ -65,6 +101,7 @@ def test_graphs_are_scored_and_no_text_is_saved(cli, cdcp_data):
         (lambda rows: [{"id": 0, "score": "high"}, *rows[1:]], "has 'high'"),
         (lambda rows: [{"id": 0, "score": float("nan")}, *rows[1:]], "needs a number"),
         (lambda rows: [{"id": 0, "score": 5}, *rows[1:]], "Rescale"),
+        (lambda rows: [row | {"score": -0.5} for row in rows], "Rescale"),
     ],
 )
 def test_faulty_predictions_are_refused(cli, change, message):

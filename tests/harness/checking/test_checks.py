@@ -58,22 +58,49 @@ def test_what_is_saved_must_be_what_was_learnt(plugin_file, saved, checks):
                 self.level = sum(each.similar for each in train) / len(train)
 
             def score(self, pairs):
-                return [self.level] * len(pairs)
+                return [self.level * self.times] * len(pairs)
 
             def save(self, folder):
                 (folder / "level").write_text(str({saved}))
 
         class Mine(harness.System):
             model: str | None = None
+            times: float = 1
 
             def build(self, context):
-                scorer = Scorer()
+                (scorer := Scorer()).times = self.times
                 scorer.level = self.model and float(Path(self.model, "level").read_text())
                 return scorer
 
             def train(self, context, train, dev, folder):
                 (scorer := Scorer()).fit(train, dev)
                 scorer.save(folder)
+
+        @harness.hookimpl
+        def register_systems(register):
+            register("mine", Mine(times=2))
+    """
+    assert failed(plugin_file(code)) == checks
+
+
+@pytest.mark.parametrize(
+    ("scores", "checks"),
+    [
+        ("shared / np.maximum(all_words, 1)", set()),
+        ("shared / max(shared.max(), 1)", {"batch independence"}),
+        ("[int(a) / int(b) for a, b in zip(shared, all_words)]", {"empty text"}),
+    ],
+)
+def test_a_lexical_scorers_faults_show(plugin_file, scores, checks):
+    code = f"""
+        class Mine(harness.System):
+            def build(self, context):
+                return self
+
+            def score(self, pairs):
+                sets = [(set(p.first.split()), set(p.second.split())) for p in pairs]
+                shared, all_words = np.array([(len(a & b), len(a | b)) for a, b in sets]).T
+                return {scores}
 
         @harness.hookimpl
         def register_systems(register):

@@ -78,3 +78,29 @@ def test_a_paper_s_table_cites_and_marks():
     assert all(
         each in table for each in ("published (Bao et al. 2021)", "supervised", "plba is shortened: epochs 6")
     )
+
+
+def test_published_notes_and_a_metric_with_a_facts_name_are_kept():
+    results = Path(__file__).parents[3] / "benchmarks" / "results"
+    board = harness.read_leaderboard(results).tasks["compression"]
+    ours, *_, theirs = csv.DictReader(
+        io.StringIO(harness.format_leaderboard(results, "csv", task="compression"))
+    )
+    assert (ours["precision"], float(ours["metric_precision"])) == (
+        "fp32",
+        board.entries[0].metrics["precision"],
+    )
+    assert theirs["note"] == board.published[-1].note
+    assert theirs["note"] in harness.format_leaderboard(results, task="compression")
+
+
+def test_a_merge_keeps_a_label_and_says_what_it_replaces(folders, caplog):
+    board = json.loads((path := Path("here/leaderboard.json")).read_text())
+    newer = shutil.copytree("here", Path("newer"))
+    (entry,) = board["tasks"]["sample"]["entries"]
+    (newer / entry["predictions"]).rename(newer / "other.jsonl")
+    entry |= {"label": None, "created": "2999", "predictions": "other.jsonl"}
+    (newer / path.name).write_text(json.dumps(board))
+    harness.merge_results([newer], out="here")
+    assert [(each.label, each.created) for each in entries("here")] == [(LABEL, "2999")]
+    assert "other results for random" in caplog.text
