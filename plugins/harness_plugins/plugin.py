@@ -3,7 +3,7 @@
 from collections.abc import Callable
 
 from harness import Compressor, Encoder, Pooler, System, hookimpl
-from harness_plugins.aspect import Aspect, AspectTuned
+from harness_plugins.aspect.systems import Aspect, AspectTuned
 from harness_plugins.bart.compressor import Bart
 from harness_plugins.bart.system import BartSystem
 from harness_plugins.baselines import Random, Tfidf

@@ -1,9 +1,15 @@
+import random
+from itertools import pairwise, permutations, product
+
 import numpy as np
 import pytest
+from sklearn.metrics import roc_auc_score
 
 import harness
 from harness import LabelledPair, Pair
 from harness.corpora.aspect import read_sample
+from harness_plugins.aspect.learner import _coverage
+from harness_plugins.aspect.network import LearntMatcher
 
 
 @pytest.fixture
@@ -27,12 +33,46 @@ def test_an_empty_text_is_like_nothing(build):
     assert build("aspect").score([Pair("", "cost"), Pair("wind", "wind", "wind")]).tolist() == [0, 0]
 
 
-def test_the_tuned_system_learns_whatever_the_labels_say(build):
-    alike, unlike = Pair("birds", "birds", "wind"), Pair("birds", "cost", "wind")
-    for usual in (True, False):
-        scorer = build("aspect_tuned")
-        scorer.fit([LabelledPair(alike, usual, 0), LabelledPair(unlike, not usual, 0)] * 5, [])
-        assert (scorer.score([alike, unlike]) > 0.5).tolist() == [usual, not usual]
+@pytest.fixture
+def tuned(tiny_bert):
+    return lambda **more: harness.build(
+        "aspect_tuned", settings={"aspect_tuned": {"model": tiny_bert, **more}}
+    )
+
+
+@pytest.mark.parametrize("usual", [True, False])
+def test_the_tuned_system_learns_whatever_the_labels_say(tuned, usual):
+    alike, unlike = Pair("people", "people", "school"), Pair("people", "money", "school")
+    (scorer := tuned()).fit([LabelledPair(alike, usual, 0), LabelledPair(unlike, not usual, 0)] * 5, [])
+    assert (scorer.score([alike, unlike]) > 0.5).tolist() == [usual, not usual]
+
+
+def test_the_tuned_system_learns_which_words_count(tuned):
+    """Every pair shares one word, but only sharing a noun makes it similar."""
+    nouns, others = ["money", "people", "shops", "school"], ["often", "simply", "already", "because"]
+    examples = [
+        LabelledPair(Pair(*(" ".join(each) for each in texts)), similar, similar)
+        for (a, b), (c, d) in product(permutations(nouns, 2), permutations(others, 2))
+        for texts, similar in ((((a, c), (a, d)), True), (((a, c), (b, c)), False))
+    ]
+    random.Random(0).shuffle(examples)
+    (scorer := tuned(rate=1e-2)).fit(examples[:200], [])
+    pairs, labels = zip(*((each.pair, each.similar) for each in examples[200:]), strict=True)
+    assert roc_auc_score(labels, scorer.score(pairs)) > 0.99
+    for matcher, layer in zip(scorer._matchers, scorer._layers(pairs), strict=True):
+        assert roc_auc_score(labels, matcher(layer, pairs)) > 0.99
+
+
+def test_an_untrained_matcher_is_the_plain_one(context_for, tiny_bert, sentences):
+    encode = context_for().encoder("transformer", tiny_bert).encode
+    pairs = [Pair(*each, topic) for each in pairwise(["", *sentences[:6]]) for topic in (None, "money")]
+    layer = dict(zip(texts := ["", "money", *sentences[:6]], encode(texts), strict=True))
+    expected = harness.match_tokens(encode, pairs)[:, 1:].mean(axis=1)
+    assert _coverage(LearntMatcher(32, 0.5), layer, pairs) == pytest.approx(expected, abs=1e-5)
+
+
+def test_the_tuned_system_keeps_the_plugin_contract(tiny_bert):
+    harness.assert_plugin("aspect_tuned", settings={"aspect_tuned": {"model": tiny_bert}})
 
 
 def test_a_score_does_not_depend_on_its_batch(tiny_bert):

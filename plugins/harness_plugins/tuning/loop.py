@@ -35,9 +35,9 @@ def fine_tune(
     *,
     rate: float,
     seed: int,
-    checkpoint: Path,
+    checkpoint: Path | None = None,
 ) -> None:
-    """Take a step for each batch, on the weights that require gradients."""
+    """Take a step for each batch, on the weights that require gradients. A short run needs no checkpoint."""
     weights = {name: each for name, each in network.named_parameters() if each.requires_grad}
     optimiser = torch.optim.AdamW(
         [
@@ -47,7 +47,7 @@ def fine_tune(
         fused=True,
     )
     first = 0
-    if saved := load_checkpoint(checkpoint):
+    if checkpoint and (saved := load_checkpoint(checkpoint)):
         first, groups = int(saved[0]), saved[1]
         network.load_state_dict(groups["weights"], strict=False)
         restore_optimiser(optimiser, groups["optimiser"])
@@ -67,7 +67,7 @@ def fine_tune(
         nn.utils.clip_grad_norm_(weights.values(), 1.0)
         optimiser.step()
         optimiser.zero_grad()
-        if step % _STEPS_BETWEEN_CHECKPOINTS == 0 or step == len(batches):
+        if checkpoint and (step % _STEPS_BETWEEN_CHECKPOINTS == 0 or step == len(batches)):
             save_checkpoint(
                 checkpoint, str(step), {"weights": weights, "optimiser": optimiser_state(optimiser)}
             )
