@@ -64,8 +64,8 @@ def find_separator(lines: Lines, candidates: str, wanted: Collection[str]) -> st
     """The one that gives most rows the same number of cells. None if the file is a single column."""
     if declared := _DECLARATION.fullmatch(next(lines(), "")):
         return declared[1]
-    if not set(first := next(lines(), "")) & set(SEPARATORS) and named_header([[first]], wanted) == 0:
-        return None
+    first = next(lines(), "")
+    has_one_name = not set(first) & set(SEPARATORS) and named_header([[first]], wanted) == 0
     found = []
     for separator in candidates:
         for quoted in (True, False):
@@ -76,7 +76,8 @@ def find_separator(lines: Lines, candidates: str, wanted: Collection[str]) -> st
                 if quoted or separator == "\t":
                     found.append((named, count / len(rows), -candidates.index(separator), width, separator))
     named, share, *_, separator = max(found, default=(False, 0.0, 0, 0, ""))
-    return separator if named or (share > 0.6 and not _is_punctuation(lines, separator)) else None
+    is_regular = share > 0.6 and not has_one_name and not _is_punctuation(lines, separator)
+    return separator if named or is_regular else None
 
 
 def _is_punctuation(lines: Lines, mark: str) -> bool:

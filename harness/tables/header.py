@@ -38,10 +38,13 @@ def named_header(rows: Rows, wanted: Collection[str]) -> int | None:
     """The row that has the user's names, or usual ones."""
     if (index := wanted_header(rows, wanted)) is not None:
         return index
-    for index, row in enumerate(rows[:_MOST_TITLE_ROWS]):
-        if usual_names(row) and (_is_below_title(rows, index) if index else not _is_data(row)):
-            return index
-    return None
+    found = [
+        index
+        for index, row in enumerate(rows[:_MOST_TITLE_ROWS])
+        if usual_names(row) and (_is_below_title(rows, index) if index else not _is_data(row))
+    ]
+    # A lone "Feedback" above a wider header is a title.
+    return min(found, key=lambda index: _filled(rows[index]) == 1, default=None)
 
 
 def column_names(header: Sequence[str], width: int) -> list[str]:

@@ -7,6 +7,7 @@ read again row by row, so memory does not grow with it.
 import json
 import logging
 import os
+import re
 import shutil
 import sys
 import tempfile
@@ -34,6 +35,7 @@ Source = str | Path | Iterable[str | Sequence[str] | Mapping[str, Any]]
 """A file, `-` for standard input, or rows: texts, tuples, dicts or a data frame."""
 
 _SAMPLE = 200
+_FENCE = re.compile(r"```\w*\s*")
 _NOT_TEXT = {
     b"\xd0\xcf\x11\xe0": "an old Excel or Word file, or a locked one. Save it as .xlsx or .csv",
     b"%PDF": "a PDF. Save its text as .txt or .csv",
@@ -113,9 +115,16 @@ def _from_file(path: Path, name: str, wanted: Collection[str], texts: int) -> Ta
                 raise UsageError(f"it is {what}")
         if magic == b"PK\x03\x04":
             return _from_cells(name, sheet_reader(path, wanted), wanted)
-        return _from_text(name, read_lines(path), path.suffix.lower(), wanted, texts)
+        return _from_text(name, _unfenced(read_lines(path)), path.suffix.lower(), wanted, texts)
     except UsageError as error:
         raise UsageError(f"{name} cannot be read: {error}.") from error
+
+
+def _unfenced(lines: Lines) -> Lines:
+    """A language model's answer often comes as a block of Markdown code."""
+    if not _FENCE.fullmatch(next(lines(), "")):
+        return lines
+    return lambda: ("\n" if _FENCE.fullmatch(line) else line for line in lines())
 
 
 def _from_text(name: str, lines: Lines, suffix: str, wanted: Collection[str], texts: int) -> Table:
