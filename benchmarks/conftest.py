@@ -1,12 +1,15 @@
 """The benchmarks' options, and the summary that follows their timings."""
 
 import contextlib
+import time
+from collections import deque
 
 import pytest
 
 from workloads import TINY, Models, Workloads
 
 FIGURES = pytest.StashKey[dict]()
+TURNS = 10
 RATIOS = {
     "fp32 against sentence-transformers": ("bert_mean fp32", "sentence-transformers"),
     "int8 against sentence-transformers": ("bert_mean int8", "sentence-transformers"),
@@ -31,7 +34,7 @@ RATIOS = {
 def pytest_addoption(parser):
     parser.addoption("--system", default="reweighted", help="For latency, throughput, start and memory.")
     parser.addoption("--limit", type=int, help="At most so many sentences and comments.")
-    parser.addoption("--rounds", type=int, default=1, help="Passes over the sentences. The fastest counts.")
+    parser.addoption("--rounds", type=int, default=1, help="Passes over the sentences, which are averaged.")
     parser.addoption("--tiny", action="store_true", help="Use the tests' tiny models.")
     parser.addoption("--fastembed", help="The Python of an environment that has fastembed.")
     parser.addoption("--budget-factor", type=float, default=1.0, help="Multiplies every budget.")
@@ -72,8 +75,37 @@ def rate(pytestconfig, benchmark, note):
     def measure(name, run, items, once=False):
         result = benchmark.pedantic(run, rounds=1 if once else pytestconfig.getoption("rounds"))
         if benchmark.enabled:
-            note(f"{name}, per second", items / benchmark.stats["min"])
+            note(f"{name}, per second", items / benchmark.stats["mean"])
         return result
+
+    return measure
+
+
+@pytest.fixture
+def rates(pytestconfig, benchmark, note):
+    """Times contenders in turn on each tenth of the items, and gives each one's results.
+
+    A shared machine's speed drifts by more than the gaps to be measured. Taking turns, all drift alike.
+    """
+
+    def measure(contenders, items):
+        size, seconds = -(-len(items) // TURNS), dict.fromkeys(contenders, 0.0)
+
+        def one_pass():
+            results, order = {name: [] for name in contenders}, deque(contenders)
+            for start in range(0, len(items), size):
+                for name in order:
+                    started = time.perf_counter()
+                    results[name].extend(contenders[name](items[start : start + size]))
+                    seconds[name] += time.perf_counter() - started
+                order.rotate()
+            return results
+
+        results = benchmark.pedantic(one_pass, rounds=(rounds := pytestconfig.getoption("rounds")))
+        for name in contenders:
+            assert len(results[name]) == len(items)
+            note(f"{name}, per second", rounds * len(items) / seconds[name])
+        return results
 
     return measure
 

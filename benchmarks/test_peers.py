@@ -2,6 +2,8 @@
 
 import json
 import subprocess
+from functools import partial
+from itertools import product
 from pathlib import Path
 
 import numpy as np
@@ -18,45 +20,27 @@ from harness_exports.exporter import OnnxExporter
 from harness_plugins.bart.graphs import bart_blueprint
 
 
-@pytest.fixture(scope="module")
-def vectors():
-    """Those of the float32 pass, for the others to be compared with."""
-    return {}
+def test_bert(rates, note, work):
+    # By length, as every contender would sort them, so that taking turns costs no padding.
+    texts, contenders = sorted(work.sentences, key=len), {}
+    for system, precision in product(("bert_mean", "reweighted"), ("fp32", "int8")):
+        contenders[f"{system} {precision}"] = harness.load(work.bundle(system, precision), device="cpu").embed
+    key = digest("stock int8", str(Path(work.models.bert).resolve()), peers.onnxruntime.__version__)
+    folder = cached_folder("benchmarks", key, lambda new: peers.stock_int8(work.models.bert, new))
+    for name, peer in {
+        "sentence-transformers": peers.sentence_transformers(work.models.bert),
+        "stock int8": peers.stock_int8(work.models.bert, folder),
+    }.items():
+        note(f"{name}, best batch size", size := peers.at_best_batch_size(peer, texts)[1])
+        contenders[name] = partial(peer, size=size)
 
-
-def note_agreement(note, name, ours, vectors):
-    if "fp32" in vectors:
-        cosines = (ours * vectors["fp32"]).sum(axis=1)
+    vectors = {name: np.array(each) for name, each in rates(contenders, texts).items()}
+    for name in ("bert_mean int8", "sentence-transformers", "stock int8"):
+        cosines = (vectors[name] * vectors["bert_mean fp32"]).sum(axis=1)
         note(f"{name}, mean cosine to float32", cosines.mean())
         note(f"{name}, worst cosine to float32", cosines.min())
-
-
-def test_bert_mean(rate, note, work, precision, vectors):
-    bundle, texts = harness.load(work.bundle("bert_mean", precision), device="cpu"), work.sentences
-    alone = np.vstack([bundle.embed([text]) for text in texts[:20]])
-    vectors[precision] = rate(f"bert_mean {precision}", lambda: bundle.embed(texts), len(texts))
-    if precision == "int8":
-        note_agreement(note, "int8", vectors[precision], vectors)
-        note("int8, largest change with the batch", np.abs(alone - vectors[precision][:20]).max())
-
-
-def test_reweighted(rate, work, precision):
-    bundle, texts = harness.load(work.bundle("reweighted", precision), device="cpu"), work.sentences
-    bundle.embed(texts[:20])
-    assert len(rate(f"reweighted {precision}", lambda: bundle.embed(texts), len(texts))) == len(texts)
-
-
-@pytest.mark.parametrize("name", ["sentence-transformers", "stock int8"])
-def test_embedding_peer(rate, note, work, vectors, name):
-    if name == "stock int8":
-        key = digest(name, str(Path(work.models.bert).resolve()), peers.onnxruntime.__version__)
-        folder = cached_folder("benchmarks", key, lambda new: peers.stock_int8(work.models.bert, new))
-        peer = peers.stock_int8(work.models.bert, folder)
-    else:
-        peer = peers.sentence_transformers(work.models.bert)
-    run, size = peers.at_best_batch_size(peer, work.sentences)
-    note(f"{name}, best batch size", size)
-    note_agreement(note, name, rate(name, run, len(work.sentences)), vectors)
+    alone = np.vstack([contenders["bert_mean int8"]([text]) for text in texts[::100]])
+    note("int8, largest change with the batch", np.abs(alone - vectors["bert_mean int8"][::100]).max())
 
 
 @pytest.mark.parametrize("name", ["BART in torch", "BART then BERT in torch"])
@@ -80,16 +64,16 @@ def test_bart(rate, work):
     assert len(written) == len(texts)
 
 
-@pytest.mark.parametrize("name", ["plba_fast in torch", "plba_fast int8"])
-def test_parser(rate, note, work, name):
-    if "torch" in name:
-        parser = peers.torch_parser(work.models.settings["plba_fast"])
-    else:
-        parser = harness.load(work.bundle("plba_fast", "int8"))
-    parser.predict(work.comments[:2])
-    parsed = rate(name, lambda: parser.predict(work.comments), len(work.comments))
-    if any(each.links for each in work.comments):
-        note(f"{name}, link F1", harness.graph_f1(parsed, work.comments)[0])
+def test_parser(rates, note, work):
+    parsers = {
+        "plba_fast in torch": peers.torch_parser(work.models.settings["plba_fast"]).predict,
+        "plba_fast int8": harness.load(work.bundle("plba_fast", "int8")).predict,
+    }
+    for predict in parsers.values():
+        predict(work.comments[:2])
+    for name, parsed in rates(parsers, work.comments).items():
+        if any(each.links for each in work.comments):
+            note(f"{name}, link F1", harness.graph_f1(parsed, work.comments)[0])
 
 
 def test_minilm(rate, work):
