@@ -8,8 +8,8 @@ from sklearn.metrics import roc_auc_score
 import harness
 from harness import LabelledPair, Pair
 from harness.corpora.aspect import read_sample
-from harness_plugins.aspect.learner import _coverage
 from harness_plugins.aspect.network import LearntMatcher
+from harness_plugins.aspect.scoring import coverage
 
 
 @pytest.fixture
@@ -36,7 +36,7 @@ def test_an_empty_text_is_like_nothing(build):
 @pytest.fixture
 def tuned(tiny_bert):
     return lambda **more: harness.build(
-        "aspect_tuned", settings={"aspect_tuned": {"model": tiny_bert, **more}}
+        "aspect_tuned", settings={"aspect_tuned": {"encoder_model": tiny_bert, **more}}
     )
 
 
@@ -59,8 +59,8 @@ def test_the_tuned_system_learns_which_words_count(tuned):
     (scorer := tuned(rate=1e-2)).fit(examples[:200], [])
     pairs, labels = zip(*((each.pair, each.similar) for each in examples[200:]), strict=True)
     assert roc_auc_score(labels, scorer.score(pairs)) > 0.99
-    for matcher, layer in zip(scorer._matchers, scorer._layers(pairs), strict=True):
-        assert roc_auc_score(labels, matcher(layer, pairs)) > 0.99
+    for matcher, layer in zip(scorer._ensemble.matchers, scorer._reader.layers(pairs), strict=True):
+        assert roc_auc_score(labels, matcher.logit(coverage(matcher, layer, pairs))) > 0.99
 
 
 def test_an_untrained_matcher_is_the_plain_one(context_for, tiny_bert, sentences):
@@ -68,11 +68,26 @@ def test_an_untrained_matcher_is_the_plain_one(context_for, tiny_bert, sentences
     pairs = [Pair(*each, topic) for each in pairwise(["", *sentences[:6]]) for topic in (None, "money")]
     layer = dict(zip(texts := ["", "money", *sentences[:6]], encode(texts), strict=True))
     expected = harness.match_tokens(encode, pairs)[:, 1:].mean(axis=1)
-    assert _coverage(LearntMatcher(32, 0.5), layer, pairs) == pytest.approx(expected, abs=1e-5)
+    assert coverage(LearntMatcher(32), layer, pairs).numpy() == pytest.approx(expected, abs=1e-5)
 
 
 def test_the_tuned_system_keeps_the_plugin_contract(tiny_bert):
-    harness.assert_plugin("aspect_tuned", settings={"aspect_tuned": {"model": tiny_bert}})
+    harness.assert_plugin("aspect_tuned", settings={"aspect_tuned": {"encoder_model": tiny_bert}})
+
+
+def test_a_trained_one_scores_new_pairs_with_its_own_threshold(tiny_bert, caplog):
+    settings = {"aspect_tuned": {"encoder_model": tiny_bert, "epochs": 1}}
+    folder = harness.train("aspect_tuned", out="mine", task="sample", settings=settings)
+    pairs, threshold = (
+        [each.pair for each in read_sample().examples],
+        harness.build(folder).calibration.threshold,
+    )
+    rows = harness.score(pairs, system=folder)
+    assert [row["similar"] for row in rows] == [row["score"] > threshold for row in rows]
+    assert "threshold" not in caplog.text
+    assert len(harness.score([("money", "people")], system=folder)) == 1
+    assert "learnt from pairs with topics" in caplog.text
+    assert harness.run("mine", task="sample").tasks["sample"].entries[0].in_sample
 
 
 def test_a_score_does_not_depend_on_its_batch(tiny_bert):

@@ -40,3 +40,8 @@ def test_a_version_1_boundary_tagger_still_finds_spans_in_the_parsers_pass(monke
 def test_a_version_1_cross_encoder_still_scores():
     pairs = [Pair("people often money", "shops school"), Pair("children", "simply children already")]
     assert harness.build("./bert_cross").score(pairs) == pytest.approx([0.36837, 0.37363], abs=1e-4)
+
+
+def test_a_version_1_matcher_still_scores():
+    pairs = [Pair("people often money", "shops school", "money"), Pair("children", "simply children already")]
+    assert harness.build("./aspect_tuned").score(pairs) == pytest.approx([0.83698, 0.08568], abs=1e-4)

@@ -8,18 +8,36 @@ from torch import Tensor, nn
 _BOTTLENECK = 64
 
 
+class Line(nn.Module):
+    """The logit of a logistic regression, which is fitted apart and has no gradient."""
+
+    weights: Tensor
+    bias: Tensor
+
+    def __init__(self, inputs: int) -> None:
+        super().__init__()
+        self.register_buffer("weights", torch.zeros(inputs))
+        self.register_buffer("bias", torch.tensor(0.0))
+
+    def forward(self, features: Tensor) -> Tensor:
+        return features.reshape(-1, len(self.weights)) @ self.weights + self.bias
+
+
 class LearntMatcher(nn.Module):
     """Untrained, it gives what `aspect` does. So a small corpus need teach only the difference."""
 
-    def __init__(self, width: int, size: float) -> None:
-        """`size` is the root mean square of the vectors' entries, which differs much between layers."""
+    size: Tensor
+    """The root mean square of the vectors' entries, which differs much between layers."""
+
+    def __init__(self, width: int) -> None:
         super().__init__()
-        self.size = size
+        self.register_buffer("size", torch.tensor(1.0))
         self.narrow = nn.Linear(width, _BOTTLENECK, bias=False)
         self.widen = nn.Linear(_BOTTLENECK, width, bias=False)
         self.importance = nn.Linear(width, 1, bias=False)
         nn.init.zeros_(self.widen.weight)
         nn.init.zeros_(self.importance.weight)
+        self.logit = Line(1)
 
     def forward(self, texts: Sequence[Tensor], pairs: Sequence[Sequence[int]]) -> Tensor:
         """For each two indices into `texts`, the mean of how well each text is covered by the other."""
@@ -35,3 +53,13 @@ class LearntMatcher(nn.Module):
             return (cosines.amax(dim=1) @ shares[one] + cosines.amax(dim=0) @ shares[other]) / 2
 
         return torch.stack([coverage(*pair) for pair in pairs])
+
+
+class Ensemble(nn.Module):
+    """All that is learnt: a matcher for each layer, a regression on plain matches, and their mean's scale."""
+
+    def __init__(self, layers: int, width: int, features: int) -> None:
+        super().__init__()
+        self.shape = (layers, width, features)
+        self.matchers = nn.ModuleList(LearntMatcher(width) for _ in range(layers))
+        self.plain, self.logit = Line(features), Line(1)

@@ -2,16 +2,19 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from pathlib import Path
 from typing import TYPE_CHECKING, ClassVar
 
 import numpy as np
 from pydantic import PositiveFloat, PositiveInt
 
-from harness import Blueprint, Calibration, Context, Encoder, Floats, Pair, System, match_tokens
+from harness import Blueprint, Calibration, Context, Encoder, Floats, LabelledPair, Pair, System, match_tokens
 from harness_plugins.calibrations import SHIPPED
+from harness_plugins.tuning.trainable import Trainable
 
 if TYPE_CHECKING:
     from harness_plugins.aspect.learner import AspectLearner
+    from harness_plugins.aspect.trained import TrainedAspect
 
 
 @dataclass(frozen=True)
@@ -44,15 +47,30 @@ class Aspect(System):
         return AspectScorer([context.encoder(self.encoder, name) for name in names])
 
 
-class AspectTuned(System):
+class AspectTuned(Trainable):
     """Such matching on three layers, with weights that are learnt on each fold's train topics."""
 
-    model: str = "sentence-transformers/all-mpnet-base-v2"
+    encoder_model: str = "sentence-transformers/all-mpnet-base-v2"
     """A transformer, which stays frozen."""
     epochs: PositiveInt = 3
     rate: PositiveFloat = 1e-3
 
-    def build(self, context: Context) -> "AspectLearner":
+    def build(self, context: Context) -> "AspectLearner | TrainedAspect":
+        if (folder := self._trained_folder("aspect_tuned")) is None:
+            return self._learner(context)
+        from harness_plugins.aspect.trained import TrainedAspect
+
+        return TrainedAspect(context, Path(folder).expanduser())
+
+    def train(
+        self, context: Context, train: Sequence[LabelledPair], dev: Sequence[LabelledPair], folder: Path
+    ) -> None:
+        self._check_untrained("aspect_tuned")
+        learner = self._learner(context)
+        learner.fit(train, dev)
+        learner.save(folder, dev or train)
+
+    def _learner(self, context: Context) -> "AspectLearner":
         from harness_plugins.aspect.learner import AspectLearner
 
         return AspectLearner(context, self)

@@ -4,17 +4,11 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
 
-from pydantic import (
-    Field,
-    PositiveFloat,
-    PositiveInt,
-    SerializerFunctionWrapHandler,
-    model_serializer,
-    model_validator,
-)
+from pydantic import Field, PositiveFloat, PositiveInt, model_validator
 
-from harness import Context, LabelledPair, System, UsageError
+from harness import Context, LabelledPair
 from harness_plugins.encoders.pretrained import BERT
+from harness_plugins.tuning.trainable import Trainable
 
 if TYPE_CHECKING:
     from harness_plugins.cross.learner import CrossLearner
@@ -24,11 +18,9 @@ if TYPE_CHECKING:
 _PAPER = {"epochs": 2, "tuned_layers": None, "batch": 32, "rate": 2e-5}
 
 
-class BertCross(System):
+class BertCross(Trainable):
     """A cross-encoder, fine-tuned on each fold's train topics."""
 
-    model: str | None = None
-    """A trained folder, which is then used as it is."""
     preset: Literal["default", "paper"] = "default"
     encoder_model: str = BERT
     epochs: PositiveInt = 1
@@ -52,26 +44,17 @@ class BertCross(System):
         }
         return ", ".join(gap for gap, holds in gaps.items() if holds) or None
 
-    @model_serializer(mode="wrap")
-    def _settings_that_count(self, dump: SerializerFunctionWrapHandler) -> Any:
-        return dump(self) if self.model is None else {"model": self.model}
-
     def build(self, context: Context) -> "CrossLearner | TrainedCross":
-        if self.model is None:
+        if (folder := self._trained_folder("bert_cross")) is None:
             return self._learner(context)
-        if ignored := sorted(self.model_fields_set - {"model"}):
-            raise UsageError(
-                f"bert_cross.{ignored[0]} is a setting for training, but '{self.model}' is trained."
-            )
         from harness_plugins.cross.trained import TrainedCross
 
-        return TrainedCross(context, Path(self.model).expanduser())
+        return TrainedCross(context, Path(folder).expanduser())
 
     def train(
         self, context: Context, train: Sequence[LabelledPair], dev: Sequence[LabelledPair], folder: Path
     ) -> None:
-        if self.model is not None:
-            raise UsageError("bert_cross.model names a trained model, and training starts afresh.")
+        self._check_untrained("bert_cross")
         learner = self._learner(context)
         learner.fit(train, dev)
         learner.save(folder)

@@ -10,13 +10,12 @@ from pydantic import (
     NonNegativeInt,
     PositiveFloat,
     PositiveInt,
-    SerializerFunctionWrapHandler,
-    model_serializer,
     model_validator,
 )
 
-from harness import ArgumentGraph, Context, StructurePredictor, System, UsageError
+from harness import ArgumentGraph, Context, StructurePredictor, System
 from harness_plugins.encoders.pretrained import BERT
+from harness_plugins.tuning.trainable import Trainable
 
 if TYPE_CHECKING:
     from harness_plugins.structure.learning.parser import Parser
@@ -37,15 +36,13 @@ class Structure(System):
         return context.structure_predictor(self.structure_predictor)
 
 
-class Learned(System):
+class Learned(Trainable):
     """What the settings of the learned parsers have in common."""
 
     kind: ClassVar[str] = "structure"
     name: ClassVar[str]
     """Of the system, and of its structure predictor."""
 
-    model: str | None = None
-    """A trained folder, which is then used as it is."""
     preset: Literal["default", "paper"] = "default"
     epochs: PositiveInt
     patience: PositiveInt | None = None
@@ -68,10 +65,6 @@ class Learned(System):
     def _apply_preset(cls, given: dict[str, Any]) -> dict[str, Any]:
         return cls.paper(given) | given if given.get("preset") == "paper" else given
 
-    @model_serializer(mode="wrap")
-    def _settings_that_count(self, dump: SerializerFunctionWrapHandler) -> Any:
-        return dump(self) if self.model is None else {"model": self.model}
-
     def shortened(self) -> str | None:
         """The settings that give less training than the paper's."""
         own = dict(self)
@@ -84,19 +77,14 @@ class Learned(System):
         return ", ".join(less) or None
 
     def build(self, context: Context) -> StructurePredictor:
-        if self.model is None:
+        if (folder := self._trained_folder(self.name)) is None:
             return context.structure_predictor(self.name, settings=self)
-        if ignored := sorted(self.model_fields_set - {"model"}):
-            raise UsageError(
-                f"{self.name}.{ignored[0]} is a setting for training, but '{self.model}' is trained."
-            )
-        return context.structure_predictor(self.name, self.model)
+        return context.structure_predictor(self.name, folder)
 
     def train(
         self, context: Context, train: Sequence[ArgumentGraph], dev: Sequence[ArgumentGraph], folder: Path
     ) -> None:
-        if self.model is not None:
-            raise UsageError(f"{self.name}.model names a trained parser, and training starts afresh.")
+        self._check_untrained(self.name)
         parser: Any = self.build(context)
         parser.fit(train, dev)
         parser.fit_boundaries([*train, *dev])

@@ -1,0 +1,55 @@
+"""An `aspect_tuned` from `harness train`."""
+
+import logging
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Literal
+
+from pydantic import BaseModel, ValidationError
+from safetensors.torch import load_file
+
+from harness import Calibration, Context, Floats, LoadError, Pair, model_revision, trained_on
+from harness_plugins.aspect.network import Ensemble
+from harness_plugins.aspect.scoring import Reader, chances
+
+log = logging.getLogger("harness.aspect")
+
+CONFIG = "aspect.json"
+WEIGHTS = "aspect.safetensors"
+
+
+class AspectConfig(BaseModel):
+    format_version: Literal[1] = 1
+    encoder_model: str
+    revision: str
+    shape: tuple[int, int, int]
+    """The numbers of layers, of dimensions and of plain features."""
+    threshold: float
+    has_topics: bool
+
+
+class TrainedAspect:
+    def __init__(self, context: Context, folder: Path) -> None:
+        try:
+            config = AspectConfig.model_validate_json((folder / CONFIG).read_bytes())
+        except (OSError, ValidationError) as error:
+            raise LoadError(
+                f"{folder} holds no aspect_tuned that this release can read. `harness train` makes one."
+            ) from error
+        context.record("matcher", "aspect_tuned", {"model": str(folder), "revision": model_revision(folder)})
+        self._reader = Reader(context, config.encoder_model, config.revision)
+        self._ensemble = Ensemble(*config.shape)
+        self._ensemble.load_state_dict(load_file(folder / WEIGHTS))
+        self._expects_topics: bool | None = config.has_topics
+        self.marks = {mark for each in trained_on(folder) for mark in each.marks}
+        source = {"source": folder.name, "items": 0, "marks": []}
+        self.calibration = Calibration.model_validate({"threshold": config.threshold, "tuned_on": source})
+
+    def score(self, pairs: Sequence[Pair]) -> Floats:
+        if pairs and self._expects_topics not in (None, any(pair.topic for pair in pairs)):
+            learnt = "with" if self._expects_topics else "without"
+            log.warning(
+                "This model learnt from pairs %s topics, so its threshold does not suit these.", learnt
+            )
+            self._expects_topics = None
+        return chances(self._ensemble, self._reader, pairs)
