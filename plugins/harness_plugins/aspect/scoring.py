@@ -1,6 +1,6 @@
 """From pairs to the inputs of `aspect_tuned`'s ensemble, and on to its logits."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from functools import cached_property, partial
 from typing import Any
@@ -25,7 +25,7 @@ class Reader:
     """The frozen transformer."""
 
     def __init__(self, context: Context, model: str, revision: str | None = None) -> None:
-        self._encoder: Any = partial(context.encoder, "transformer", model, revision=revision)
+        self._encoder: Callable[..., Any] = partial(context.encoder, "transformer", model, revision=revision)
         self._last = self._encoder()
         self.provenance: dict[str, str] = self._last.provenance
 
