@@ -96,7 +96,7 @@ def choose_systems(
 
 def as_item(given: str | Path) -> str:
     """A path is never taken for a system's name."""
-    is_bare = isinstance(given, Path) and len(given.parts) == 1 and not given.suffix and not given.anchor
+    is_bare = isinstance(given, Path) and given.name == str(given) and not given.suffix
     return f"./{given}" if is_bare else str(given)
 
 

@@ -43,8 +43,8 @@ def named_header(rows: Rows, wanted: Collection[str]) -> int | None:
         for index, row in enumerate(rows[:_MOST_TITLE_ROWS])
         if usual_names(row) and (_is_below_title(rows, index) if index else not _is_data(row))
     ]
-    # A lone "Feedback" above a wider header is a title.
-    return min(found, key=lambda index: _filled(rows[index]) == 1, default=None)
+    # A title such as "Feedback" or "Author, Ann" has a usual name too, but fewer, or fewer cells.
+    return max(found, key=lambda index: (len(usual_names(rows[index])), _filled(rows[index])), default=None)
 
 
 def column_names(header: Sequence[str], width: int) -> list[str]:

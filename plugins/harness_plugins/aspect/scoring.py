@@ -1,9 +1,9 @@
 """From pairs to the inputs of `aspect_tuned`'s ensemble, and on to its logits."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import cached_property, partial
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 import torch
@@ -12,6 +12,7 @@ from torch import Tensor, nn
 from harness import Context, Encoder, Floats, Pair, Tokens, match_tokens, text_chunks
 from harness_plugins.aspect.network import Ensemble
 from harness_plugins.baselines import TfidfScorer
+from harness_plugins.encoders.transformer import TransformerEncoder
 
 # The last layer serves the model's own embedding. Those below it have more to teach.
 _DEPTHS = (8 / 12, 10 / 12, 1)
@@ -25,9 +26,9 @@ class Reader:
     """The frozen transformer."""
 
     def __init__(self, context: Context, model: str, revision: str | None = None) -> None:
-        self._encoder: Callable[..., Any] = partial(context.encoder, "transformer", model, revision=revision)
-        self._last = self._encoder()
-        self.provenance: dict[str, str] = self._last.provenance
+        self._encoder = partial(context.encoder, "transformer", model, revision=revision)
+        self._last = cast(TransformerEncoder, self._encoder())
+        self.provenance = self._last.provenance
 
     def layers(self, pairs: Sequence[Pair]) -> list[Layer]:
         layers: list[Layer] = [{} for _ in self._encoders]

@@ -113,6 +113,8 @@ BUSES, PARKS = "We need more buses at night.", "The parks should stay open later
         ("a.csv", f"Feedback,\nid,comment\n1,{BUSES}", [BUSES]),
         ("a.csv", f"```text\nid,comment\n1,{BUSES}\n```\n", [BUSES]),
         ("a.jsonl", f"```json\n{json.dumps({'text': BUSES})}\n```", [BUSES]),
+        ("a.csv", f"Date,2024-03-01\nAuthor,Ann\nid,comment\n1,{BUSES}", [BUSES]),
+        ("a.csv", f"Date,2024-03-01,\nwho,comment,votes\nAl,{BUSES},3", [BUSES]),
         ("a.csv", f"Survey\ncomment\n{BUSES}", [BUSES]),
         ("a.csv", f"sentence,view\n1,{BUSES}\n2,{PARKS}", [BUSES, PARKS]),
         ("a.csv", f"id,text\n1,  {BUSES}", [f"  {BUSES}"]),
