@@ -39,6 +39,15 @@ def test_each_layer_is_four_products_and_fused_operators(exported):
     assert matrices == {onnx.TensorProto.FLOAT16 if precision == "fp16" else onnx.TensorProto.FLOAT}
 
 
+def test_the_int8_graph_has_nothing_that_is_slow_on_a_cpu(tmp_path, tiny_bert):
+    OnnxExporter().export(
+        transformer_model(resolve(tiny_bert)), Target("cpu", "int8"), tmp_path / "model.onnx"
+    )
+    found = operators(tmp_path / "model.onnx")
+    assert (found["MatMulIntegerToFloat"], found["LayerNormalization"]) == (8, 4)
+    assert not {"MatMul", "SkipLayerNormalization"} & set(found)
+
+
 def test_the_packed_graph_is_valid_and_lacks_only_cuda_kernels(exported):
     with pytest.raises(Exception, match=r"NOT_IMPLEMENTED.*RemovePadding"):
         open_session(exported[1] / "model.cuda.onnx")
