@@ -98,7 +98,7 @@ def test_bare_products(rate, work, precision):
         AutoConfig.from_pretrained(work.models.bert),
         AutoTokenizer.from_pretrained(work.models.bert),
     )
-    width, wide, tokens, repeats = config.hidden_size, config.intermediate_size, 512, 100
+    width, wide, tokens, repeats = config.hidden_size, config.intermediate_size, 512, 1000
     is_integer = precision == "int8"
     kind, result = (TensorProto.UINT8, TensorProto.INT32) if is_integer else (TensorProto.FLOAT,) * 2
     graph = helper.make_graph(

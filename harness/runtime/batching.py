@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from harness.errors import HarnessError
-from harness.reporting import progress
+from harness.runtime.lanes import lane_count, run_in_lanes
 from harness.runtime.session import Graph
 
 log = logging.getLogger(__name__)
@@ -75,12 +75,14 @@ def in_batches(
     work: Callable[[Sequence[int]], Iterable[T]],
     description: str = "Encoding",
 ) -> list[T]:
-    """A result for each item. `work` is given the indices of a batch that suits the graph's device."""
+    """A result for each item. `work` is given the indices of a batch, and may run on several threads."""
     results: dict[int, T] = {}
 
+    def tokens(batch: Sequence[int]) -> int:
+        return len(batch) * max(lengths[index] for index in batch)
+
     def attempt(batch: Sequence[int]) -> None:
-        tokens = len(batch) * max(lengths[index] for index in batch)
-        if tokens <= graph.batch_tokens or len(batch) == 1:
+        if tokens(batch) <= graph.batch_tokens or len(batch) == 1:
             try:
                 results.update(zip(batch, work(batch), strict=True))
             except Exception as error:
@@ -88,7 +90,7 @@ def in_batches(
                     raise
                 if len(batch) == 1:
                     raise HarnessError(f"The {graph.device} has no memory for even one text.") from error
-                graph.batch_tokens = tokens // 2
+                graph.batch_tokens = tokens(batch) // 2
                 log.warning("Out of memory. Going on with batches of %d tokens.", graph.batch_tokens)
             else:
                 return
@@ -96,6 +98,8 @@ def in_batches(
         attempt(batch[len(batch) // 2 :])
 
     plan = padded_batches if graph.pads else equal_length_batches
-    for batch in progress(plan(lengths, graph.batch_tokens), description):
-        attempt(batch)
+    # The largest first, so that the lanes finish together.
+    batches = sorted(plan(lengths, graph.batch_tokens), key=tokens, reverse=True)
+    lanes = lane_count([*map(tokens, batches)]) if graph.device == "cpu" else 1
+    run_in_lanes(attempt, batches, lanes, description)
     return [results[index] for index in range(len(lengths))]

@@ -3,7 +3,7 @@
 import contextlib
 import io
 import json
-import os
+import threading
 from collections.abc import Collection, Mapping, Sequence
 from functools import cache, cached_property
 from pathlib import Path
@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 from tokenizers import Tokenizer
 
 from harness.errors import UsageError
+from harness.runtime.lanes import in_lane, thread_limit
 
 GRAPH_FILE = "model.onnx"
 CUDA_GRAPH_FILE = "model.cuda.onnx"
@@ -24,11 +25,15 @@ _CPU = "CPUExecutionProvider"
 _CUDA = "CUDAExecutionProvider"
 _FATAL_ONLY = 4
 # A processor is fastest while a batch's activations stay in its cache. A GPU needs far more to be busy.
-_BATCH_TOKENS = {"cpu": 1024, "cuda": 32_768}
+_BATCH_TOKENS = {"cpu": 512, "cuda": 32_768}
 
 
 def open_session(model: Path | bytes, device: str = "cpu") -> Any:
     """A session on exactly the device asked for."""
+    return _open(model, device, thread_limit())
+
+
+def _open(model: Path | bytes, device: str, threads: int | None) -> Any:
     import onnxruntime
 
     # Failures reach the caller as exceptions; the log would repeat them.
@@ -36,11 +41,12 @@ def open_session(model: Path | bytes, device: str = "cpu") -> Any:
     options = onnxruntime.SessionOptions()
     # Idle threads that spin take the cores from NumPy, torch and the other sessions.
     options.add_session_config_entry("session.force_spinning_stop", "1")
-    # ONNX Runtime ignores the variable that torch and NumPy obey.
-    if (threads := os.environ.get("OMP_NUM_THREADS", "")).isdecimal():
-        options.intra_op_num_threads = int(threads)
+    options.intra_op_num_threads = threads or 0
     if device == "cpu":
-        return onnxruntime.InferenceSession(model, options, providers=[_CPU], enable_fallback=False)
+        # On a CPU, the fused operator is three times as slow as the sums and the norm that it replaces.
+        return onnxruntime.InferenceSession(
+            model, options, [_CPU], enable_fallback=False, disabled_optimizers=["SkipLayerNormFusion"]
+        )
     if _CUDA not in onnxruntime.get_available_providers():
         raise UsageError("CUDA cannot be used: the installed ONNX Runtime is built without it.")
     load_cuda_libraries()
@@ -75,7 +81,10 @@ class Graph:
     def __init__(self, folder: Path, device: str) -> None:
         self._folder = folder.absolute()
         packed = device == "cuda" and (folder / CUDA_GRAPH_FILE).is_file()
+        self._opened_as = self._stamp()
         self._session = open_session(folder / (CUDA_GRAPH_FILE if packed else GRAPH_FILE), device)
+        self._lane_session: Any = None
+        self._opening = threading.Lock()
         self.device = device
         self.provider: str = self._session.get_providers()[0]
         self.inputs: list[str] = [each.name for each in self._session.get_inputs()]
@@ -90,11 +99,12 @@ class Graph:
         return Tokenizer.from_file(str(self._folder / TOKENIZER_FILE))
 
     def run(self, inputs: Mapping[str, NDArray[Any]], outputs: Sequence[str]) -> list[NDArray[Any]]:
-        return list(self._session.run(list(outputs), dict(inputs)))
+        return list(self._own_session().run(list(outputs), dict(inputs)))
 
     def run_bound(self, inputs: Mapping[str, Any], *, to_host: Collection[str] = ()) -> dict[str, Any]:
         """Every output. All but those in `to_host` stay on the device, ready to be another run's inputs."""
-        binding = self._session.io_binding()
+        session = self._own_session()
+        binding = session.io_binding()
         for name in self.inputs:
             if isinstance(inputs[name], np.ndarray):
                 binding.bind_cpu_input(name, np.ascontiguousarray(inputs[name]))
@@ -102,7 +112,28 @@ class Graph:
                 binding.bind_ortvalue_input(name, inputs[name])
         for name in self.outputs:
             binding.bind_output(name, "cpu" if name in to_host else self.device)
-        self._session.run_with_iobinding(binding)
+        session.run_with_iobinding(binding)
         binding.synchronize_outputs()
         values = zip(self.outputs, binding.get_outputs(), strict=True)
         return {name: value.numpy().copy() if name in to_host else value for name, value in values}
+
+    def _own_session(self) -> Any:
+        """Lanes share a second session, which stays on the thread that calls it."""
+        if self.device != "cpu" or not in_lane():
+            return self._session
+        with self._opening:
+            if self._lane_session is None:
+                self._lane_session = self._reopened() or self._session
+        return self._lane_session
+
+    def _reopened(self) -> Any:
+        """None if the folder has been replaced or removed, as under a running server."""
+        with contextlib.suppress(Exception):
+            session = _open(self._folder / GRAPH_FILE, "cpu", threads=1)
+            if self._stamp() == self._opened_as:
+                return session
+        return None
+
+    def _stamp(self) -> dict[Path, tuple[int, int]]:
+        files = {path: path.stat() for path in self._folder.glob(f"{GRAPH_FILE}*")}
+        return {path: (each.st_ino, each.st_ctime_ns) for path, each in files.items()}

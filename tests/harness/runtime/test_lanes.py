@@ -1,0 +1,90 @@
+import shutil
+import threading
+
+import numpy as np
+import pytest
+
+import harness
+from harness.runtime import session
+from harness.runtime.lanes import in_lane, lane_count, run_in_lanes
+
+
+@pytest.fixture(autouse=True)
+def two_cores(monkeypatch):
+    monkeypatch.setenv("OMP_NUM_THREADS", "2")
+
+
+@pytest.fixture
+def opened(monkeypatch):
+    """The threads of each session that is opened."""
+    threads_given, real = [], session._open
+
+    def spy(model, device, threads):
+        threads_given.append(threads)
+        return real(model, device, threads)
+
+    monkeypatch.setattr(session, "_open", spy)
+    return threads_given
+
+
+@pytest.fixture
+def texts():
+    generator, words = np.random.default_rng(0), ["people", "often", "money", "shops", "school", "children"]
+    return [" ".join(generator.choice(words, 3 + number % 17)) for number in range(120)]
+
+
+@pytest.mark.parametrize(
+    ("threads", "tokens", "lanes"),
+    [
+        ("2", [300] * 4, 2),
+        ("2", [300] * 3, 1),
+        ("2", [30] * 4, 1),
+        ("2", [], 1),
+        ("1", [300] * 99, 1),
+        ("16", [300] * 99, 16),
+        ("40", [300] * 99, 1),
+    ],
+)
+def test_lanes_are_for_work_that_fills_them(monkeypatch, threads, tokens, lanes):
+    monkeypatch.setenv("OMP_NUM_THREADS", threads)
+    assert lane_count(tokens) == lanes
+
+
+def test_lanes_work_at_the_same_time():
+    both, seen = threading.Barrier(2, timeout=30), []
+    run_in_lanes(lambda item: seen.append((item, both.wait() >= 0 and in_lane())), range(4), 2, "")
+    assert sorted(seen) == [(item, True) for item in range(4)]
+    assert not in_lane()
+
+
+def test_an_error_in_a_lane_reaches_the_caller_and_leaves_no_thread():
+    before = set(threading.enumerate())
+    with pytest.raises(ZeroDivisionError):
+        run_in_lanes(lambda item: 1 / item, range(-5, 50), 2, "")
+    assert not {each for each in threading.enumerate() if not each.daemon} - before
+
+
+@pytest.mark.parametrize(
+    ("runner", "method"),
+    [("embedder", "embed"), ("tagger", "compress"), ("rewriter", "compress"), ("parser", "parse")],
+)
+def test_a_large_call_gives_the_answers_of_single_ones(bundles, opened, texts, runner, method):
+    call = getattr(harness.load(bundles / runner, device="cpu"), method)
+    alone = [call([text])[0] for text in texts]
+    assert 1 not in opened
+    together = call(texts)
+    assert 1 in opened
+    if method == "embed":
+        np.testing.assert_allclose(together, alone, atol=1e-6)
+    else:
+        assert together == alone
+
+
+@pytest.mark.parametrize("successor", [None, "tagger"])
+def test_a_loaded_bundle_outlives_its_folder(bundles, tmp_path, texts, successor):
+    expected = harness.load(bundles / "embedder", device="cpu").embed(texts)
+    bundle = harness.load(shutil.copytree(bundles / "embedder", folder := tmp_path / "live"), device="cpu")
+    shutil.rmtree(folder)
+    if successor:
+        shutil.copytree(bundles / successor, folder)
+    np.testing.assert_allclose(bundle.embed(texts), expected, atol=1e-6)
