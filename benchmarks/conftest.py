@@ -9,7 +9,6 @@ import pytest
 from workloads import TINY, Models, Workloads
 
 FIGURES = pytest.StashKey[dict]()
-TURNS = 10
 RATIOS = {
     "fp32 against sentence-transformers": ("bert_mean fp32", "sentence-transformers"),
     "int8 against sentence-transformers": ("bert_mean int8", "sentence-transformers"),
@@ -83,13 +82,13 @@ def rate(pytestconfig, benchmark, note):
 
 @pytest.fixture
 def rates(pytestconfig, benchmark, note):
-    """Times contenders in turn on each tenth of the items, and gives each one's results.
+    """Times contenders in turn on each part of the items, and gives each one's results.
 
     A shared machine's speed drifts by more than the gaps to be measured. Taking turns, all drift alike.
     """
 
-    def measure(contenders, items):
-        size, seconds = -(-len(items) // TURNS), dict.fromkeys(contenders, 0.0)
+    def measure(contenders, items, turns=10):
+        size, seconds = -(-len(items) // turns), dict.fromkeys(contenders, 0.0)
 
         def one_pass():
             results, order = {name: [] for name in contenders}, deque(contenders)

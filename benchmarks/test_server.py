@@ -5,6 +5,7 @@ import json
 import re
 import subprocess
 import sys
+from functools import partial
 from pathlib import Path
 
 import pytest
@@ -13,6 +14,7 @@ import harness
 
 CLIENTS = 32
 PAIRS = 512
+TURNS = 3
 
 
 @pytest.fixture(scope="module")
@@ -52,22 +54,16 @@ async def ask_all(port, requests):
     return [row["score"] for number in sorted(answers) for row in answers[number]]
 
 
-@pytest.fixture(scope="module")
-def expected():
-    return []
+def test_clients(rates, folder, port, pairs):
+    def ask(pairs, size):
+        requests = [pairs[start : start + size] for start in range(0, len(pairs), size)]
+        return asyncio.run(ask_all(port, requests))
 
-
-def test_library(rate, folder, pairs, expected):
-    bundle = harness.load(folder)
-    bundle.score(pairs[:8])
-    expected[:] = rate("library, pairs", lambda: bundle.score(pairs), len(pairs))
-    assert len(expected) == len(pairs)
-
-
-@pytest.mark.parametrize("size", [1, 8])
-def test_clients(rate, folder, port, pairs, expected, size):
-    requests = [pairs[start : start + size] for start in range(0, len(pairs), size)]
-    scores = rate(
-        f"server, pairs in requests of {size}", lambda: asyncio.run(ask_all(port, requests)), len(pairs)
-    )
-    assert scores == pytest.approx(expected or harness.load(folder).score(pairs), abs=1e-5)
+    contenders = {"library, pairs": harness.load(folder).score}
+    contenders |= {f"server, pairs in requests of {size}": partial(ask, size=size) for size in (1, 8)}
+    for score in contenders.values():
+        score(pairs[: 2 * CLIENTS])
+    scores = rates(contenders, TURNS * pairs, TURNS)
+    expected = scores.pop("library, pairs")
+    for served in scores.values():
+        assert served == pytest.approx(expected, abs=1e-5)
