@@ -33,4 +33,6 @@ def test_a_shipped_threshold_is_the_best_on_the_saved_dev_scores(system, real_da
     saved = SimpleNamespace(score=lambda pairs: [scores[pair] for pair in pairs])
     found = best_calibration(saved, Tuning.from_task(ukp(real_data)))
     shipped = shipped_calibration(Registry().get("system", system).value)
-    assert (shipped.threshold, shipped.tuned_on) == (pytest.approx(found.threshold, abs=1e-4), found.tuned_on)
+    assert shipped.threshold == pytest.approx(found.threshold, abs=1e-4)
+    # The corpus's fingerprint alone ships, without a hash for each pair.
+    assert shipped.tuned_on == found.tuned_on.model_copy(update={"marks": found.tuned_on.marks[:1]})
