@@ -48,6 +48,16 @@ def own_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
 
 
+@pytest.fixture(params=["float32", "bfloat16"])
+def either_processor(request, monkeypatch):
+    """One with bfloat16 and one without, whichever this machine has."""
+    import torch
+
+    claimed = {**torch.cpu.get_capabilities(), "avx512_bf16": request.param == "bfloat16"}
+    monkeypatch.setattr(torch.cpu, "get_capabilities", lambda: claimed)
+    return request.param
+
+
 @pytest.fixture
 def empty_cache(tmp_path, monkeypatch):
     monkeypatch.setenv("HARNESS_CACHE", str(tmp_path / "cache"))

@@ -83,6 +83,7 @@ def test_a_bundle_holds_bart_as_its_compressor(trained_bart, tiny_bert):
     np.testing.assert_allclose(harness.load(folder).score(pairs), expected, atol=1e-5)
 
 
+@pytest.mark.usefixtures("either_processor")
 def test_an_interrupted_training_resumes_to_the_same_weights(tiny_bart, compression_data, interrupt, caplog):
     def train(out):
         budget = {"base_model": tiny_bart, "tuned_layers": 1, "epochs": 1, "batch_size": 6}

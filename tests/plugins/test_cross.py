@@ -35,6 +35,17 @@ def test_it_learns_and_scores_the_same_once_saved_and_exported(settings, changes
     assert "1 of 42 pairs were trimmed" in caplog.text
 
 
+def test_it_scores_in_float32_however_it_was_trained(settings, either_processor, tmp_path):
+    scorer = harness.build("bert_cross", settings=settings(tuned_layers=None, rate=3e-3, max_tokens=20))
+    scorer.fit(examples(100, seed=0), [])
+    assert either_processor in scorer.notes["torch"]
+    pairs = [each.pair for each in examples(40, seed=1)]
+    (folder := tmp_path / "saved").mkdir()
+    scorer.save(folder)
+    saved = harness.build("bert_cross", settings={"bert_cross": {"model": "saved"}})
+    np.testing.assert_allclose(saved.score(pairs), scorer.score(pairs), atol=1e-5)
+
+
 def test_a_run_resumes_fold_by_fold(settings, empty_cache, monkeypatch, caplog):
     from harness_plugins.cross.learner import CrossLearner
 

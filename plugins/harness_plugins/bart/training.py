@@ -115,8 +115,8 @@ class Objective:
         source = _Packing(self._ids([item.sentence for item in batch]), device)
         wanted = self._ids([item.compression for item in batch])
         shown = _Packing([[config.decoder_start_token_id, *ids[:-1]] for ids in wanted], device)
+        encoded = self._lower([item.sentence for item in batch], source)
         with self._hardware.autocast():
-            encoded = self._lower([item.sentence for item in batch], source)
             encoded = self._encode(self._encoder.layers[self._frozen :], encoded, source)
             own = shown.attending(shown, config.decoder_attention_heads, causal=True)
             across = shown.attending(source, config.decoder_attention_heads)

@@ -91,7 +91,7 @@ class CrossLearner:
             f"{full:.0%} of the pairs last scored reach the limit of {self._limit()} tokens"
         )
         chances = np.zeros(len(inputs))
-        with torch.no_grad(), self._hardware.autocast():
+        with torch.no_grad():
             for batch in progress(equal_length_batches([_length(each) for each in inputs]), "Scoring"):
                 chances[batch] = self._judge([inputs[index] for index in batch]).sigmoid().cpu().numpy()
         return np.asarray(chances.reshape(2, -1).mean(axis=0))
@@ -157,7 +157,7 @@ class CrossLearner:
             return inputs
         for batch in progress(equal_length_batches([_length(each) for each in inputs]), "Encoding"):
             given = {name: torch.stack([inputs[row][name] for row in batch]) for name in encoded}
-            with torch.no_grad(), self._hardware.autocast():
+            with torch.no_grad():
                 found = lower(**{name: each.to(self._hardware.device) for name, each in given.items()})
             for row, states in zip(batch, found.last_hidden_state.half().cpu(), strict=True):
                 inputs[row] = {"inputs_embeds": states, "attention_mask": inputs[row]["attention_mask"]}

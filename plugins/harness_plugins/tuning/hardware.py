@@ -26,6 +26,7 @@ class Hardware:
         return cls(torch.device("cpu"), autocast and bool(torch.cpu.get_capabilities().get("avx512_bf16")))
 
     def autocast(self) -> torch.autocast:
+        """For gradient steps only. Predictions are in float32, as those of an exported model are."""
         return torch.autocast(self.device.type, torch.bfloat16, enabled=self.bfloat16)
 
     def __str__(self) -> str:

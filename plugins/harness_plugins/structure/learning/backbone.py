@@ -45,7 +45,7 @@ class Backbone:
 
     def inputs(self, graphs: Sequence[ArgumentGraph]) -> list[Inputs]:
         encoded = self._memo.per_text(
-            (Backbone, self._model.revision, self._tuned_layers, self._hardware),
+            (Backbone, self._model.revision, self._tuned_layers),
             [graph.text for graph in graphs],
             lambda texts: [self._encode(text) for text in progress(texts, "Encoding")],
             size=lambda inputs: inputs["windows"].nbytes,
@@ -67,8 +67,8 @@ class Backbone:
         for row, window in zip(owned, plan, strict=True):
             row[window.owned] = True
         if lower is not None:
-            with torch.no_grad(), self._hardware.autocast():
-                shown = lower(input_ids=shown.to(self._hardware.device)).last_hidden_state.float().cpu()
+            with torch.no_grad():
+                shown = lower(input_ids=shown.to(self._hardware.device)).last_hidden_state.cpu()
         return {"windows": shown, "owned": owned, "offsets": torch.tensor(encoding["offset_mapping"])}
 
     @cached_property

@@ -209,7 +209,7 @@ class Parser(ABC, Generic[S]):
     def _scores(self, network: Any, inputs: Inputs) -> dict[str, Floats]:
         """One comment at a time, so that no result depends on a batch."""
         network.eval()
-        with torch.no_grad(), self.hardware.autocast():
+        with torch.no_grad():
             return {name: value.float().cpu().numpy() for name, value in network.scores(inputs).items()}
 
     def _scored(self, network: Network, examples: Sequence[Example]) -> Scored:

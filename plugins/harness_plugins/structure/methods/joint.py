@@ -42,8 +42,7 @@ class JointNetwork(ExportableNetwork):
 
     def scores_from(self, states: Sequence[Tensor], inputs: Inputs) -> dict[str, Tensor]:
         readings = self._readings(states, [inputs])
-        with torch.autocast(inputs["ranges"].device.type, enabled=False):
-            votes = [head.forward(vectors, [inputs]).probabilities() for head, vectors in readings]
+        votes = [head.forward(vectors, [inputs]).probabilities() for head, vectors in readings]
         return {name: torch.stack([each[name] for each in votes]).mean(0) for name in votes[0]}
 
     def readings(self, batch: Sequence[Inputs]) -> list[tuple[Head, Tensor]]:
@@ -72,7 +71,7 @@ class _HeadsFirst(GradientLearner):
 
     def _train_heads(self, examples: Sequence[Example], shuffler: random.Random) -> None:
         self.network.eval()
-        with torch.no_grad(), self.hardware.autocast():
+        with torch.no_grad():
             by_comment = [self.network.readings([each.inputs]) for each in progress(examples, "Encoding")]
         self.network.train()
         fast, hardware = Fast(), replace(self.hardware, bfloat16=False)
