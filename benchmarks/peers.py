@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Callable, Mapping, Sequence
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -17,8 +18,8 @@ from harness_plugins.bart.network import load_bart
 from harness_plugins.encoders.pretrained import resolve
 from harness_plugins.encoders.torch_models import load_transformer
 
-Batched = Callable[[Sequence[str], int], Any]
-"""Takes texts and a batch size."""
+Batched = Callable[..., Any]
+"""Takes texts and a batch `size`."""
 
 COMPRESSION_TOKENS = 12
 """A compression keeps about 0.43 of its sentence, and UKP's sentences have 27 tokens on average."""
@@ -26,12 +27,12 @@ COMPRESSION_TOKENS = 12
 
 def at_best_batch_size(
     peer: Batched, texts: Sequence[str], sizes: Sequence[int] = (8, 16, 32, 64)
-) -> tuple[Callable[[], Any], int]:
+) -> partial[Any]:
     # Peers sort by length, so a run of neighbours is padded as the whole would be.
     trial = sorted(texts, key=len)[max(0, len(texts) - max(sizes)) // 2 :][: max(sizes)]
     peer(trial[: min(sizes)], min(sizes))
     best = min(sizes, key=lambda size: seconds(lambda: peer(trial, size)))
-    return lambda: peer(texts, best), best
+    return partial(peer, size=best)
 
 
 def seconds(work: Callable[[], object]) -> float:

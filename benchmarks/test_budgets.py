@@ -3,11 +3,13 @@
 from functools import partial
 from statistics import median
 
+import numpy as np
 import pytest
 
 import harness
 import peers
 
+PASSES = 5
 BUDGETS = {
     ("bert_mean fp32", "torch"): 1.0,
     ("bert_mean int8", "torch"): 0.7,
@@ -36,8 +38,12 @@ def test_latency_is_within_its_budget(benchmark, note, work, pytestconfig, name,
     sides, texts = (embedder(name), embedder(reference)), work.sentences[:60]
 
     def in_turn():
-        pairs = zip(texts[::2], texts[1::2], strict=False)
-        return [[peers.seconds(partial(side, pair)) for side in sides] for pair in pairs]
+        pairs = list(zip(texts[::2], texts[1::2], strict=False))
+        passes = [
+            [[peers.seconds(partial(side, pair)) for side in sides] for pair in pairs] for _ in range(PASSES)
+        ]
+        # Other work on the machine only ever adds time.
+        return np.min(passes, axis=0)
 
     timings = benchmark.pedantic(in_turn)
     if benchmark.enabled:

@@ -1,5 +1,7 @@
 """`make gpu-check`. With `--gpu rehearsed` the same steps run on the CPU, which proves nothing of CUDA."""
 
+from functools import partial
+
 import numpy as np
 import pytest
 import torch
@@ -57,6 +59,6 @@ def test_sentence_transformers(rate, work, device):
     if device == "cuda" and not torch.cuda.is_available():
         pytest.skip("torch is built without CUDA, so the peer cannot be timed")
     peer = peers.sentence_transformers(work.models.bert, device, torch.float16)
-    run, _ = peers.at_best_batch_size(peer, work.sentences, (64, 128, 256, 512))
+    run = partial(peers.at_best_batch_size(peer, work.sentences, (64, 128, 256, 512)), work.sentences)
     run()
     assert len(rate("sentence-transformers on GPU", run, len(work.sentences))) == len(work.sentences)

@@ -3,13 +3,10 @@
 import json
 import subprocess
 from functools import partial
-from itertools import product
 from pathlib import Path
 
 import numpy as np
 import pytest
-from onnx import TensorProto, helper, numpy_helper
-from transformers import AutoConfig, AutoTokenizer
 
 import harness
 import peers
@@ -18,21 +15,24 @@ from harness.cache import cached_folder
 from harness.files import digest
 from harness_exports.exporter import OnnxExporter
 from harness_plugins.bart.graphs import bart_blueprint
+from products import bare_products
 
 
 def test_bert(rates, note, work):
     # By length, as every contender would sort them, so that taking turns costs no padding.
     texts, contenders = sorted(work.sentences, key=len), {}
-    for system, precision in product(("bert_mean", "reweighted"), ("fp32", "int8")):
-        contenders[f"{system} {precision}"] = harness.load(work.bundle(system, precision), device="cpu").embed
+    for precision in ("fp32", "int8"):
+        bundle = harness.load(work.bundle("bert_mean", precision), device="cpu")
+        contenders[f"bert_mean {precision}"] = bundle.embed
+        contenders[f"bare products {precision}"] = bare_products(work.models.bert, precision)
     key = digest("stock int8", str(Path(work.models.bert).resolve()), peers.onnxruntime.__version__)
     folder = cached_folder("benchmarks", key, lambda new: peers.stock_int8(work.models.bert, new))
     for name, peer in {
         "sentence-transformers": peers.sentence_transformers(work.models.bert),
         "stock int8": peers.stock_int8(work.models.bert, folder),
     }.items():
-        note(f"{name}, best batch size", size := peers.at_best_batch_size(peer, texts)[1])
-        contenders[name] = partial(peer, size=size)
+        contenders[name] = peers.at_best_batch_size(peer, texts)
+        note(f"{name}, best batch size", contenders[name].keywords["size"])
 
     vectors = {name: np.array(each) for name, each in rates(contenders, texts).items()}
     for name in ("bert_mean int8", "sentence-transformers", "stock int8"):
@@ -43,25 +43,42 @@ def test_bert(rates, note, work):
     note("int8, largest change with the batch", np.abs(alone - vectors["bert_mean int8"][::100]).max())
 
 
-@pytest.mark.parametrize("name", ["BART in torch", "BART then BERT in torch"])
-def test_papers_pipeline(rate, work, name):
-    texts = work.bart_sentences
-    steps = [peers.at_best_batch_size(peers.torch_bart(work.models.bart), texts, (32, 64))[0]]
-    if "BERT" in name:
-        steps += peers.at_best_batch_size(peers.sentence_transformers(work.models.bert), texts, (8, 32))[:1]
-    assert len(rate(name, lambda: [step() for step in steps], len(texts))[0]) == len(texts)
+def test_reweighting(rates, work, precision):
+    """The gap is a few percent, so it takes two passes and short turns."""
+    contenders = {
+        f"{system} {precision} in short turns": harness.load(
+            work.bundle(system, precision), device="cpu"
+        ).embed
+        for system in ("bert_mean", "reweighted")
+    }
+    for embed in contenders.values():
+        embed(work.sentences[:100])
+    rates(contenders, 2 * sorted(work.sentences, key=len), turns=40)
 
 
-def test_bart(rate, work):
+def test_papers_pipeline(rates, work):
     def export(folder):
         write_part(OnnxExporter(), bart_blueprint(work.models.bart), harness.Target(), folder)
 
     code = sorted({each.plugin.code_digest for each in harness.list_plugins()})
     bart = reopen_part(cached_folder("benchmarks", digest(work.models.bart, code), export), "cpu")
     texts = work.bart_sentences
-    bart.write(texts[:2], length=2)
-    written = rate("BART fp32", lambda: bart.write(texts, length=peers.COMPRESSION_TOKENS), len(texts))
-    assert len(written) == len(texts)
+    write = peers.at_best_batch_size(peers.torch_bart(work.models.bart), texts, (32, 64))
+    embed = peers.at_best_batch_size(peers.sentence_transformers(work.models.bert), texts, (8, 32))
+
+    def pipeline(texts):
+        write(texts)
+        return embed(texts)
+
+    contenders = {
+        "BART in torch": write,
+        "BART then BERT in torch": pipeline,
+        "BART fp32": partial(bart.write, length=peers.COMPRESSION_TOKENS),
+        "reweighted int8": harness.load(work.bundle("reweighted", "int8"), device="cpu").embed,
+    }
+    for run in contenders.values():
+        run(texts[:64])
+    rates(contenders, 3 * texts, turns=3)
 
 
 def test_parser(rates, note, work):
@@ -90,32 +107,3 @@ def test_fastembed(benchmark, note, work, pytestconfig):
         subprocess.check_output, (command,), {"input": json.dumps(work.sentences).encode()}
     )
     note("fastembed, per second", len(work.sentences) / float(printed))
-
-
-def test_bare_products(rate, work, precision):
-    """How many sentences a second there would be if BERT were nothing but its large matrix products."""
-    config, tokenizer = (
-        AutoConfig.from_pretrained(work.models.bert),
-        AutoTokenizer.from_pretrained(work.models.bert),
-    )
-    width, wide, tokens, repeats = config.hidden_size, config.intermediate_size, 512, 1000
-    is_integer = precision == "int8"
-    kind, result = (TensorProto.UINT8, TensorProto.INT32) if is_integer else (TensorProto.FLOAT,) * 2
-    graph = helper.make_graph(
-        [helper.make_node("MatMulInteger" if is_integer else "MatMul", ["x", "w"], ["y"])],
-        "product",
-        [helper.make_tensor_value_info("x", kind, (tokens, width))],
-        [helper.make_tensor_value_info("y", result, (tokens, wide))],
-        [numpy_helper.from_array(np.ones((width, wide), np.int8 if is_integer else np.float32), "w")],
-    )
-    model = helper.make_model(graph, ir_version=10, opset_imports=[helper.make_opsetid("", 21)])
-    session = harness.open_session(model.SerializeToString())
-    inputs = {"x": np.ones((tokens, width), np.uint8 if is_integer else np.float32)}
-    a_sentence = np.mean([*map(len, tokenizer(work.sentences).input_ids)]) * config.num_hidden_layers
-    sentences = repeats * tokens * wide / (a_sentence * (4 * width + 2 * wide))
-    corners = rate(
-        f"bare products {precision}",
-        lambda: [session.run(None, inputs)[0][0, 0] for _ in range(repeats)],
-        sentences,
-    )
-    assert corners[0] == width

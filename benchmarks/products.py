@@ -1,0 +1,41 @@
+"""The machine's limit: an encoder's large matrix products, and nothing else."""
+
+import os
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+import onnxruntime
+from onnx import TensorProto, helper, numpy_helper
+from transformers import AutoConfig, AutoTokenizer
+
+_ROWS = 512
+
+
+def bare_products(model: str, precision: str) -> Callable[[Sequence[str]], Sequence[str]]:
+    """Multiplies as much as the model would for the texts, with a product on each core."""
+    config, tokenizer = AutoConfig.from_pretrained(model), AutoTokenizer.from_pretrained(model)
+    width, wide = config.hidden_size, config.intermediate_size
+    is_integer = precision == "int8"
+    kind, result = (TensorProto.UINT8, TensorProto.INT32) if is_integer else (TensorProto.FLOAT,) * 2
+    graph = helper.make_graph(
+        [helper.make_node("MatMulInteger" if is_integer else "MatMul", ["x", "w"], ["y"])],
+        "product",
+        [helper.make_tensor_value_info("x", kind, (_ROWS, width))],
+        [helper.make_tensor_value_info("y", result, (_ROWS, wide))],
+        [numpy_helper.from_array(np.ones((width, wide), np.int8 if is_integer else np.float32), "w")],
+    )
+    saved = helper.make_model(graph, ir_version=10, opset_imports=[helper.make_opsetid("", 21)])
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = 1
+    session = onnxruntime.InferenceSession(saved.SerializeToString(), options, ["CPUExecutionProvider"])
+    inputs = {"x": np.ones((_ROWS, width), np.uint8 if is_integer else np.float32)}
+
+    def multiply(texts: Sequence[str]) -> Sequence[str]:
+        tokens = sum(map(len, tokenizer(list(texts)).input_ids))
+        count = round(tokens * config.num_hidden_layers * (4 * width + 2 * wide) / (_ROWS * wide))
+        with ThreadPoolExecutor(os.cpu_count()) as pool:
+            assert set(pool.map(lambda _: session.run(None, inputs)[0][0, 0], range(count))) <= {width}
+        return texts
+
+    return multiply
