@@ -1,6 +1,5 @@
 """The machine's limit: an encoder's large matrix products, and nothing else."""
 
-import os
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 
@@ -8,6 +7,8 @@ import numpy as np
 import onnxruntime
 from onnx import TensorProto, helper, numpy_helper
 from transformers import AutoConfig, AutoTokenizer
+
+from harness.runtime.lanes import usable_cores
 
 _ROWS = 512
 
@@ -34,7 +35,7 @@ def bare_products(model: str, precision: str) -> Callable[[Sequence[str]], Seque
     def multiply(texts: Sequence[str]) -> Sequence[str]:
         tokens = sum(map(len, tokenizer(list(texts)).input_ids))
         count = round(tokens * config.num_hidden_layers * (4 * width + 2 * wide) / (_ROWS * wide))
-        with ThreadPoolExecutor(os.cpu_count()) as pool:
+        with ThreadPoolExecutor(usable_cores()) as pool:
             assert set(pool.map(lambda _: session.run(None, inputs)[0][0, 0], range(count))) <= {width}
         return texts
 

@@ -24,9 +24,14 @@ def thread_limit() -> int | None:
     return (int(threads) or None) if threads.isdecimal() else None
 
 
+def usable_cores() -> int:
+    allowed = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+    return thread_limit() or allowed or 1
+
+
 def lane_count(batch_tokens: Sequence[int]) -> int:
     """One for each core, if batches of these sizes keep them all busy. Otherwise 1."""
-    cores = thread_limit() or _cores()
+    cores = usable_cores()
     enough = max(_LEAST_TOKENS, 2 * cores * max(batch_tokens, default=0))
     return cores if cores <= _MOST_LANES and sum(batch_tokens) >= enough else 1
 
@@ -47,7 +52,3 @@ def run_in_lanes(work: Callable[[T], None], items: Sequence[T], lanes: int, desc
     finally:
         # After an error or Ctrl-C, only the batches in hand are waited for.
         pool.shutdown(cancel_futures=True)
-
-
-def _cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
