@@ -4,11 +4,11 @@ from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
-import onnxruntime
 from onnx import TensorProto, helper, numpy_helper
 from transformers import AutoConfig, AutoTokenizer
 
 from harness.runtime.lanes import usable_cores
+from harness.runtime.session import open_with_threads
 
 _ROWS = 512
 
@@ -27,9 +27,7 @@ def bare_products(model: str, precision: str) -> Callable[[Sequence[str]], Seque
         [numpy_helper.from_array(np.ones((width, wide), np.int8 if is_integer else np.float32), "w")],
     )
     saved = helper.make_model(graph, ir_version=10, opset_imports=[helper.make_opsetid("", 21)])
-    options = onnxruntime.SessionOptions()
-    options.intra_op_num_threads = 1
-    session = onnxruntime.InferenceSession(saved.SerializeToString(), options, ["CPUExecutionProvider"])
+    session = open_with_threads(saved.SerializeToString(), "cpu", threads=1)
     inputs = {"x": np.ones((_ROWS, width), np.uint8 if is_integer else np.float32)}
 
     def multiply(texts: Sequence[str]) -> Sequence[str]:

@@ -30,10 +30,10 @@ _BATCH_TOKENS = {"cpu": 512, "cuda": 32_768}
 
 def open_session(model: Path | bytes, device: str = "cpu") -> Any:
     """A session on exactly the device asked for."""
-    return _open(model, device, thread_limit())
+    return open_with_threads(model, device, thread_limit())
 
 
-def _open(model: Path | bytes, device: str, threads: int | None) -> Any:
+def open_with_threads(model: Path | bytes, device: str, threads: int | None) -> Any:
     import onnxruntime
 
     # Failures reach the caller as exceptions; the log would repeat them.
@@ -129,7 +129,7 @@ class Graph:
     def _reopened(self) -> Any:
         """None if the folder has been replaced or removed, as under a running server."""
         with contextlib.suppress(Exception):
-            session = _open(self._folder / GRAPH_FILE, "cpu", threads=1)
+            session = open_with_threads(self._folder / GRAPH_FILE, "cpu", threads=1)
             if self._stamp() == self._opened_as:
                 return session
         return None

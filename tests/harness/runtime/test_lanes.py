@@ -17,13 +17,13 @@ def two_cores(monkeypatch):
 @pytest.fixture
 def opened(monkeypatch):
     """The threads of each session that is opened."""
-    threads_given, real = [], session._open
+    threads_given, real = [], session.open_with_threads
 
     def spy(model, device, threads):
         threads_given.append(threads)
         return real(model, device, threads)
 
-    monkeypatch.setattr(session, "_open", spy)
+    monkeypatch.setattr(session, "open_with_threads", spy)
     return threads_given
 
 
