@@ -2,7 +2,6 @@
 
 import logging
 import math
-import random
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
@@ -27,8 +26,9 @@ from harness_plugins.aspect.scoring import (
     plain_features,
 )
 from harness_plugins.aspect.systems import AspectTuned
-from harness_plugins.aspect.trained import CONFIG, WEIGHTS, AspectConfig
-from harness_plugins.tuning.loop import fine_tune
+from harness_plugins.aspect.trained import WEIGHTS, AspectConfig
+from harness_plugins.tuning.batches import random_batches
+from harness_plugins.tuning.fine_tuning import fine_tune
 
 log = logging.getLogger("harness.aspect")
 
@@ -76,7 +76,7 @@ class AspectLearner:
             has_topics=any(each.pair.topic for each in dev),
         )
         save_file(self._ensemble.state_dict(), folder / WEIGHTS)
-        (folder / CONFIG).write_text(config.model_dump_json(indent=2) + "\n", encoding="utf-8")
+        config.write(folder)
 
     def _matcher(self, layer: Layer, pairs: Sequence[Pair], targets: Floats) -> LearntMatcher:
         texts, indices = arguments(layer, pairs)
@@ -92,9 +92,7 @@ class AspectLearner:
             logits = matcher.logit(matcher(sides, [(n, n + 1) for n in range(0, len(sides), 2)]))
             return nn.functional.binary_cross_entropy_with_logits(logits, logits.new_tensor(targets[batch]))
 
-        shuffler, count = random.Random(self._seed), len(pairs)
-        orders = [shuffler.sample(range(count), count) for _ in range(self._settings.epochs)]
-        batches = [order[start : start + _BATCH] for order in orders for start in range(0, count, _BATCH)]
+        batches = random_batches(range(len(pairs)), _BATCH, self._settings.epochs, self._seed)
         fine_tune(matcher, batches, loss, rate=self._settings.rate, seed=self._seed)
         return matcher
 

@@ -3,23 +3,23 @@
 import logging
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Literal
 
-from pydantic import BaseModel, ValidationError
 from safetensors.torch import load_file
 
-from harness import Calibration, Context, Floats, LoadError, Pair, model_revision, trained_on
+from harness import Calibration, Context, Floats, Pair, model_revision, trained_on
 from harness_plugins.aspect.network import Ensemble
 from harness_plugins.aspect.scoring import Reader, chances
+from harness_plugins.tuning.saved import SavedConfig
 
 log = logging.getLogger("harness.aspect")
 
-CONFIG = "aspect.json"
 WEIGHTS = "aspect.safetensors"
 
 
-class AspectConfig(BaseModel):
-    format_version: Literal[1] = 1
+class AspectConfig(SavedConfig):
+    file_name = "aspect.json"
+    description = "aspect_tuned"
+
     encoder_model: str
     revision: str
     shape: tuple[int, int, int]
@@ -30,12 +30,7 @@ class AspectConfig(BaseModel):
 
 class TrainedAspect:
     def __init__(self, context: Context, folder: Path) -> None:
-        try:
-            config = AspectConfig.model_validate_json((folder / CONFIG).read_bytes())
-        except (OSError, ValidationError) as error:
-            raise LoadError(
-                f"{folder} holds no aspect_tuned that this release can read. `harness train` makes one."
-            ) from error
+        config = AspectConfig.read(folder)
         context.record("matcher", "aspect_tuned", {"model": str(folder), "revision": model_revision(folder)})
         self._reader = Reader(context, config.encoder_model, config.revision)
         self._ensemble = Ensemble(*config.shape)

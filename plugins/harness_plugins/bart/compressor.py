@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from harness import Blueprint, Context, Span, model_revision
-from harness_plugins.bart.saved import read_config
+from harness_plugins.bart.saved import BartConfig
 
 
 class Bart:
@@ -13,7 +13,7 @@ class Bart:
     def __init__(self, context: Context, model: str | None = None) -> None:
         self._context = context
         self._folder = Path(model).expanduser() if model else context.default_model("bart")
-        config = read_config(self._folder)
+        config = BartConfig.read(self._folder)
         self._revision = model_revision(self._folder)
         self.shortened = config.shortened
         self.provenance = {

@@ -1,6 +1,5 @@
 """Fine-tuning BART to write each sentence's compression."""
 
-import random
 from collections.abc import Sequence
 from dataclasses import astuple
 from pathlib import Path
@@ -19,11 +18,12 @@ from harness_plugins.bart.network import (
     load_bart,
     source_memory,
 )
-from harness_plugins.bart.saved import CONFIG, BartConfig
+from harness_plugins.bart.saved import BartConfig
 from harness_plugins.bart.system import BartSystem
 from harness_plugins.encoders.pretrained import resolve
+from harness_plugins.tuning.batches import random_batches
+from harness_plugins.tuning.fine_tuning import fine_tune
 from harness_plugins.tuning.hardware import Hardware
-from harness_plugins.tuning.loop import fine_tune
 
 # BART numbers its tokens by frequency.
 _COMMON_TOKENS = 2000
@@ -34,9 +34,7 @@ def train_bart(context: Context, settings: BartSystem, items: Sequence[Compressi
     network, tokenizer = load_bart(base)
     hardware = Hardware.choose(context.device, autocast=True)
     objective = Objective(network.to(hardware.device), tokenizer, settings.tuned_layers, hardware)
-    shuffler, size = random.Random(context.seed), settings.batch_size
-    epochs = [shuffler.sample(items, len(items)) for _ in range(settings.epochs)]
-    batches = [order[start : start + size] for order in epochs for start in range(0, len(order), size)]
+    batches = random_batches(items, settings.batch_size, settings.epochs, context.seed)
     with context.checkpoints(dict(settings), base.revision, [astuple(item) for item in items]) as unfinished:
         checkpoint = unfinished / "bart.safetensors"
         fine_tune(network, batches, objective, rate=settings.rate, seed=context.seed, checkpoint=checkpoint)
@@ -51,7 +49,7 @@ def train_bart(context: Context, settings: BartSystem, items: Sequence[Compressi
             epochs=settings.epochs,
             tuned_layers=settings.tuned_layers,
         )
-        (folder / CONFIG).write_text(config.model_dump_json(indent=2) + "\n", encoding="utf-8")
+        config.write(folder)
 
 
 def _decode_greedily(network: Any) -> None:

@@ -6,8 +6,8 @@ import logging
 import random
 from collections.abc import Sequence
 from dataclasses import astuple
+from functools import partial
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import torch
@@ -29,14 +29,14 @@ from harness import (
 )
 from harness_plugins.cross.network import Inputs, Judge, Whole
 from harness_plugins.cross.system import BertCross
-from harness_plugins.cross.trained import CONFIG, WEIGHTS, CrossConfig
+from harness_plugins.cross.trained import WEIGHTS, CrossConfig
 from harness_plugins.encoders.pretrained import resolve
 from harness_plugins.encoders.samples import BATCHES, CALIBRATION, batch_of
-from harness_plugins.encoders.torch_models import backend_tokenizer, load_transformer, token_limit
-from harness_plugins.tuning.batches import shuffled_batches
+from harness_plugins.encoders.torch_models import backend_tokenizer
+from harness_plugins.tuning.batches import bucketed_batches
+from harness_plugins.tuning.fine_tuning import fine_tune
 from harness_plugins.tuning.hardware import Hardware
-from harness_plugins.tuning.layers import split_encoder
-from harness_plugins.tuning.loop import fine_tune
+from harness_plugins.tuning.layers import SplitEncoder
 
 log = logging.getLogger("harness.cross")
 
@@ -62,10 +62,10 @@ class CrossLearner:
         batches = [
             batch
             for _ in range(settings.epochs)
-            for batch in shuffled_batches(examples, settings.batch, lambda each: _length(each[0]), shuffler)
+            for batch in bucketed_batches(examples, settings.batch, lambda each: _length(each[0]), shuffler)
         ]
         torch.manual_seed(seed)
-        judge = Judge(copy.deepcopy(self._parts()[1])).to(self._hardware.device)
+        judge = Judge(copy.deepcopy(self._parts().tuned)).to(self._hardware.device)
 
         def loss(batch: Sequence[tuple[Inputs, float]]) -> Tensor:
             with self._hardware.autocast():
@@ -101,7 +101,7 @@ class CrossLearner:
         settings = self._settings.model_copy(update={"encoder_model": self._model.name})
         config = CrossConfig(settings=dict(settings), revision=self._model.revision)
         save_file({name: each.cpu() for name, each in self._judge.state_dict().items()}, folder / WEIGHTS)
-        (folder / CONFIG).write_text(config.model_dump_json(indent=2) + "\n", encoding="utf-8")
+        config.write(folder)
 
     def blueprint(self) -> Blueprint:
         raise UsageError(
@@ -111,7 +111,7 @@ class CrossLearner:
 
     def torch_model(self, weights: Path) -> TorchModel:
         """The whole encoder, with the layers that were saved."""
-        lower, upper, tokenizer = self._parts()
+        lower, upper, tokenizer, _ = self._parts()
         judge = Judge(copy.deepcopy(upper))
         judge.load_state_dict(load_file(weights))
         backend = backend_tokenizer(self._model, tokenizer)
@@ -136,8 +136,7 @@ class CrossLearner:
         )
 
     def _limit(self) -> int:
-        lower, upper, tokenizer = self._parts()
-        return min(self._settings.max_tokens, token_limit(lower or upper, tokenizer))
+        return min(self._settings.max_tokens, self._parts().max_tokens)
 
     def _both_orders(self, pairs: Sequence[Pair]) -> list[Inputs]:
         """The frozen layers run once for a pair, whichever folds it is in."""
@@ -150,7 +149,7 @@ class CrossLearner:
         )
 
     def _inputs(self, pairs: Sequence[Sequence[str]]) -> list[Inputs]:
-        lower, _, tokenizer = self._parts()
+        lower, _, tokenizer, _ = self._parts()
         encoded = tokenizer(*map(list, zip(*pairs, strict=True)), truncation=True, max_length=self._limit())
         inputs = [{name: torch.tensor(encoded[name][row]) for name in encoded} for row in range(len(pairs))]
         if lower is None:
@@ -163,18 +162,8 @@ class CrossLearner:
                 inputs[row] = {"inputs_embeds": states, "attention_mask": inputs[row]["attention_mask"]}
         return inputs
 
-    def _parts(self) -> tuple[Any, Any, Any]:
-        """The frozen part if there is one, the part to train, and the tokenizer."""
-
-        def load() -> tuple[Any, Any, Any]:
-            network, tokenizer = load_transformer(self._model)
-            if hasattr(network, "pooler"):
-                network.pooler = None
-            if self._settings.tuned_layers is None:
-                return None, network, tokenizer
-            lower, upper = split_encoder(network, tokenizer, self._settings.tuned_layers, self._model.name)
-            return lower.to(self._hardware.device), upper, tokenizer
-
+    def _parts(self) -> SplitEncoder:
+        load = partial(SplitEncoder.load, self._model, self._settings.tuned_layers, self._hardware.device)
         return self._context.memo.shared(self._key, load)
 
 

@@ -2,19 +2,19 @@
 
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any
 
-from pydantic import BaseModel, ValidationError
-
-from harness import Blueprint, Context, Floats, LoadError, Pair, model_revision, trained_on
+from harness import Blueprint, Context, Floats, Pair, model_revision, trained_on
 from harness_plugins.cross.system import BertCross
+from harness_plugins.tuning.saved import SavedConfig
 
-CONFIG = "cross.json"
 WEIGHTS = "cross.safetensors"
 
 
-class CrossConfig(BaseModel):
-    format_version: Literal[1] = 1
+class CrossConfig(SavedConfig):
+    file_name = "cross.json"
+    description = "cross-encoder"
+
     settings: dict[str, Any]
     revision: str
     """Of the encoder that it was trained on."""
@@ -22,13 +22,8 @@ class CrossConfig(BaseModel):
 
 class TrainedCross:
     def __init__(self, context: Context, folder: Path) -> None:
-        try:
-            config = CrossConfig.model_validate_json((folder / CONFIG).read_bytes())
-            self._settings = BertCross.model_validate(config.settings)
-        except (OSError, ValidationError) as error:
-            raise LoadError(
-                f"{folder} holds no cross-encoder that this release can read. `harness train` makes one."
-            ) from error
+        config = CrossConfig.read(folder)
+        self._settings = BertCross.model_validate(config.settings)
         self._context, self._folder, self._encoder_revision = context, folder, config.revision
         self._revision = model_revision(folder)
         context.encoder("transformer", self._settings.encoder_model, revision=config.revision)

@@ -1,19 +1,17 @@
 """The files of a trained tagger."""
 
 from pathlib import Path
-from typing import Literal
 
-from pydantic import BaseModel, ValidationError
-
-from harness import LoadError
+from harness_plugins.tuning.saved import SavedConfig
 
 SHIPPED = Path(__file__).parent / "shipped"
 WEIGHTS = "tagger.safetensors"
-CONFIG = "tagger.json"
 
 
-class TaggerConfig(BaseModel):
-    format_version: Literal[1] = 1
+class TaggerConfig(SavedConfig):
+    file_name = "tagger.json"
+    description = "tagger"
+
     model: str
     revision: str
     layer: int
@@ -24,10 +22,4 @@ class TaggerConfig(BaseModel):
     dev_word_f1: float
 
 
-def read_config(folder: Path) -> TaggerConfig:
-    try:
-        return TaggerConfig.model_validate_json((folder / CONFIG).read_bytes())
-    except (OSError, ValidationError) as error:
-        raise LoadError(
-            f"{folder} holds no tagger that this release can read. `harness train` makes one."
-        ) from error
+read_config = TaggerConfig.read

@@ -5,6 +5,7 @@ import random
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -12,6 +13,7 @@ import torch
 from numpy.typing import NDArray
 from safetensors.torch import save_file
 from torch import Tensor, nn
+from torch.optim.lr_scheduler import OneCycleLR
 
 from harness import (
     Compression,
@@ -25,7 +27,8 @@ from harness import (
 )
 from harness_plugins.encoders.transformer import TransformerEncoder
 from harness_plugins.tagger.network import TaggerNetwork
-from harness_plugins.tagger.saved import CONFIG, WEIGHTS, TaggerConfig
+from harness_plugins.tagger.saved import WEIGHTS, TaggerConfig
+from harness_plugins.tuning.loop import train_steps
 
 log = logging.getLogger("harness.tagger")
 
@@ -57,17 +60,11 @@ def train_tagger(
     torch.manual_seed(seed)
     network = TaggerNetwork(width := examples[0].states.shape[1])
     shuffler = random.Random(seed)
-    schedule = [_shuffled_batches(examples, shuffler) for _ in range(epochs)]
+    batches_by_epoch = [_shuffled_batches(examples, shuffler) for _ in range(epochs)]
     optimiser = torch.optim.AdamW(network.parameters(), weight_decay=0.05)
-    rate = torch.optim.lr_scheduler.OneCycleLR(optimiser, 3e-3, total_steps=sum(map(len, schedule)))
-    for epoch, batches in enumerate(schedule, 1):
-        network.train()
-        for batch in progress(batches, f"Epoch {epoch}"):
-            optimiser.zero_grad()
-            _loss(network, batch).backward()
-            nn.utils.clip_grad_norm_(network.parameters(), 1.0)
-            optimiser.step()
-            rate.step()
+    schedule = OneCycleLR(optimiser, 3e-3, total_steps=sum(map(len, batches_by_epoch)))
+    for epoch, batches in enumerate(batches_by_epoch, 1):
+        train_steps(network, progress(batches, f"Epoch {epoch}"), partial(_loss, network), schedule, clip=1.0)
         score, threshold = _best_threshold(network, held_out)
         log.info("Epoch %d of %d: dev word F1 %.2f at the threshold %.2f", epoch, epochs, score, threshold)
 
@@ -81,7 +78,7 @@ def train_tagger(
         dev_word_f1=round(score, 2),
     )
     save_file(network.state_dict(), folder / WEIGHTS)
-    (folder / CONFIG).write_text(config.model_dump_json(indent=2) + "\n", encoding="utf-8")
+    config.write(folder)
 
 
 def _untokenised(text: str) -> str:
@@ -111,20 +108,22 @@ def _shuffled_batches(examples: Sequence[_Example], shuffler: random.Random) -> 
 
 def _loss(network: TaggerNetwork, batch: Sequence[_Example]) -> Tensor:
     (logits,) = network(torch.stack([example.states for example in batch]).float())
-    return nn.functional.binary_cross_entropy_with_logits(logits, torch.stack([each.kept for each in batch]))
+    kept = torch.stack([example.kept for example in batch])
+    return nn.functional.binary_cross_entropy_with_logits(logits, kept)
 
 
 def _best_threshold(network: TaggerNetwork, examples: Sequence[_Example]) -> tuple[float, float]:
     """The best word F1, and the threshold that gives it."""
     network.eval()
     with torch.no_grad():
-        chances = [network(example.states[None].float())[0][0].sigmoid().numpy() for example in examples]
+        logits = [network(example.states[None].float())[0][0] for example in examples]
 
     def score(threshold: float) -> float:
-        compressions = [
-            kept_text(each.item.sentence, kept_words(each.item.sentence, each.offsets, chance, threshold))
-            for each, chance in zip(examples, chances, strict=True)
-        ]
+        compressions = []
+        for example, keep_logits in zip(examples, logits, strict=True):
+            sentence, probabilities = example.item.sentence, keep_logits.sigmoid().numpy()
+            kept = kept_words(sentence, example.offsets, probabilities, threshold)
+            compressions.append(kept_text(sentence, kept))
         return word_f1(compressions, [example.item.compression for example in examples])
 
     return max((score(threshold), threshold) for threshold in _THRESHOLDS)

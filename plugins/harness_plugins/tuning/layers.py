@@ -1,15 +1,36 @@
 """Splitting an encoder into frozen lower layers, whose states can be kept, and upper ones to train."""
 
 import copy
-from typing import Any
+from typing import Any, NamedTuple
 
 import torch
 from torch import Tensor, nn
 
 from harness import LoadError
+from harness_plugins.encoders.pretrained import Pretrained
+from harness_plugins.encoders.torch_models import load_transformer, token_limit
 
 
-def split_encoder(network: Any, tokenizer: Any, tuned: int, name: str) -> tuple[Any, Any]:
+class SplitEncoder(NamedTuple):
+    frozen: Any
+    """None if all layers are tuned."""
+    tuned: Any
+    tokenizer: Any
+    max_tokens: int
+
+    @classmethod
+    def load(cls, model: Pretrained, tuned_layers: int | None, device: torch.device) -> "SplitEncoder":
+        network, tokenizer = load_transformer(model)
+        max_tokens = token_limit(network, tokenizer)
+        if hasattr(network, "pooler"):
+            network.pooler = None
+        if tuned_layers is None:
+            return cls(None, network, tokenizer, max_tokens)
+        lower, upper = _split(network, tokenizer, tuned_layers, model.name)
+        return cls(lower.to(device), upper, tokenizer, max_tokens)
+
+
+def _split(network: Any, tokenizer: Any, tuned: int, name: str) -> tuple[Any, Any]:
     """The lower part, which is `network` itself, and the upper part, which takes `inputs_embeds`."""
     refusal = f"The lower layers of '{name}' cannot be frozen. Set tuned_layers=none."
     if not hasattr(getattr(network, "encoder", None), "layer"):

@@ -12,10 +12,10 @@ from torch import Tensor, nn
 from harness import ArgumentGraph, TorchModel, progress, windows
 from harness_plugins.encoders.pretrained import resolve
 from harness_plugins.encoders.samples import text_model
-from harness_plugins.encoders.torch_models import backend_tokenizer, load_transformer, token_limit
+from harness_plugins.encoders.torch_models import backend_tokenizer
 from harness_plugins.structure.learning.examples import Inputs, padded, token_ranges
 from harness_plugins.structure.learning.parser import Parser
-from harness_plugins.tuning.layers import split_encoder
+from harness_plugins.tuning.layers import SplitEncoder
 
 
 class Backbone:
@@ -28,11 +28,11 @@ class Backbone:
 
     @property
     def width(self) -> int:
-        return int(self._parts[1].config.hidden_size)
+        return int(self._parts.tuned.config.hidden_size)
 
     def upper(self) -> "Upper":
         """A fresh copy of the layers to train."""
-        return Upper(copy.deepcopy(self._parts[1]))
+        return Upper(copy.deepcopy(self._parts.tuned))
 
     def torch_model(self, uppers: Sequence["Upper | None"]) -> TorchModel:
         """With an output for each of `uppers`, where None gives the frozen layers' states."""
@@ -72,16 +72,8 @@ class Backbone:
         return {"windows": shown, "owned": owned, "offsets": torch.tensor(encoding["offset_mapping"])}
 
     @cached_property
-    def _parts(self) -> tuple[Any, Any, Any, int]:
-        """The frozen part if there is one, the part to train, the tokenizer, and the most tokens."""
-        network, tokenizer = load_transformer(self._model)
-        limit = token_limit(network, tokenizer)
-        if hasattr(network, "pooler"):
-            network.pooler = None
-        if self._tuned_layers is None:
-            return None, network, tokenizer, limit
-        lower, upper = split_encoder(network, tokenizer, self._tuned_layers, self._model.name)
-        return lower.to(self._hardware.device), upper, tokenizer, limit
+    def _parts(self) -> SplitEncoder:
+        return SplitEncoder.load(self._model, self._tuned_layers, self._hardware.device)
 
 
 class Upper(nn.Module):

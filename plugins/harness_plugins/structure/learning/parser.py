@@ -5,7 +5,7 @@ import random
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from dataclasses import astuple
-from functools import cached_property, partial
+from functools import partial
 from pathlib import Path
 from statistics import fmean
 from typing import Any, Generic, TypeVar
@@ -20,6 +20,7 @@ from harness import (
     Context,
     Floats,
     HarnessError,
+    LoadError,
     UsageError,
     graph_f1,
     model_revision,
@@ -29,7 +30,7 @@ from harness.parsing import Labelling, Potentials, Rules, check_graph, climb, de
 from harness_plugins.structure.learning.examples import Example, Inputs, Labels
 from harness_plugins.structure.learning.learners import Learner
 from harness_plugins.structure.learning.network import Network
-from harness_plugins.structure.learning.saved import CONFIG, WEIGHTS, ParserConfig, read_config
+from harness_plugins.structure.learning.saved import WEIGHTS, ParserConfig
 from harness_plugins.structure.learning.trainer import Progress, Validation, train_network
 from harness_plugins.structure.systems import Learned
 from harness_plugins.tuning.hardware import Hardware
@@ -43,8 +44,6 @@ THRESHOLDS = (0.1, 0.15, 0.2, 0.25, 0.3, 0.35, 0.4, 0.45, 0.5)
 
 
 class Parser(ABC, Generic[S]):
-    thresholds: Sequence[float] = (0.5,)
-    """A link's score must exceed one of these, chosen on held-out comments."""
     ensemble = False
     """Whether the folds' networks all vote, or the best one stands alone."""
     stored_as = torch.float32
@@ -84,7 +83,12 @@ class Parser(ABC, Generic[S]):
     @abstractmethod
     def learner(self, network: Network, examples: int) -> Learner: ...
 
-    @cached_property
+    @property
+    def thresholds(self) -> Sequence[float]:
+        """A link's score must exceed one of these, chosen on held-out comments."""
+        return THRESHOLDS if getattr(self.settings, "tune_threshold", False) else (0.5,)
+
+    @property
     def rules(self) -> Rules:
         return Rules()
 
@@ -100,7 +104,6 @@ class Parser(ABC, Generic[S]):
                 f"Training needs train and dev comments with propositions, and {folds} or more in all."
             )
         self.labels = Labels.of(graphs)
-        self.__dict__.pop("rules", None)
         self.vocabulary = self.learn_vocabulary(train if folds == 1 else graphs)
         examples = [self.labels.example(*each, self.hardware.device) for each in self._with_inputs(graphs)]
         splits = [(examples[: len(train)], examples[len(train) :])] if folds == 1 else self._folds(examples)
@@ -159,7 +162,7 @@ class Parser(ABC, Generic[S]):
             for name, value in self._networks.state_dict().items()
         }
         save_file(weights, folder / WEIGHTS)
-        (folder / CONFIG).write_text(config.model_dump_json(indent=1) + "\n", encoding="utf-8")
+        config.write(folder)
 
     def absolute_paths(self) -> dict[str, str]:
         """Settings that name local files, as they must be saved to work from any folder."""
@@ -246,7 +249,9 @@ class Parser(ABC, Generic[S]):
 
 
 def load_parser(context: Context, recipe: type[Learned], folder: Path) -> Parser[Any]:
-    config = read_config(folder, recipe.name)
+    config = ParserConfig.read(folder)
+    if config.system != recipe.name:
+        raise LoadError(f"{folder} holds a trained {config.system}, not a {recipe.name}.")
     revision, settings = model_revision(folder), recipe.model_validate(config.settings)
     parser = settings.parser_class()(context, settings, config.revisions)
     parser.provenance["trained_revision"] = revision

@@ -1,4 +1,4 @@
-"""The one training loop: it logs, checkpoints and resumes each epoch, and keeps the best."""
+"""A parser's epochs: each is validated and checkpointed, and the best one is kept."""
 
 import logging
 import math
@@ -48,7 +48,6 @@ def train_network(
         # Seeded afresh each epoch, so a resumed run draws what an unbroken one would.
         shuffler = random.Random(f"{seed} {done.epochs}")
         torch.manual_seed(shuffler.getrandbits(63))
-        network.train()
         loss = learner.run_epoch(examples, done.epochs, shuffler)
         done.epochs += 1
         if not math.isfinite(loss):

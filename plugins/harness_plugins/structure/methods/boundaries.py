@@ -7,9 +7,12 @@ from collections.abc import Sequence
 import numpy as np
 import torch
 from torch import Tensor, nn
+from torch.optim.lr_scheduler import LinearLR
 
 from harness import ArgumentGraph, Tokens, TorchModel, progress
 from harness.parsing import tagged, tags_of
+from harness_plugins.tuning.batches import in_groups
+from harness_plugins.tuning.loop import train_steps
 
 _EPOCHS = 8
 _COMMENTS_A_STEP = 4
@@ -47,15 +50,15 @@ def train_boundaries(graphs: Sequence[ArgumentGraph], encoded: Sequence[Tokens],
         (torch.from_numpy(tokens.vectors)[None], torch.from_numpy(tags_of(graph, tokens.offsets)))
         for graph, tokens in zip(graphs, encoded, strict=True)
     ]
-    order = [each for _ in range(_EPOCHS) for each in shuffler.sample(examples, len(examples))]
-    steps = [order[start : start + _COMMENTS_A_STEP] for start in range(0, len(order), _COMMENTS_A_STEP)]
-    optimiser = torch.optim.AdamW(network.parameters(), 2e-3, weight_decay=0.1)
-    rate = torch.optim.lr_scheduler.LinearLR(optimiser, 1.0, 0.0, len(steps))
-    for batch in progress(steps, "Learning boundaries"):
-        optimiser.zero_grad()
+    order = [example for _ in range(_EPOCHS) for example in shuffler.sample(examples, len(examples))]
+    batches = in_groups(order, _COMMENTS_A_STEP)
+
+    def loss(batch: Sequence[tuple[Tensor, Tensor]]) -> Tensor:
         logits = torch.cat([network(states)[0][0] for states, _ in batch])
-        nn.functional.cross_entropy(logits, torch.cat([tags for _, tags in batch])).backward()
-        optimiser.step()
-        rate.step()
+        return nn.functional.cross_entropy(logits, torch.cat([tags for _, tags in batch]))
+
+    optimiser = torch.optim.AdamW(network.parameters(), 2e-3, weight_decay=0.1)
+    schedule = LinearLR(optimiser, 1.0, 0.0, len(batches))
+    train_steps(network, progress(batches, "Learning boundaries"), loss, schedule)
     # Rounded now, so that the saved model predicts what this one does.
     return network.half().float().eval()

@@ -2,6 +2,7 @@
 
 from abc import abstractmethod
 from collections.abc import Sequence
+from typing import TypeVar
 
 import numpy as np
 import torch
@@ -11,7 +12,11 @@ from harness.parsing import Potentials, Rules, climb
 from harness_plugins.structure.learning.examples import Example, Inputs, Labels
 from harness_plugins.structure.learning.layers import offsets_between
 from harness_plugins.structure.learning.network import Network
-from harness_plugins.structure.systems import Variant
+from harness_plugins.structure.learning.parser import Parser
+from harness_plugins.structure.learning.sources import WordVectors
+from harness_plugins.structure.systems import Rnn, Svm, Variant
+
+S = TypeVar("S", bound=Svm | Rnn)
 
 _RANKS = ("reference", "testimony", "fact", "value", "policy")
 MAX_SECOND_ORDER = 64
@@ -73,3 +78,15 @@ class FactorGraph(Network):
             signs = rival.earned(name, type_count).astype(np.float32) - gold.earned(name, type_count)
             margins.append((table * torch.from_numpy(signs).to(table.device)).sum())
         return torch.stack(margins).sum(), float(cost)
+
+
+class FactorGraphParser(Parser[S]):
+    # Its scores are margins, and not probabilities.
+    thresholds = (0.0,)
+
+    def prepare(self) -> None:
+        self._vectors = WordVectors(self, self.settings.vectors)
+
+    @property
+    def rules(self) -> Rules:
+        return rules_of(self.settings.variant, self.labels)

@@ -13,7 +13,7 @@ from harness import ArgumentGraph, Blueprint, TorchModel
 from harness.parsing import sentences
 from harness_plugins.structure.learning.examples import Example, Inputs, field, token_ranges
 from harness_plugins.structure.learning.exporting import ExportableNetwork
-from harness_plugins.structure.learning.learners import GradientLearner, Learner, rise_and_fall
+from harness_plugins.structure.learning.learners import GradientLearner, Learner, warm_up_and_decay
 from harness_plugins.structure.learning.network import Network
 from harness_plugins.structure.learning.saved import BOUNDARIES, ParserConfig
 from harness_plugins.structure.learning.sources import FrozenStates
@@ -100,5 +100,5 @@ class FastParser(HeadParser[Fast]):
         settings = self.settings
         optimiser = head_optimiser(network, settings)
         return GradientLearner(
-            network, optimiser, self.hardware, settings.batch, rise_and_fall(settings.epochs), 5
+            network, optimiser, self.hardware, settings.batch, warm_up_and_decay(settings.epochs), 5
         )

@@ -1,7 +1,6 @@
 """The head of our two parsers: from a vector for each proposition to types, links and their labels."""
 
 from collections.abc import Sequence
-from functools import cached_property
 from typing import TypeVar
 
 import torch
@@ -121,6 +120,6 @@ class HeadParser(ExportableParser[S]):
     thresholds = THRESHOLDS
     ensemble = True
 
-    @cached_property
+    @property
     def rules(self) -> Rules:
         return Rules(self.labels.order if self.settings.transitivity else "acyclic")

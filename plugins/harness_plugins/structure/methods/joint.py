@@ -13,7 +13,7 @@ from harness import ArgumentGraph, TorchModel, progress
 from harness_plugins.structure.learning.backbone import Backbone, Upper, frozen_states
 from harness_plugins.structure.learning.examples import Example, Inputs, field
 from harness_plugins.structure.learning.exporting import ExportableNetwork
-from harness_plugins.structure.learning.learners import GradientLearner, Learner, rise_and_fall
+from harness_plugins.structure.learning.learners import GradientLearner, Learner, warm_up_and_decay
 from harness_plugins.structure.learning.network import Network
 from harness_plugins.structure.methods.fast import FastNetwork, head_optimiser
 from harness_plugins.structure.methods.head import Head, HeadParser, proposition_vectors, surface_inputs
@@ -73,7 +73,6 @@ class _HeadsFirst(GradientLearner):
         self.network.eval()
         with torch.no_grad():
             by_comment = [self.network.readings([each.inputs]) for each in progress(examples, "Encoding")]
-        self.network.train()
         fast, hardware = Fast(), replace(self.hardware, bfloat16=False)
         for readings in zip(*by_comment, strict=True):
             alone = FastNetwork(readings[0][0])
@@ -117,5 +116,5 @@ class JointParser(HeadParser[Joint]):
             {"params": network.heads.parameters(), "lr": settings.rate},
         ]
         optimiser = torch.optim.AdamW(groups, weight_decay=0.1, fused=True)
-        decay = rise_and_fall(settings.epochs)
+        decay = warm_up_and_decay(settings.epochs)
         return _HeadsFirst(network, optimiser, self.hardware, settings.batch, decay, 5, settings.head_epochs)

@@ -11,7 +11,7 @@ from harness_plugins.structure.learning.examples import Example, Inputs, Labels,
 from harness_plugins.structure.learning.layers import offsets_between
 from harness_plugins.structure.learning.learners import GradientLearner, Learner
 from harness_plugins.structure.learning.network import Network
-from harness_plugins.structure.learning.parser import THRESHOLDS, Parser
+from harness_plugins.structure.learning.parser import Parser
 from harness_plugins.structure.learning.sources import WordVectors
 from harness_plugins.structure.systems import DeepResidual
 from harness_plugins.tuning.recurrent import BiLstm, rows
@@ -129,8 +129,6 @@ class PairNetwork(Network):
 class PairParser(Parser[DeepResidual]):
     def prepare(self) -> None:
         self._vectors = WordVectors(self, self.settings.vectors)
-        if self.settings.tune_threshold:
-            self.thresholds = THRESHOLDS
 
     def inputs(self, graphs: Sequence[ArgumentGraph]) -> list[Inputs]:
         all_inputs = []

@@ -1,21 +1,18 @@
 """`rnn_basic` (Niculae et al. 2017): the factor graph, scored by an LSTM over the whole comment."""
 
 from collections.abc import Sequence
-from functools import cached_property
 from typing import Any
 
 import torch
 from torch import Tensor, nn
 
 from harness import ArgumentGraph
-from harness.parsing import Rules
 from harness_plugins.structure.learning.examples import Inputs, Labels, token_ranges
 from harness_plugins.structure.learning.layers import Biaffine, dense, span_means
 from harness_plugins.structure.learning.learners import GradientLearner, Learner
 from harness_plugins.structure.learning.network import Network
-from harness_plugins.structure.learning.parser import Parser
-from harness_plugins.structure.learning.sources import UNKNOWN, WordVectors, indices, shared_words, words_of
-from harness_plugins.structure.methods.factor_graph import FactorGraph, rules_of
+from harness_plugins.structure.learning.sources import UNKNOWN, indices, shared_words, words_of
+from harness_plugins.structure.methods.factor_graph import FactorGraph, FactorGraphParser
 from harness_plugins.structure.systems import Rnn
 
 _WIDTH, _RANK = 128, 16
@@ -61,16 +58,7 @@ class RnnNetwork(FactorGraph):
         return {"types": self.types(propositions), "links": links, **triples}
 
 
-class RnnParser(Parser[Rnn]):
-    thresholds = (0.0,)
-
-    def prepare(self) -> None:
-        self._vectors = WordVectors(self, self.settings.vectors)
-
-    @cached_property
-    def rules(self) -> Rules:
-        return rules_of(self.settings.variant, self.labels)
-
+class RnnParser(FactorGraphParser[Rnn]):
     def learn_vocabulary(self, graphs: Sequence[ArgumentGraph]) -> dict[str, Any]:
         comments = zip(graphs, self._vectors.encode(graphs), strict=True)
         return {"words": shared_words(map(str.lower, words_of(*each)) for each in comments)}

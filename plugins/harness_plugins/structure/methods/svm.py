@@ -2,7 +2,6 @@
 
 import random
 from collections.abc import Sequence
-from functools import cached_property
 from typing import Any
 
 import torch
@@ -10,15 +9,13 @@ from torch import Tensor, nn
 from torch.nn.utils import parameters_to_vector, vector_to_parameters
 
 from harness import ArgumentGraph, progress
-from harness.parsing import Rules, Surface
+from harness.parsing import Surface
 from harness_plugins.structure.learning.examples import Example, Inputs, Labels, token_ranges
 from harness_plugins.structure.learning.layers import span_means
 from harness_plugins.structure.learning.learners import Learner
 from harness_plugins.structure.learning.network import Network
-from harness_plugins.structure.learning.parser import Parser
-from harness_plugins.structure.learning.sources import WordVectors
 from harness_plugins.structure.methods import svm_features
-from harness_plugins.structure.methods.factor_graph import MAX_SECOND_ORDER, FactorGraph, rules_of
+from harness_plugins.structure.methods.factor_graph import MAX_SECOND_ORDER, FactorGraph, FactorGraphParser
 from harness_plugins.structure.systems import Svm, Variant
 
 
@@ -85,16 +82,7 @@ class FrankWolfe:
         self._state = {key: value.to(self._state[key].device) for key, value in state.items()}
 
 
-class SvmParser(Parser[Svm]):
-    thresholds = (0.0,)
-
-    def prepare(self) -> None:
-        self._vectors = WordVectors(self, self.settings.vectors)
-
-    @cached_property
-    def rules(self) -> Rules:
-        return rules_of(self.settings.variant, self.labels)
-
+class SvmParser(FactorGraphParser[Svm]):
     def learn_vocabulary(self, graphs: Sequence[ArgumentGraph]) -> dict[str, Any]:
         return svm_features.learn_vocabulary(graphs)
 

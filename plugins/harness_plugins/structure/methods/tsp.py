@@ -13,7 +13,7 @@ from harness_plugins.structure.learning.examples import Example, Inputs, Labels,
 from harness_plugins.structure.learning.layers import Biaffine, dense, within
 from harness_plugins.structure.learning.learners import GradientLearner, Learner
 from harness_plugins.structure.learning.network import Logits, Network
-from harness_plugins.structure.learning.parser import THRESHOLDS, Parser
+from harness_plugins.structure.learning.parser import Parser
 from harness_plugins.structure.learning.sources import (
     FrozenStates,
     WordVectors,
@@ -87,8 +87,6 @@ class TspParser(Parser[Tsp]):
     def prepare(self) -> None:
         self._vectors = WordVectors(self, self.settings.vectors)
         self._states = FrozenStates(self, self.settings.encoder_model, _DEPTHS)
-        if self.settings.tune_threshold:
-            self.thresholds = THRESHOLDS
 
     def learn_vocabulary(self, graphs: Sequence[ArgumentGraph]) -> dict[str, Any]:
         comments = [words_of(*each) for each in zip(graphs, self._vectors.encode(graphs), strict=True)]
