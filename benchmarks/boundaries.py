@@ -1,10 +1,10 @@
 """Exact-span F1 on CDCP's test comments, of the shipped boundary tagger and of the sentence splitter."""
 
 import harness
-from harness.corpora.cdcp import CDCP, read_cdcp
-from harness.corpora.source import data_folder
+from harness.kinds.structure.cdcp import CDCP, read_cdcp
 from harness.parsing.boundaries import sentences, stripped
-from harness.tasks.metrics import f1
+from harness.statistics.metrics import f1
+from harness.storage.downloads import data_folder
 
 
 def spans(graphs: list[harness.ArgumentGraph]) -> set[tuple[int, harness.Span]]:

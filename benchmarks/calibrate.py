@@ -5,9 +5,9 @@ import sys
 from dataclasses import replace
 
 import harness
-from harness.bundles.calibration import Tuning, best_calibration
-from harness.corpora.source import data_folder
-from harness.tasks.plugin import ukp
+from harness.kinds.similarity.calibration import Tuning, best_calibration
+from harness.kinds.similarity.plugin import ukp
+from harness.storage.downloads import data_folder
 from harness_plugins.calibrations import FILE
 
 SYSTEMS = ("bert_mean", "reweighted", "compressed_only", "sbert", "aspect", "word_vectors", "tfidf")

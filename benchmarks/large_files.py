@@ -7,7 +7,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from harness.corpora.aspect import read_sample
+from harness.kinds.similarity.corpora.ukp import read_sample
 
 
 def main(system: str = "word_vectors") -> None:

@@ -13,7 +13,7 @@ from sentence_transformers import SentenceTransformer
 
 import harness
 from harness import Floats, TorchModel
-from harness.bundles.runners.parser import Parser
+from harness.kinds.structure.runner import Parser
 from harness_plugins.bart.network import load_bart
 from harness_plugins.encoders.pretrained import resolve
 from harness_plugins.encoders.torch_models import load_transformer

@@ -11,8 +11,8 @@ import pytest
 import harness
 import peers
 from harness.bundles.loading import reopen_part, write_part
-from harness.cache import cached_folder
-from harness.files import digest
+from harness.storage.cache import cached_folder
+from harness.storage.hashing import digest
 from harness_exports.exporter import OnnxExporter
 from harness_plugins.bart.graphs import bart_blueprint
 from products import bare_products

@@ -9,13 +9,13 @@ from typing import Any
 
 import harness
 from harness import ArgumentGraph, Pair, Proposition
-from harness.cache import cached_folder
-from harness.corpora.aspect import UKP, read_sample, read_ukp
-from harness.corpora.cdcp import CDCP, read_cdcp
-from harness.corpora.source import data_folder
-from harness.files import digest
-from harness.registry import Registry
-from harness.selection import one_system
+from harness.engine.registry import Registry
+from harness.engine.selection import one_system
+from harness.kinds.similarity.corpora.ukp import UKP, read_sample, read_ukp
+from harness.kinds.structure.cdcp import CDCP, read_cdcp
+from harness.storage.cache import cached_folder
+from harness.storage.downloads import data_folder
+from harness.storage.hashing import digest
 
 TINY = Path(__file__).parent.parent / "tests" / "fixtures" / "trained-v1"
 

@@ -1,30 +1,38 @@
 """An evaluation harness for argument mining. The names below are its whole public interface."""
 
-from harness.apply.commands import cluster, compress, parse, score
-from harness.apply.results import Results
+from harness.api.argument_graphs import ArgumentGraph, Link, Proposition
+from harness.api.calibration import Calibration
+from harness.api.components import Compressor, Encoder, Floats, Pooler, StructurePredictor, Tokens
+from harness.api.errors import ExportError, HarnessError, LoadError, UsageError
+from harness.api.examples import Compression, LabelledPair, Pair
+from harness.api.hooks import hookimpl
+from harness.api.progress import progress
+from harness.api.scores import Published, Scores
+from harness.api.spans import Span, kept_spans, kept_text
+from harness.api.systems import System
+from harness.api.tasks import Predictions, Task, TaskInfo, TrainingData
 from harness.bundles.blueprint import Blueprint
-from harness.bundles.exporting import export
 from harness.bundles.loading import load
-from harness.bundles.manifest import Calibration
-from harness.bundles.runners.matcher import match_tokens
-from harness.checking.checks import assert_plugin, check_plugin
-from harness.components import Compressor, Encoder, Floats, Pooler, StructurePredictor, Tokens
-from harness.context import Context
-from harness.corpora.catalogue import list_corpora
-from harness.doctor import diagnose
-from harness.errors import ExportError, HarnessError, LoadError, UsageError
-from harness.external import write_inputs
-from harness.graphs import ArgumentGraph, Link, Proposition
-from harness.hooks import hookimpl
-from harness.page.sections import report
-from harness.registry import list_plugins
-from harness.reporting import progress
-from harness.reproduction import reproduce
-from harness.results.editing import merge_results, remove_entries
+from harness.commands.apply import cluster, compress, parse, score
+from harness.commands.check import assert_plugin, check_plugin
+from harness.commands.compare import compare
+from harness.commands.corpora import list_corpora
+from harness.commands.doctor import diagnose
+from harness.commands.edit import merge_results, remove_entries
+from harness.commands.export import export
+from harness.commands.external import write_inputs
+from harness.commands.reproduce import reproduce
+from harness.commands.run import rescore, run
+from harness.commands.train import build, train
+from harness.engine.context import Context
+from harness.engine.registry import list_plugins
+from harness.kinds.compression.metrics import word_f1
+from harness.kinds.compression.words import align, kept_words
+from harness.kinds.similarity.runners.matcher import match_tokens
+from harness.kinds.structure.metrics import graph_f1
 from harness.results.formats import format_leaderboard
 from harness.results.leaderboard import read_leaderboard
-from harness.results.schema import Published, Scores
-from harness.runner import rescore, run
+from harness.results.page.sections import report
 from harness.runtime.batching import equal_length_batches, text_chunks
 from harness.runtime.export import Exporter, TorchModel
 from harness.runtime.session import Graph, open_session
@@ -32,15 +40,8 @@ from harness.runtime.target import Target
 from harness.runtime.text import encode_texts
 from harness.runtime.windows import windows
 from harness.serving.server import serve
-from harness.spans import Span, kept_spans, kept_text
-from harness.statistics.comparison import compare
-from harness.systems import Compression, LabelledPair, Pair, System
-from harness.tasks.base import Predictions, Task, TaskInfo, TrainingData
-from harness.tasks.compression import word_f1
-from harness.tasks.graph_metrics import graph_f1
-from harness.trained import model_revision, trained_on
-from harness.training import build, train
-from harness.words import align, kept_words
+from harness.storage.trained import model_revision, trained_on
+from harness.tables.results import Results
 
 __all__ = [
     "ArgumentGraph",

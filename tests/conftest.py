@@ -15,8 +15,8 @@ from typer.testing import CliRunner
 
 import harness
 from harness.cli import app
-from harness.corpora.aspect import PACKAGED, read_sample
-from harness.corpora.source import Source
+from harness.kinds.similarity.corpora.ukp import PACKAGED, read_sample
+from harness.storage.downloads import Source
 
 REAL_DATA = os.environ.get("HARNESS_DATA") and Path(os.environ["HARNESS_DATA"]).resolve()
 

@@ -4,11 +4,11 @@ from types import SimpleNamespace
 import pytest
 
 import harness
-from harness.bundles.calibration import Tuning, best_calibration, shipped_calibration
-from harness.corpora.aspect import read_ukp
-from harness.registry import Registry
+from harness.engine.registry import Registry
+from harness.kinds.similarity.calibration import Tuning, best_calibration, shipped_calibration
+from harness.kinds.similarity.corpora.ukp import read_ukp
+from harness.kinds.similarity.plugin import ukp
 from harness.results.predictions import read_rows
-from harness.tasks.plugin import ukp
 
 FOLDER = Path(__file__).parent.parent / "benchmarks" / "results"
 TASKS = harness.read_leaderboard(FOLDER).tasks

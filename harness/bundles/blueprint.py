@@ -5,8 +5,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Protocol, runtime_checkable
 
+from harness.api.calibration import Exposure
 from harness.bundles.manifest import Part
-from harness.manifests import Exposure
 from harness.runtime.export import Exporter, TorchModel, write_graph
 from harness.runtime.target import Target
 

@@ -4,15 +4,16 @@ import math
 from pathlib import Path
 from typing import Any
 
+from harness.api.errors import HarnessError, LoadError, UsageError, explain
 from harness.bundles.blueprint import COMPRESSOR, Blueprint
 from harness.bundles.manifest import MANIFEST, BundleManifest, Part, read_bundle
-from harness.bundles.runners.base import Runner, Scorer
-from harness.bundles.runners.compressors import Rewriter, Tagger
-from harness.bundles.runners.cross import CrossEncoder
-from harness.bundles.runners.embedder import Embedder
-from harness.bundles.runners.matcher import Matcher
-from harness.bundles.runners.parser import Parser
-from harness.errors import HarnessError, LoadError, UsageError, explain
+from harness.bundles.runner import Runner
+from harness.kinds.compression.runners import Rewriter, Tagger
+from harness.kinds.similarity.runners.base import Scorer
+from harness.kinds.similarity.runners.cross import CrossEncoder
+from harness.kinds.similarity.runners.embedder import Embedder
+from harness.kinds.similarity.runners.matcher import Matcher
+from harness.kinds.structure.runner import Parser
 from harness.runtime.export import Exporter
 from harness.runtime.session import GRAPH_FILE, Graph
 from harness.runtime.target import Target, choose_target

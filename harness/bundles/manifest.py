@@ -1,17 +1,13 @@
 """The manifest of a bundle: what it is, how to run it, and the checksums of its files."""
 
-from collections.abc import Sequence
 from pathlib import Path
 from typing import Annotated, Literal
 
-import numpy as np
-from numpy.typing import NDArray
-from pydantic import BaseModel, ConfigDict, Field, JsonValue
+from pydantic import BaseModel, Field, JsonValue
 
-from harness.components import Floats
-from harness.errors import UsageError
-from harness.manifests import Checked, Exposure, read_checked
-from harness.systems import Pair
+from harness.api.calibration import Calibration, Exposure
+from harness.api.errors import UsageError
+from harness.storage.checksummed import Checked, read_checked
 
 MANIFEST = "bundle.json"
 FORMAT_VERSION = 1
@@ -26,27 +22,6 @@ class Part(BaseModel):
     settings: dict[str, JsonValue]
     compressor: "Part | None" = None
     """It has the subfolder `compressor`."""
-
-
-class Calibration(BaseModel):
-    """What a deployed similarity system needs beyond its weights."""
-
-    model_config = ConfigDict(frozen=True, allow_inf_nan=False)
-
-    threshold: float
-    """A pair is similar if its score is greater."""
-    threshold_without_topic: float | None = None
-    """For a system that takes the topic out, whose scores are higher when it is given none."""
-    alpha: float | None = None
-    tuned_on: Exposure
-
-    def threshold_for(self, topic: str | None) -> float:
-        return (
-            self.threshold if topic or self.threshold_without_topic is None else self.threshold_without_topic
-        )
-
-    def decide(self, pairs: Sequence[Pair], scores: Floats) -> NDArray[np.bool_]:
-        return scores > np.array([self.threshold_for(pair.topic) for pair in pairs])
 
 
 class BundleManifest(Checked):

@@ -3,10 +3,10 @@
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar
 
-from harness.systems import System
+from harness.api.systems import System
 
 if TYPE_CHECKING:
-    from harness.context import Context
+    from harness.engine.context import Context
 
 
 class BundleSystem(System):

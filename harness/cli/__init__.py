@@ -7,7 +7,7 @@ import typer
 
 from harness.cli import applying, evaluating, listing, shipping
 from harness.cli.common import exiting_on_sigterm, logging_to_stderr
-from harness.registry import DISTRIBUTION
+from harness.engine.registry import DISTRIBUTION
 
 app = typer.Typer(
     no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None

@@ -12,7 +12,7 @@ from typing import Annotated
 
 import typer
 
-from harness.errors import HarnessError, LoadError, UsageError
+from harness.api.errors import HarnessError, LoadError, UsageError
 from harness.tables.writing import printable
 
 log = logging.getLogger(__name__)

@@ -8,12 +8,12 @@ import typer
 from rich.console import Console, Group
 
 import harness
+from harness.api.errors import LoadError, UsageError, unknown
 from harness.cli.common import Data, Device, Out, Precision, Ray, Set, Task, clear_errors, parse_settings
-from harness.errors import LoadError, UsageError, unknown
-from harness.results.editing import selected
+from harness.cli.comparison import comparison_parts
 from harness.results.formats import FORMATS
+from harness.results.selecting import selected
 from harness.results.table import board_table, reproduction_table
-from harness.statistics.display import comparison_parts
 
 log = logging.getLogger(__name__)
 

@@ -10,8 +10,8 @@ from rich.table import Table
 from rich.text import Text
 
 import harness
+from harness.api.errors import UsageError
 from harness.cli.common import Data, Device, Set, clear_errors, parse_settings
-from harness.errors import UsageError
 
 app = typer.Typer()
 app.add_typer(plugins_app := typer.Typer(), name="plugins")

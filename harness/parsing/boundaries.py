@@ -6,9 +6,9 @@ from collections.abc import Iterable
 import numpy as np
 from numpy.typing import NDArray
 
-from harness.components import Floats
-from harness.graphs import ArgumentGraph, Proposition
-from harness.spans import Span
+from harness.api.argument_graphs import ArgumentGraph, Proposition
+from harness.api.components import Floats
+from harness.api.spans import Span
 
 OUTSIDE, BEGIN, INSIDE = range(3)
 

@@ -6,9 +6,9 @@ from dataclasses import replace
 import numpy as np
 from numpy.typing import NDArray
 
-from harness.components import Floats
-from harness.errors import UsageError
-from harness.graphs import ArgumentGraph, Link
+from harness.api.argument_graphs import ArgumentGraph, Link
+from harness.api.components import Floats
+from harness.api.errors import UsageError
 from harness.parsing.exact import solve
 from harness.parsing.greedy import climb
 from harness.parsing.problem import Labelling, Potentials, Rules

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from harness.components import Floats
+from harness.api.components import Floats
 from harness.parsing.problem import Booleans, Integers, Labelling, Potentials, Rules
 
 _ROUNDS = 3

@@ -10,7 +10,7 @@ from typing import Literal
 import numpy as np
 from numpy.typing import NDArray
 
-from harness.components import Floats
+from harness.api.components import Floats
 
 Booleans = NDArray[np.bool_]
 Integers = NDArray[np.integer]

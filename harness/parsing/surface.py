@@ -7,8 +7,8 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from harness.components import Floats
-from harness.graphs import ArgumentGraph
+from harness.api.argument_graphs import ArgumentGraph
+from harness.api.components import Floats
 
 _CUES = {
     "conclusion": r"therefore|thus|hence|consequently|accordingly|as a result|that is why|this is why|so",

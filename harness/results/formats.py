@@ -5,10 +5,10 @@ from collections.abc import Iterator, Mapping, Sequence
 from itertools import chain
 from pathlib import Path
 
-from harness.errors import unknown
-from harness.results.editing import selected
+from harness.api.errors import unknown
 from harness.results.leaderboard import read_leaderboard
 from harness.results.schema import Entry, TaskBoard
+from harness.results.selecting import selected
 from harness.results.table import details, primary_interval
 from harness.tables.writing import delimited_lines, printable
 

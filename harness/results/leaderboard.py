@@ -8,12 +8,15 @@ from pathlib import Path
 
 from filelock import FileLock
 
-from harness.errors import UsageError, explain
-from harness.files import decode, digest, write_atomically
-from harness.results.predictions import Row, format_rows
+from harness.api.errors import UsageError, explain
+from harness.api.examples import Row
+from harness.api.tasks import Task, TaskInfo
+from harness.results.predictions import format_rows
 from harness.results.schema import FORMAT_VERSION, Entry, Leaderboard, TaskBoard
-from harness.statistics.standings import mark_standings
-from harness.tasks.base import Task, TaskInfo
+from harness.results.standings import mark_standings
+from harness.storage.atomic import write_atomically
+from harness.storage.decoding import decode
+from harness.storage.hashing import digest
 
 _FILE = "leaderboard.json"
 _LOCK = ".leaderboard.lock"

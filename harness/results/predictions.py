@@ -3,12 +3,10 @@
 import json
 from collections.abc import Iterable
 from pathlib import Path
-from typing import Any
 
-from harness.errors import UsageError
-from harness.files import decode
-
-Row = dict[str, Any]
+from harness.api.errors import UsageError
+from harness.api.examples import Row
+from harness.storage.decoding import decode
 
 
 def format_rows(rows: Iterable[Row]) -> str:

@@ -3,25 +3,11 @@
 import json
 from typing import Literal
 
-from pydantic import BaseModel, ConfigDict, Field, JsonValue
+from pydantic import Field, JsonValue
+
+from harness.api.scores import Published, Record, Scores
 
 FORMAT_VERSION = 1
-
-
-class Record(BaseModel):
-    # Fields that a later release adds must survive being saved by this one.
-    model_config = ConfigDict(extra="allow", allow_inf_nan=False, use_attribute_docstrings=True)
-
-
-class Published(Record):
-    """Figures from a paper."""
-
-    name: str
-    metrics: dict[str, float]
-    source: str
-    system: str | None = None
-    """The system that reproduces them."""
-    note: str | None = None
 
 
 class ComponentRecord(Record):
@@ -30,22 +16,6 @@ class ComponentRecord(Record):
     package: str
     provenance: dict[str, str] = {}
     """What it loaded, such as a model and its revision."""
-
-
-class Scores(Record):
-    """What a task computes from one seed's predictions. Metrics are percentages."""
-
-    metrics: dict[str, float]
-    interval: tuple[float, float] | None = None
-    """A 95% bootstrap interval on the primary metric."""
-    folds: list[dict[str, float]] = []
-    """Each fold's metrics."""
-    topics: dict[str, dict[str, float]] = {}
-    """Each topic's metrics."""
-    tuned: list[dict[str, float]] = []
-    """The values chosen on each fold's dev data."""
-    details: dict[str, JsonValue] = {}
-    """Breakdowns that are the task's own, such as a confusion matrix."""
 
 
 class Timings(Record):

@@ -10,7 +10,7 @@ from rich.text import Text
 from harness.results.schema import Entry, TaskBoard
 
 if TYPE_CHECKING:
-    from harness.reproduction import Reproduction
+    from harness.commands.reproduce import Reproduction
 
 
 def figure_table(title: str, subject: str, *figures: str) -> Table:

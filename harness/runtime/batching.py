@@ -9,7 +9,7 @@ from typing import Any, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
-from harness.errors import HarnessError
+from harness.api.errors import HarnessError
 from harness.runtime.lanes import lane_count, run_in_lanes
 from harness.runtime.session import Graph
 

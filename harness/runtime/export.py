@@ -10,7 +10,7 @@ from typing import Any, Protocol
 from numpy.typing import NDArray
 from tokenizers import Tokenizer
 
-from harness.errors import ExportError
+from harness.api.errors import ExportError
 from harness.runtime.session import GRAPH_FILE, METADATA_FILE, TOKENIZER_FILE
 from harness.runtime.target import Target
 

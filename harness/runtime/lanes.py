@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from typing import TypeVar
 
-from harness.reporting import progress
+from harness.api.progress import progress
 
 T = TypeVar("T")
 

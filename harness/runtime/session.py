@@ -13,7 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 from tokenizers import Tokenizer
 
-from harness.errors import UsageError
+from harness.api.errors import UsageError
 from harness.runtime.lanes import in_lane, thread_limit
 
 GRAPH_FILE = "model.onnx"

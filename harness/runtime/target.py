@@ -3,7 +3,7 @@
 import logging
 from dataclasses import dataclass
 
-from harness.errors import UsageError, unknown
+from harness.api.errors import UsageError, unknown
 from harness.runtime.session import open_session
 
 log = logging.getLogger(__name__)

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from harness.components import Floats, Tokens
+from harness.api.components import Floats, Tokens
 from harness.runtime.batching import in_batches, padded
 from harness.runtime.session import Graph
 from harness.runtime.windows import Window, windows

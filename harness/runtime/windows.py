@@ -6,7 +6,7 @@ from math import ceil
 import numpy as np
 from numpy.typing import NDArray
 
-from harness.errors import HarnessError
+from harness.api.errors import HarnessError
 
 
 @dataclass(frozen=True)

@@ -14,10 +14,10 @@ from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
 from starlette.concurrency import run_in_threadpool
 from starlette.exceptions import HTTPException
 
-from harness.apply.comments import checked_comment
-from harness.apply.deployed import Comment, Deployed
-from harness.errors import UsageError
-from harness.registry import DISTRIBUTION
+from harness.api.errors import UsageError
+from harness.engine.deployed import Comment, Deployed
+from harness.engine.registry import DISTRIBUTION
+from harness.kinds.structure.comments import checked_comment
 from harness.serving import messages
 from harness.serving.batcher import Batcher, QueueFullError, Work
 from harness.serving.guard import OPEN_PATHS, Guard, refusal

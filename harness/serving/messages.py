@@ -4,8 +4,8 @@ from typing import Annotated, Any, Generic, Literal, TypeVar
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
 
+from harness.api.examples import Pair
 from harness.parsing.boundaries import MOST_PROPOSITIONS
-from harness.systems import Pair
 from harness.tables.columns import LONGEST_TEXT
 
 T = TypeVar("T")

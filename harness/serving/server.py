@@ -9,12 +9,12 @@ import threading
 from collections.abc import Sequence
 from pathlib import Path
 
-from harness.apply.deployed import Comment, Deployed
-from harness.context import Environment
-from harness.errors import UsageError
-from harness.registry import Registry
-from harness.selection import Settings, choose_systems
-from harness.systems import Pair
+from harness.api.errors import UsageError
+from harness.api.examples import Pair
+from harness.engine.context import Environment
+from harness.engine.deployed import Comment, Deployed
+from harness.engine.registry import Registry
+from harness.engine.selection import Settings, choose_systems
 
 log = logging.getLogger(__name__)
 

@@ -1,1 +1,1 @@
-"""Which differences are real: intervals, paired tests and ties, all from saved predictions."""
+"""Metrics, confidence intervals and paired tests."""

@@ -1,12 +1,12 @@
 """The bootstrap and the paired permutation test, on any result that is a function of sums."""
 
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Sequence
 
 import numpy as np
 from numpy.typing import NDArray
 
-from harness.components import Floats
+from harness.api.components import Floats
+from harness.api.scores import Evidence
 
 Interval = tuple[float, float]
 
@@ -15,18 +15,6 @@ _DRAWS = 5000
 _SWAPS = 10_000
 # Draws are made in blocks, so that a corpus of many units needs little memory.
 _BLOCK = 250
-
-
-@dataclass(frozen=True, eq=False)
-class Evidence:
-    """One seed's result, split into the independent units that are resampled, such as topics."""
-
-    units: Floats
-    """Shape (units, columns): numbers that add up over units, such as counts of hits."""
-    measure: Callable[[Floats], Mapping[str, Floats]]
-    """From column sums of shape (..., columns) to each metric, of shape (...)."""
-    strata: NDArray[np.integer] | None = None
-    """Each unit's group, if units are to be drawn within groups."""
 
 
 def intervals(seeds: Sequence[Evidence], less: Sequence[Evidence] = ()) -> dict[str, Interval]:

@@ -6,9 +6,10 @@ import re
 from collections.abc import Iterable, Sequence
 from statistics import fmean
 
-from harness.errors import UsageError
+from harness.api.errors import UsageError
+from harness.api.examples import Row
 from harness.tables import names
-from harness.tables.reading import Row, Table
+from harness.tables.reading import Table
 
 log = logging.getLogger(__name__)
 

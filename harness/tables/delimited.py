@@ -9,7 +9,7 @@ from functools import partial
 from itertools import dropwhile, islice
 from typing import Any
 
-from harness.errors import UsageError
+from harness.api.errors import UsageError
 from harness.tables.header import named_header
 
 log = logging.getLogger(__name__)

@@ -21,16 +21,15 @@ from pathlib import Path
 from types import NoneType
 from typing import Any, BinaryIO
 
-from harness.errors import UsageError
-from harness.files import json_values, read_lines
-from harness.systems import Pair
+from harness.api.errors import UsageError
+from harness.api.examples import Pair, Row
+from harness.storage.decoding import json_values, read_lines
 from harness.tables.delimited import SEPARATORS, Cells, Lines, cell_reader, find_separator, read_cells
 from harness.tables.header import column_names, find_header, named_header
 from harness.tables.workbook import native, sheet_reader
 
 log = logging.getLogger(__name__)
 
-Row = dict[str, Any]
 Source = str | Path | Iterable[str | Sequence[str] | Mapping[str, Any]]
 """A file, `-` for standard input, or rows: texts, tuples, dicts or a data frame."""
 

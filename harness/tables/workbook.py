@@ -9,7 +9,7 @@ from itertools import islice
 from pathlib import Path
 from typing import Any
 
-from harness.errors import UsageError, explain
+from harness.api.errors import UsageError, explain
 from harness.tables.delimited import Cells
 from harness.tables.header import named_header, wanted_header
 

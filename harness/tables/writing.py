@@ -12,9 +12,9 @@ from pathlib import Path
 from types import NoneType
 from typing import Any
 
-from harness.errors import UsageError
+from harness.api.errors import UsageError
+from harness.api.examples import Row
 from harness.tables.columns import whole_characters
-from harness.tables.reading import Row
 
 _LONGEST_EXCEL_CELL = 32_767
 _NATIVE_TO_EXCEL = (NoneType, int, float, date, time, timedelta)

@@ -7,7 +7,7 @@ from sklearn.metrics import roc_auc_score
 
 import harness
 from harness import LabelledPair, Pair
-from harness.corpora.aspect import read_sample
+from harness.kinds.similarity.corpora.ukp import read_sample
 from harness_plugins.aspect.network import LearntMatcher
 from harness_plugins.aspect.scoring import coverage
 

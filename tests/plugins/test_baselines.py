@@ -4,7 +4,7 @@ from sklearn.feature_extraction.text import TfidfVectorizer
 
 import harness
 from harness import Pair
-from harness.corpora.aspect import read_sample
+from harness.kinds.similarity.corpora.ukp import read_sample
 
 EXAMPLES = read_sample().examples
 PAIRS = [each.pair for each in EXAMPLES]

@@ -71,7 +71,7 @@ def test_training_outlasts_a_failure_to_write_its_predictions(settings, empty_ca
         raise OSError("No space left on device")
 
     with monkeypatch.context() as patch:
-        patch.setattr("harness.job.format_rows", full_disk)
+        patch.setattr("harness.engine.job.format_rows", full_disk)
         assert harness.run("bert_cross", task="sample", settings=settings()).failures
     caplog.set_level("INFO", "harness")
     assert not harness.run("bert_cross", task="sample", settings=settings()).failures

@@ -11,7 +11,7 @@ from sklearn.metrics import f1_score
 
 import harness
 from harness import Pair
-from harness.corpora.aspect import PACKAGED, read_sample
+from harness.kinds.similarity.corpora.ukp import PACKAGED, read_sample
 
 ODD = ["", " ", "🙂 naïve", "simply often", "money simply people, often shops. " * 40]
 

@@ -1,8 +1,8 @@
 import numpy as np
 
 from harness import ArgumentGraph, Proposition
+from harness.kinds.compression.words import word_spans
 from harness.parsing import sentences, tagged, tags_of
-from harness.words import word_spans
 
 
 def parts(graph):

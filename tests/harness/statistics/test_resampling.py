@@ -4,8 +4,9 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from harness.statistics.resampling import Evidence, holm, intervals, p_values
-from harness.tasks.metrics import f1_of_counts
+from harness.api.scores import Evidence
+from harness.statistics.metrics import f1_of_counts
+from harness.statistics.resampling import holm, intervals, p_values
 
 
 def mean_of(values, strata=None):

@@ -7,7 +7,7 @@ import pytest
 
 import harness
 from harness import ArgumentGraph, Link, Proposition
-from harness.corpora.cdcp import read_cdcp
+from harness.kinds.structure.cdcp import read_cdcp
 from harness.parsing import closure
 
 BUDGETS = {

@@ -1,0 +1,32 @@
+"""The argument graphs that structure predictors read and write."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Proposition:
+    start: int
+    end: int
+    type: str | None = None
+
+
+@dataclass(frozen=True)
+class Link:
+    """The proposition at index `source` supports the one at index `target`."""
+
+    source: int
+    target: int
+    type: str | None = None
+
+
+@dataclass(frozen=True)
+class ArgumentGraph:
+    id: str
+    text: str
+    propositions: tuple[Proposition, ...]
+    links: tuple[Link, ...] = ()
+
+    def unlabelled(self) -> "ArgumentGraph":
+        return ArgumentGraph(
+            self.id, self.text, tuple(Proposition(p.start, p.end) for p in self.propositions)
+        )

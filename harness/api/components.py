@@ -1,0 +1,58 @@
+"""The steps that systems are made of. Character offsets tie them together.
+
+A component may also have `provenance`, a dict of strings that names what it loaded. That is stored
+with each result, and is part of the result's cache key.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Protocol
+
+import numpy as np
+from numpy.typing import NDArray
+
+from harness.api.argument_graphs import ArgumentGraph
+from harness.api.spans import Span, kept_tokens
+
+Floats = NDArray[np.floating]
+
+
+@dataclass(frozen=True, eq=False)
+class Tokens:
+    """An encoded text."""
+
+    vectors: Floats
+    """Shape (tokens, width)."""
+    offsets: NDArray[np.integer]
+    """Shape (tokens, 2): each token's characters, half-open. A special token has none."""
+    embedding: Floats | None = None
+    """The model's own vector for the whole text, if it has one."""
+
+    def kept(self, spans: Sequence[Span]) -> NDArray[np.bool_]:
+        """Which tokens have a character in any of the spans."""
+        return kept_tokens(self.offsets, spans)
+
+
+class Encoder(Protocol):
+    def encode(self, texts: Sequence[str]) -> Sequence[Tokens]:
+        """Token vectors for the whole of each text."""
+
+
+class Compressor(Protocol):
+    def compress(self, texts: Sequence[str]) -> Sequence[Sequence[Span]]:
+        """The characters kept of each text. Keeping none counts as keeping all."""
+
+
+class Pooler(Protocol):
+    def pool(self, vectors: Floats, weights: Floats) -> Floats:
+        """One vector from `vectors` (tokens, width) and `weights` (tokens,)."""
+
+
+class StructurePredictor(Protocol):
+    """After `fit`, it may have `tuned` (numbers), `notes` (strings) and `shortened`, for its result."""
+
+    def fit(self, train: Sequence[ArgumentGraph], dev: Sequence[ArgumentGraph]) -> None:
+        """Learn from `train`, and choose epochs or thresholds on `dev`."""
+
+    def predict(self, graphs: Sequence[ArgumentGraph]) -> Sequence[ArgumentGraph]:
+        """Add types and links to graphs that have only text and spans."""

@@ -1,0 +1,48 @@
+"""A system is a named recipe with typed settings. Its kind decides what it builds."""
+
+from abc import abstractmethod
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, ClassVar, Protocol, runtime_checkable
+
+from pydantic import BaseModel, ConfigDict, ValidationError
+
+from harness.api.errors import UsageError, explain, unknown
+
+if TYPE_CHECKING:
+    from harness.engine.context import Context
+
+
+class System(BaseModel):
+    """Subclass it with a field for each setting, and register an instance."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False, protected_namespaces=())
+
+    kind: ClassVar[str] = "similarity"
+
+    @abstractmethod
+    def build(self, context: "Context") -> Any:
+        """A `PairScorer`, `Compressor` or `StructurePredictor`: for similarity, compression or structure."""
+
+
+@runtime_checkable
+class TrainableSystem(Protocol):
+    """A system that `harness train` can train. Its `model` setting takes the folder afterwards."""
+
+    def train(self, context: "Context", train: Sequence[Any], dev: Sequence[Any], folder: Path) -> None:
+        """Learn from the task's examples, and save the result in `folder`."""
+
+
+def configured(name: str, system: System, changes: Mapping[str, object]) -> System:
+    """A copy of the system with changed settings, which may be given as strings."""
+    recipe = type(system)
+    for key in changes:
+        if key not in recipe.model_fields:
+            raise unknown(f"{name} setting", key, recipe.model_fields)
+    values = {key: None if value in ("none", "None", "null") else value for key, value in changes.items()}
+    try:
+        # Only what was set is passed on, so that a validator can tell it from a default.
+        own = {key: value for key, value in system if key in system.model_fields_set}
+        return recipe.model_validate(own | values)
+    except ValidationError as error:
+        raise UsageError(f"Bad setting for {name}. {explain(error)}.") from error

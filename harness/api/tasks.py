@@ -1,0 +1,136 @@
+"""What a task is."""
+
+import logging
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any, Protocol, runtime_checkable
+
+from harness.api.examples import Row
+from harness.api.scores import Evidence, Published, Scores
+from harness.api.spans import Span
+
+log = logging.getLogger(__name__)
+
+SPLITS = ("test", "dev")
+
+
+@dataclass(frozen=True, kw_only=True)
+class TaskInfo:
+    name: str
+    """Its key in the leaderboard."""
+    kind: str
+    """The kind of system that it scores."""
+    metrics: Sequence[str]
+    """The table's columns. The first ranks the entries, highest first."""
+    fingerprint: str
+    """A hash of the corpus."""
+    published: Sequence[Published] = ()
+
+
+@dataclass(frozen=True)
+class Predictions:
+    rows: Sequence[Row]
+    """JSON objects without corpus text. The runner adds the seed."""
+    tuned: Sequence[Mapping[str, float]] = ()
+    """The point of the system's grid that each fold chose."""
+    supervised: bool = False
+    shortened: str | None = None
+    """How the training fell short of its paper's schedule."""
+    notes: Mapping[str, str] = field(default_factory=dict)
+    details: Mapping[str, Any] = field(default_factory=dict)
+    """JSON values that the rows cannot give, such as the scores at each point of the grid."""
+    in_sample: bool = False
+    """Whether the system came trained or tuned on what it was tested on."""
+
+
+def remarks(built: object) -> dict[str, Any]:
+    """What a system says of its own training, as arguments of `Predictions`."""
+    return {"shortened": getattr(built, "shortened", None), "notes": getattr(built, "notes", {})}
+
+
+class Task(Protocol):
+    info: TaskInfo
+
+    def predict(self, build: Callable[[], Any], split: str) -> Predictions:
+        """Run the system that `build` makes. The split `dev` must touch no test data."""
+
+    def score(self, rows: Sequence[Row], split: str) -> Scores:
+        """Score one seed's saved predictions."""
+
+
+@runtime_checkable
+class FoldedTask(Protocol):
+    """A task whose folds can train apart, on other machines."""
+
+    fold_count: int
+
+    def predict_fold(self, scorer: Any, split: str, number: int) -> Any:
+        """Fit a new supervised scorer, and give what `join` needs."""
+
+    def join(self, folds: Sequence[Any], split: str) -> Predictions: ...
+
+
+@runtime_checkable
+class OpenTask(Protocol):
+    """A task that scores predictions made elsewhere."""
+
+    def inputs(self, split: str) -> list[Row]:
+        """What is to be predicted, each with its `id`, and without labels."""
+
+    def rows_from(self, given: Sequence[Row], split: str) -> list[Row]:
+        """One seed's predictions as they are saved, from a row for each input."""
+
+
+def concatenated(folds: Sequence[Predictions]) -> Predictions:
+    rows, tuned = [row for each in folds for row in each.rows], [p for each in folds for p in each.tuned]
+    return replace(folds[-1], rows=rows, tuned=tuned)
+
+
+@dataclass(frozen=True)
+class Flip:
+    """An item that only one of two systems got right."""
+
+    summary: str
+    texts: Sequence[tuple[str, Sequence[Span]]]
+    """Each with the spans to show in bold."""
+    first_is_right: bool
+
+
+@runtime_checkable
+class ComparableTask(Protocol):
+    """A task whose entries get intervals, ties and `harness compare`."""
+
+    def evidence(self, rows: Sequence[Row], split: str) -> Evidence:
+        """One seed's result. Its first metric is the primary one."""
+
+    def flips(self, first: Sequence[Row], second: Sequence[Row]) -> list[Flip]: ...
+
+
+@dataclass(frozen=True)
+class TrainingData:
+    train: Sequence[Any]
+    dev: Sequence[Any]
+    fingerprint: str
+
+
+@runtime_checkable
+class TrainingTask(Protocol):
+    """A task that `harness train` can take examples from."""
+
+    def training_data(self) -> TrainingData: ...
+
+
+def leaderboard_name(task: str, found: str, official: str, folder: Path) -> str:
+    """The task's own name, unless the fingerprint that was `found` is not the official corpus's."""
+    if found == official:
+        return task
+    name = f"{task}:{found[:8]}"
+    log.warning(
+        "The corpus in %s differs from the official one: it is edited or damaged. "
+        "Its scores stand under '%s', and cannot be compared with those of '%s'.",
+        folder,
+        name,
+        task,
+    )
+    return name

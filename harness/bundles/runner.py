@@ -1,0 +1,33 @@
+"""A runner drives the graphs of a bundle. Each kind of problem brings its own."""
+
+from collections.abc import Iterable, Mapping
+from typing import Any, ClassVar
+
+from harness.api.components import Compressor
+from harness.api.errors import UsageError
+from harness.bundles.manifest import BundleManifest
+from harness.runtime.session import Graph
+
+
+class Runner:
+    kind: ClassVar[str]
+
+    manifest: BundleManifest
+    """Of the bundle that `harness.load` opened."""
+
+    def __init__(
+        self, graphs: Mapping[str, Graph], settings: Mapping[str, Any], compressor: Compressor | None
+    ) -> None:
+        self.graphs = graphs
+        self.provider = next(iter(graphs.values())).provider
+        self.compressor = compressor
+        self._settings = settings
+
+
+def as_texts(given: Iterable[str]) -> list[str]:
+    if isinstance(given, str):
+        raise UsageError("Give a list of texts, and not one text.")
+    texts = list(given)
+    if odd := [each for each in texts if not isinstance(each, str)]:
+        raise UsageError(f"Give a list of texts, but one is {odd[0]!r:.100}.")
+    return texts

@@ -1,0 +1,72 @@
+"""A comparison as terminal output. Users' text goes in as `Text`, so that rich reads no markup in it."""
+
+from collections.abc import Iterator
+
+from rich.console import RenderableType
+from rich.table import Table
+from rich.text import Text
+
+from harness.api.tasks import Flip
+from harness.commands.compare import Comparison
+from harness.results.schema import Entry
+from harness.results.table import figure_table
+from harness.statistics.metrics import mean_metrics
+
+
+def comparison_parts(comparison: Comparison, flips: int) -> Iterator[RenderableType]:
+    """`flips` is how many to show in each direction."""
+    entries = {"A": comparison.first, "B": comparison.second}
+    for letter, entry in entries.items():
+        yield Text(f"{letter}: {entry.id}  {entry.command}")
+    yield ""
+    yield _differences(comparison)
+    primary = next(iter(comparison.differences))
+    if comparison.first.runs[0].folds:
+        yield _folds(comparison, primary)
+    for letter, entry in entries.items():
+        if "sweep" in entry.runs[0].details:
+            yield _sweep(letter, entry)
+    for letter in entries if comparison.flips else ():
+        won = [flip for flip in comparison.flips if flip.first_is_right == (letter == "A")]
+        yield Text(f"Only {letter} is right on {len(won)} items", "bold")
+        yield from map(_flip, won[:flips])
+        yield ""
+
+
+def _differences(comparison: Comparison) -> Table:
+    table = figure_table(comparison.task, "metric", "A", "B", "A - B", "95% CI", "p")
+    for name, each in comparison.differences.items():
+        scores = (f"{entry.metrics[name]:.2f}" for entry in (comparison.first, comparison.second))
+        interval = "{:+.2f} to {:+.2f}".format(*each.interval) if each.interval else ""
+        table.add_row(Text(name), *scores, f"{each.value:+.2f}", interval, f"{each.p_value:.4f}")
+    return table
+
+
+def _folds(comparison: Comparison, metric: str) -> Table:
+    table = figure_table(f"{metric} by fold", "fold", "A", "B", "A - B")
+    for number in range(len(comparison.first.runs[0].folds)):
+        one, other = (
+            mean_metrics(run.folds[number] for run in entry.runs)[metric]
+            for entry in (comparison.first, comparison.second)
+        )
+        table.add_row(str(number), f"{one:.2f}", f"{other:.2f}", f"{one - other:+.2f}")
+    return table
+
+
+def _sweep(letter: str, entry: Entry) -> Table:
+    points: list[dict[str, float]] = entry.runs[0].model_dump()["details"]["sweep"]
+    table = figure_table(f"{letter} at each point of its grid", *points[0])
+    for point in points:
+        table.add_row(*(f"{value:.2f}" for value in point.values()))
+    return table
+
+
+def _flip(flip: Flip) -> Text:
+    shown = Text(f"\n{flip.summary}", "dim")
+    for text, kept in flip.texts:
+        # Same length, so that the spans still fit. A corpus must not be able to steer the terminal.
+        line = Text("".join(each if each.isprintable() else " " for each in text), "not dim")
+        for start, end in kept:
+            line.stylize("bold", start, end)
+        shown += Text("\n  ") + line
+    return shown

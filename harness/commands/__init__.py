@@ -1,0 +1,1 @@
+"""The public verbs that work on every kind of problem."""

@@ -1,0 +1,94 @@
+"""Two entries of a leaderboard, side by side."""
+
+import logging
+from dataclasses import dataclass
+from pathlib import Path
+
+from harness.api.errors import UsageError, unknown
+from harness.api.tasks import ComparableTask, Flip
+from harness.engine.registry import Registry
+from harness.engine.selection import load_task
+from harness.results.leaderboard import read_leaderboard
+from harness.results.schema import Entry, TaskBoard
+from harness.results.selecting import ambiguous, entry_names
+from harness.results.standings import saved_rows
+from harness.statistics.resampling import Interval, can_tell, intervals, p_values
+from harness.storage.downloads import data_folder
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Difference:
+    """The first entry's score less the second's."""
+
+    value: float
+    interval: Interval | None
+    p_value: float
+
+
+@dataclass(frozen=True)
+class Comparison:
+    task: str
+    first: Entry
+    second: Entry
+    differences: dict[str, Difference]
+    """By metric, the primary one first."""
+    flips: list[Flip]
+    """The items that one got right and the other wrong, in each entry's first seed."""
+
+
+def compare(
+    first: str,
+    second: str,
+    *,
+    task: str | None = None,
+    out: str | Path = "results",
+    data: str | Path | None = None,
+) -> Comparison:
+    """Compare two entries, each named by its system, label or id, from their saved predictions."""
+    boards = read_leaderboard(out).tasks
+    if task is None:
+        task = _shared_task(boards, first, second)
+    elif task not in boards:
+        raise unknown("task in the leaderboard", task, boards)
+    one, other = (_only_match(boards[task], name, task) for name in (first, second))
+    scorer = load_task(Registry(), task, data_folder(data)).task
+    if scorer.info.fingerprint != one.corpus_fingerprint:
+        raise UsageError(f"The entries under '{task}' come from another corpus. Name it with --data.")
+    if not isinstance(scorer, ComparableTask):
+        raise UsageError(f"The task '{task}' has no statistics.")
+
+    rows = [saved_rows(Path(out), entry) for entry in (one, other)]
+    ours, theirs = ([scorer.evidence(seed, "test") for seed in seeds] for seeds in rows)
+    if not can_tell(ours[0]):
+        log.warning("%s has too few topics or items for any difference to be significant.", task)
+    bounds = intervals(ours, less=theirs)
+    differences = {
+        name: Difference(one.metrics[name] - other.metrics[name], bounds.get(name), p_value)
+        for name, p_value in p_values(ours, theirs).items()
+        if name in one.metrics and name in other.metrics
+    }
+    return Comparison(task, one, other, differences, scorer.flips(rows[0][0], rows[1][0]))
+
+
+def _shared_task(boards: dict[str, TaskBoard], first: str, second: str) -> str:
+    for name in (first, second):
+        if not any(board.named(name) for board in boards.values()):
+            raise unknown("entry", name, entry_names(*boards.values()))
+    tasks = [task for task, board in boards.items() if board.named(first) and board.named(second)]
+    if not tasks:
+        raise UsageError(f"'{first}' and '{second}' have no task in common.")
+    if len(tasks) > 1:
+        raise UsageError(f"Both stand under {' and '.join(tasks)}. Choose one with --task.")
+    return tasks[0]
+
+
+def _only_match(board: TaskBoard, name: str, task: str) -> Entry:
+    match board.named(name):
+        case []:
+            raise unknown(f"{task} entry", name, entry_names(board))
+        case [entry]:
+            return entry
+        case several:
+            raise ambiguous(name, several)

@@ -1,0 +1,120 @@
+"""Selecting and removing entries, and merging results folders."""
+
+import logging
+from collections.abc import Sequence
+from pathlib import Path
+
+from harness.api.errors import UsageError
+from harness.api.tasks import Task
+from harness.engine.registry import Registry
+from harness.engine.selection import load_task
+from harness.results.leaderboard import (
+    check_writable,
+    editing,
+    predictions_file,
+    read_leaderboard,
+    succeeding,
+)
+from harness.results.schema import Entry, TaskBoard
+from harness.results.selecting import ambiguous, selected
+from harness.results.standings import mark_standings
+from harness.storage.atomic import write_atomically
+from harness.storage.decoding import decode
+from harness.storage.downloads import data_folder
+
+log = logging.getLogger(__name__)
+
+
+def remove_entries(
+    names: Sequence[str],
+    *,
+    out: str | Path = "results",
+    task: str | None = None,
+    data: str | Path | None = None,
+) -> list[Entry]:
+    """Remove entries and their predictions. Each name, a system, label or id, must match exactly one."""
+    read_leaderboard(out)
+    removed = []
+    with editing(Path(out)) as leaderboard:
+        for name in [names] if isinstance(names, str) else names:
+            found = [
+                (t, e) for t, board in selected(leaderboard, task, [name]).items() for e in board.entries
+            ]
+            if len(found) > 1:
+                raise ambiguous(name, [entry for _, entry in found])
+            removed += found
+            leaderboard.tasks[found[0][0]].entries.remove(found[0][1])
+        for title in dict(removed):
+            if leaderboard.tasks[title].entries:
+                _restate(Path(out), title, leaderboard.tasks[title], data)
+            else:
+                del leaderboard.tasks[title]
+    return [entry for _, entry in removed]
+
+
+def merge_results(
+    folders: Sequence[str | Path], *, out: str | Path = "results", data: str | Path | None = None
+) -> None:
+    """Add the entries of other folders, which stay as they are. Of two with one id, the newer stands."""
+    others = [
+        (Path(each), read_leaderboard(each)) for each in ([folders] if isinstance(folders, str) else folders)
+    ]
+    check_writable(folder := Path(out))
+    with editing(folder) as leaderboard:
+        copies: dict[tuple[str, str], tuple[Path, Entry]] = {}
+        for source, other in others:
+            for title, theirs in other.tasks.items():
+                board = leaderboard.tasks.setdefault(title, theirs.model_copy(update={"entries": []}))
+                if len({each.corpus_fingerprint for each in (*board.entries, *theirs.entries)}) > 1:
+                    raise UsageError(
+                        f"'{title}' in {source} is another corpus than in {out}. Nothing was merged."
+                    )
+                known = {each.name for each in board.published}
+                board.published = [*board.published, *(p for p in theirs.published if p.name not in known)]
+                entries = {each.id: each for each in board.entries}
+                for entry in theirs.entries:
+                    earlier = entries.get(entry.id)
+                    if earlier and earlier.predictions != entry.predictions:
+                        name = entry.label or entry.system
+                        log.warning(
+                            "%s has other results for %s on %s. The newer stand.", source, name, title
+                        )
+                    if not earlier or entry.created > earlier.created:
+                        entries[entry.id], copies[title, entry.id] = (
+                            succeeding(earlier, entry),
+                            (source, entry),
+                        )
+                board.entries = list(entries.values())
+        for target, text in [_copy(source, entry, folder) for source, entry in copies.values()]:
+            write_atomically(target, text)
+        for title in {title for title, _ in copies}:
+            _restate(folder, title, leaderboard.tasks[title], data)
+
+
+def task_of(title: str, board: TaskBoard, data: str | Path | None) -> Task | None:
+    """The task that a board's entries were scored on, if its corpus is at hand."""
+    try:
+        task = load_task(Registry(), title, data_folder(data)).task
+    except UsageError:
+        return None
+    return task if all(each.corpus_fingerprint == task.info.fingerprint for each in board.entries) else None
+
+
+def _copy(source: Path, entry: Entry, folder: Path) -> tuple[Path, str]:
+    path, target = predictions_file(source, entry), predictions_file(folder, entry)
+    if not (path and target and path.is_file()):
+        raise UsageError(
+            f"The predictions of {entry.system} {entry.id} are not in {source}. Nothing was merged."
+        )
+    return target, decode(path.read_bytes(), path)
+
+
+def _restate(folder: Path, title: str, board: TaskBoard, data: str | Path | None) -> None:
+    """Ties depend on which entries stand together."""
+    board.rank()
+    if task := task_of(title, board, data):
+        return mark_standings(folder, board, task)
+    log.warning("The corpus of %s is not here, so no ties are marked on it. Name it with --data.", title)
+    for entry in board.entries:
+        entry.tied_with_best = None
+    return None

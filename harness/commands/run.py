@@ -1,0 +1,173 @@
+"""Evaluating systems and recording their results."""
+
+import logging
+import shlex
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, nullcontext
+from dataclasses import dataclass
+from pathlib import Path
+
+from harness.api.errors import HarnessError, UsageError, explain, unknown
+from harness.api.examples import Row
+from harness.api.scores import Scores
+from harness.api.tasks import SPLITS, Task
+from harness.commands.external import external_entry
+from harness.engine.context import Environment
+from harness.engine.job import Job
+from harness.engine.ray_cluster import connected
+from harness.engine.registry import Registry
+from harness.engine.selection import Settings, choose_systems, load_task, task_for
+from harness.results.leaderboard import check_writable, empty_board, save_entry
+from harness.results.predictions import read_rows
+from harness.results.schema import Entry, TaskBoard
+from harness.storage.downloads import data_folder
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class RunResult:
+    tasks: dict[str, TaskBoard]
+    """This run's entries, by task."""
+    failures: dict[str, Exception]
+    """What stopped each system, or plugin file, that did not finish."""
+
+
+def run(
+    plugins: str | Sequence[str] = (),
+    *,
+    task: str | None = None,
+    data: str | Path | None = None,
+    out: str | Path = "results",
+    settings: Settings | None = None,
+    seeds: Sequence[int] = (0,),
+    name: str | None = None,
+    split: str = "test",
+    device: str = "auto",
+    precision: str = "fp32",
+    fresh: bool = False,
+    predictions: str | Path | None = None,
+    ray: str | None = None,
+) -> RunResult:
+    """Evaluate systems, and add each to the leaderboard in `out` as it finishes.
+
+    `plugins` holds system names, plugin files and trained folders. A wrong name, setting or corpus raises
+    `UsageError` before anything runs. A system that fails is logged and returned in `failures`.
+
+    In their place, `predictions` names a file made elsewhere. `ray` is a cluster's address, or `local`.
+    """
+    items = (
+        [item.strip() for item in plugins.split(",") if item.strip()] if isinstance(plugins, str) else plugins
+    )
+    seeds = sorted(set(seeds))
+    if not seeds or seeds[0] < 0:
+        raise UsageError("At least one seed is needed, and none may be negative.")
+    if split not in SPLITS:
+        raise unknown("split", split, SPLITS)
+
+    registry = Registry()
+    if predictions is not None:
+        if items or settings or ray or seeds != [0] or not (task and name):
+            raise UsageError(
+                "--predictions needs --task and --name, and takes no systems, settings or seeds."
+            )
+        loaded, boards = load_task(registry, task, corpus := data_folder(data)), dict[str, TaskBoard]()
+        if split == "test":
+            check_writable(Path(out))
+        _record(boards, loaded.task, *external_entry(loaded, predictions, name, split, corpus), out, split)
+        return RunResult(boards, {})
+
+    choices, failures = choose_systems(registry, items, settings or {})
+    environment = Environment.create(registry, data, device, precision)
+    kinds = dict.fromkeys(choice.system.kind for choice in choices)
+    tasks = {kind: task_for(registry, kind, task, environment.data) for kind in kinds}
+    jobs = [Job(choice, tasks[choice.system.kind], split, environment) for choice in choices]
+    for job in jobs:
+        if (kind := job.choice.system.kind) != (info := job.task.task.info).kind:
+            raise UsageError(f"{job.choice.name} is a {kind} system, but {info.name} is a {info.kind} task.")
+    if split == "test":
+        check_writable(Path(out))
+
+    # All are built before any runs: mistakes show at once, and a shared encoder learns who needs what.
+    built = []
+    for job in jobs:
+        with _isolated(job.choice.name, failures, unless=UsageError):
+            built.append((job, job.build(seeds[0])))
+
+    boards = {}
+    with connected(ray, device) if ray else nullcontext() as cluster:
+        if cluster:
+            for job, system in built:
+                job.elsewhere = cluster.start(
+                    job, system, items, [s for s in seeds if fresh or not job.is_done(s)]
+                )
+        for job, _ in built:
+            with _isolated(job.choice.name, failures):
+                command = _command(job, items, seeds, name)
+                _record(
+                    boards,
+                    job.task.task,
+                    *job.evaluate(seeds, command=command, label=name, fresh=fresh),
+                    out,
+                    split,
+                )
+    return RunResult(boards, failures)
+
+
+def _record(
+    boards: dict[str, TaskBoard], task: Task, entry: Entry, rows: Sequence[Row], out: str | Path, split: str
+) -> None:
+    saved = save_entry(Path(out), task, entry, rows).entries if split == "test" else []
+    board = boards.setdefault(task.info.name, empty_board(task.info))
+    # A new entry changes the ties of earlier ones, so each is taken as it now stands.
+    current = {each.id: each for each in saved}
+    board.entries = [current.get(each.id, each) for each in (*board.entries, entry)]
+    board.rank()
+
+
+def rescore(predictions: str | Path, *, task: str, data: str | Path | None = None) -> dict[int, Scores]:
+    """Score a saved predictions file again, seed by seed, without a model."""
+    rows = read_rows(Path(predictions))
+    if not rows:
+        raise UsageError(f"{predictions} is empty.")
+    loaded = load_task(Registry(), task, data_folder(data)).task
+    seeds = sorted({row["seed"] for row in rows})
+    return {seed: loaded.score([row for row in rows if row["seed"] == seed], "test") for seed in seeds}
+
+
+@contextmanager
+def _isolated(
+    name: str, failures: dict[str, Exception], unless: type[Exception] | tuple[()] = ()
+) -> Iterator[None]:
+    """Keep one system's failure from stopping the others."""
+    try:
+        yield
+    except unless:
+        raise
+    except Exception as error:
+        # Anything else is a fault in code, whose author needs the traceback.
+        log.error("%s failed. %s", name, explain(error), exc_info=not isinstance(error, HarnessError))
+        failures[name] = error
+
+
+def _command(job: Job, items: Sequence[str], seeds: Sequence[int], label: str | None) -> str:
+    """The command that recreates an entry, wherever the results and the standard corpora are kept."""
+    sources = {plugin.source for plugin in (job.choice.plugin, job.task.plugin, *job.usage.plugins)}
+    files = [item for item in items if Path(item).expanduser() in sources and item.endswith(".py")]
+    words = [
+        "harness run --plugins",
+        shlex.quote(",".join([*files, job.choice.item])),
+        "--task",
+        job.task.name,
+    ]
+    words += map(shlex.quote, job.task.data_arguments(job.environment.data))
+    words += job.choice.arguments()
+    if list(seeds) != [0]:
+        words += ["--seeds", ",".join(map(str, seeds))]
+    if job.environment.target.precision != "fp32":
+        words += ["--precision", job.environment.target.precision]
+    if job.split != "test":
+        words += ["--split", job.split]
+    if label:
+        words += ["--name", shlex.quote(label)]
+    return " ".join(words)

@@ -1,1 +1,0 @@
-"""Where corpora come from, and how their files are read."""

@@ -1,0 +1,237 @@
+"""What a system is built with: other components, ONNX graphs and the run's memo."""
+
+import inspect
+import logging
+import shutil
+import time
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import AbstractContextManager, contextmanager
+from dataclasses import dataclass, field
+from functools import partial
+from itertools import takewhile
+from pathlib import Path
+from typing import Any, TypeVar, cast
+
+from harness.api.components import Compressor, Encoder, Pooler, StructurePredictor
+from harness.api.errors import LoadError, UsageError
+from harness.bundles.blueprint import Blueprint
+from harness.bundles.loading import open_bundle, reopen_part, write_part
+from harness.bundles.manifest import read_bundle
+from harness.bundles.runner import Runner
+from harness.commands.corpora import find_corpus
+from harness.engine.contracts import guarded
+from harness.engine.memo import Memo
+from harness.engine.registry import DISTRIBUTION, Plugin, Registry
+from harness.results.schema import ComponentRecord
+from harness.runtime.export import Exporter, TorchModel, write_graph
+from harness.runtime.session import Graph
+from harness.runtime.target import Target, choose_target
+from harness.storage.cache import cached_folder, model_folder, resumable_folder, stored_per_text
+from harness.storage.downloads import data_folder
+from harness.storage.hashing import code_digest, digest
+from harness.storage.trained import is_trained, read_manifest
+
+log = logging.getLogger(__name__)
+
+Source = TypeVar("Source")
+Opened = TypeVar("Opened", bound=Graph | Runner)
+
+
+@dataclass(frozen=True)
+class Environment:
+    """What the systems of one command have in common."""
+
+    registry: Registry
+    data: Path | None
+    device: str
+    """As it was asked for. `target` has what ONNX Runtime can give."""
+    target: Target
+    memo: Memo = field(default_factory=Memo)
+
+    @classmethod
+    def create(
+        cls, registry: Registry, data: str | Path | None, device: str, precision: str
+    ) -> "Environment":
+        return cls(registry, data_folder(data), device, choose_target(device, precision))
+
+
+class Usage:
+    """What one system has used, for its result and its cache key."""
+
+    def __init__(self) -> None:
+        self.components: list[ComponentRecord] = []
+        self.plugins: set[Plugin] = set()
+        self.providers: set[str] = set()
+        self.precision: str | None = None
+        """A bundle's, which is not the run's to choose."""
+        self.loading_seconds = 0.0
+        self.finished_checkpoints: list[Path] | None = None
+        """While a run predicts, the folders to remove when it ends."""
+
+    @contextmanager
+    def keeping_checkpoints(self) -> Iterator[None]:
+        """Finished training stays on disk until the block has succeeded."""
+        self.finished_checkpoints = []
+        yield
+        for folder in self.finished_checkpoints:
+            shutil.rmtree(folder, ignore_errors=True)
+
+
+class Context:
+    """The harness makes one for each system and seed, and hands it to `build` and to factories.
+
+    The four methods that make a component pass `options` on to its factory.
+    """
+
+    def __init__(self, environment: Environment, usage: Usage, seed: int) -> None:
+        self._registry = environment.registry
+        self._target = environment.target
+        self._data = environment.data
+        self._usage = usage
+        self.memo = environment.memo
+        self.device = environment.device
+        self.seed = seed
+
+    def encoder(self, name: str, model: str | None = None, **options: object) -> Encoder:
+        return cast(Encoder, self._component("encoder", name, model, options))
+
+    def compressor(self, name: str, model: str | None = None, **options: object) -> Compressor:
+        return cast(Compressor, self._component("compressor", name, model, options))
+
+    def pooler(self, name: str, model: str | None = None, **options: object) -> Pooler:
+        return cast(Pooler, self._component("pooler", name, model, options))
+
+    def structure_predictor(
+        self, name: str, model: str | None = None, **options: object
+    ) -> StructurePredictor:
+        return cast(StructurePredictor, self._component("structure_predictor", name, model, options))
+
+    def record(self, kind: str, name: str, provenance: dict[str, str], package: str = "") -> None:
+        """Name something that was loaded but is no component, for the result and its cache key."""
+        record = ComponentRecord(kind=kind, name=name, package=package, provenance=provenance)
+        if record not in self._usage.components:
+            self._usage.components.append(record)
+
+    def corpus(self, name: str) -> Path:
+        """The folder of something that `harness data` lists."""
+        return find_corpus(
+            name, self._data if self._data is None or self._data.is_dir() else data_folder(None)
+        )
+
+    def checkpoints(self, *key: object, until_run_ends: bool = False) -> AbstractContextManager[Path]:
+        """A folder that outlasts an interruption, and is removed once the block has finished.
+
+        The same seed, components, plugin code and `key` (JSON-like values) lead to the same folder.
+        `until_run_ends` keeps it longer, so that a run that stops in one fold need not repeat the others.
+        """
+        code = sorted(plugin.code_digest for plugin in self._usage.plugins)
+        components = sorted(each.model_dump_json() for each in self._usage.components)
+        name = digest(key, self.seed, code, components, self._target.precision)
+        if until_run_ends and self._usage.finished_checkpoints is not None:
+            return resumable_folder(name, remove=self._usage.finished_checkpoints.append)
+        return resumable_folder(name)
+
+    def graph(
+        self, name: str, revision: str, load: Callable[[], TorchModel], *, full_precision: bool = False
+    ) -> Graph:
+        """A torch model on ONNX Runtime. `load` is called only if no export of it is cached.
+
+        `name` is for messages. `revision` identifies the weights, and an edit to the package of `load` is
+        noticed. `full_precision` keeps a small head in float32 whatever the run's precision.
+        """
+        target = Target(self._target.device) if full_precision else self._target
+        return self._exported(name, revision, load, target, write_graph, Graph)
+
+    def runner(self, name: str, revision: str, load: Callable[[], Blueprint]) -> Any:
+        """Like `graph`, but for a whole blueprint, which then runs as its bundle would."""
+        return self._exported(name, revision, load, self._target, write_part, reopen_part)
+
+    def stored(
+        self, key: object, texts: Sequence[str], compute: Callable[[Sequence[str]], Sequence[Any]]
+    ) -> list[Any]:
+        """A JSON value for each text, kept on disk. `compute` is given only those texts that have none.
+
+        The JSON-like `key` identifies the model. The precision and the package of `compute` count too.
+        """
+        return stored_per_text(digest(key, self._code_of(compute), self._target.precision), texts, compute)
+
+    def default_model(self, system: str) -> Path:
+        """The folder that `harness train` wrote for a system when it was given no other."""
+        if not is_trained(str(folder := model_folder(system))):
+            raise LoadError(
+                f"No trained {system} is here. Run `harness train {system}`, or name a trained folder "
+                f"in the setting '{'compressor' if self._registry.has('compressor', system) else 'model'}'."
+            )
+        return folder
+
+    def _code_of(self, function: Callable[..., object]) -> str:
+        sources = _sources(function)
+        return digest(sorted(self.memo.shared((code_digest, s), partial(code_digest, s)) for s in sources))
+
+    def _exported(
+        self,
+        name: str,
+        revision: str,
+        load: Callable[[], Source],
+        target: Target,
+        write: Callable[[Exporter, Source, Target, Path], object],
+        reopen: Callable[[Path, str], Opened],
+    ) -> Opened:
+        identity = (revision, self._code_of(load), write.__name__)
+        exporter = self._registry.get("exporter", "onnx")
+
+        def export(folder: Path) -> None:
+            log.info("Exporting %s to ONNX in %s. This happens once.", name, target.precision)
+            write(exporter.create(), load(), target, folder)
+
+        def create() -> Opened:
+            started = time.perf_counter()
+            key = digest(identity, exporter.plugin.code_digest, target.precision)
+            opened = reopen(cached_folder("graphs", key, export), target.device)
+            self._usage.loading_seconds += time.perf_counter() - started
+            return opened
+
+        opened = self.memo.shared((Graph, identity, target), create)
+        self._usage.providers.add(opened.provider)
+        return opened
+
+    def bundle(self, folder: Path) -> Any:
+        """What `harness.load` gives, on the run's device, and recorded with its result."""
+        manifest = read_bundle(folder)
+        if self._target.precision not in ("fp32", manifest.precision):
+            raise UsageError(
+                f"{folder} was exported in {manifest.precision}, and runs in no other precision."
+            )
+        revision = digest(manifest.model_dump(mode="json"))[:16]
+        runner = self.memo.shared((Path, revision), partial(open_bundle, folder, manifest, self.device))
+        self.record("bundle", manifest.system, {"revision": revision})
+        self._usage.providers.add(runner.provider)
+        self._usage.precision = manifest.precision
+        return runner
+
+    def _component(self, kind: str, name: str, model: str | None, options: dict[str, object]) -> Any:
+        if not self._registry.has(kind, name) and is_trained(name):
+            name, model = read_manifest(Path(name)).system, name
+        registration = self._registry.get(kind, name)
+        given = options if model is None else {"model": model, **options}
+        for argument, value in given.items():
+            if not registration.takes(argument):
+                raise UsageError(f"The {kind} '{name}' takes no {argument}, but was given '{value}'.")
+        component = registration.create(context=self, **given)
+        plugin = registration.plugin
+        self.record(kind, name, getattr(component, "provenance", {}), plugin.package)
+        self._usage.plugins.add(plugin)
+        return component if plugin.package == DISTRIBUTION else guarded(component, kind, name, plugin.package)
+
+
+def _sources(function: Callable[..., object]) -> set[Path]:
+    """The lone file or top-level package that defines it, and for a method, each that its object is from."""
+    function = function.func if isinstance(function, partial) else function
+    owners = type(function.__self__).__mro__ if inspect.ismethod(function) else ()
+    methods = [each for owner in owners for each in vars(owner).values() if inspect.isfunction(each)]
+    files = {Path(inspect.getfile(each)) for each in (function, *methods)}
+    return {[file, *takewhile(_is_package, file.parents)][-1] for file in files if file.is_file()}
+
+
+def _is_package(folder: Path) -> bool:
+    return (folder / "__init__.py").is_file()

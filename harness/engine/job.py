@@ -1,0 +1,190 @@
+"""One system on one task: its predictions for each seed, cached, and the entry made from them."""
+
+import logging
+import platform
+import time
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field
+from datetime import UTC, datetime
+from functools import partial
+from importlib.metadata import PackageNotFoundError, version
+from itertools import zip_longest
+from pathlib import Path
+from typing import Any
+
+from pydantic import BaseModel, JsonValue
+
+from harness.api.examples import Row
+from harness.engine.context import Context, Environment, Usage
+from harness.engine.registry import DISTRIBUTION
+from harness.engine.selection import Choice, LoadedTask
+from harness.results.predictions import format_rows, read_rows
+from harness.results.schema import ComponentRecord, Entry, SeedRun, Timings
+from harness.statistics.metrics import mean_metrics, spread_metrics
+from harness.storage.cache import cached_folder, is_cached
+from harness.storage.hashing import digest
+
+log = logging.getLogger(__name__)
+
+_LIBRARIES = (
+    DISTRIBUTION,
+    "numpy",
+    "onnxruntime",
+    "onnxruntime-gpu",
+    "sentence-transformers",
+    "tokenizers",
+    "torch",
+    "transformers",
+)
+
+
+def library_versions() -> dict[str, str]:
+    versions = {"python": platform.python_version()}
+    for library in _LIBRARIES:
+        with suppress(PackageNotFoundError):
+            versions[library] = version(library)
+    return versions
+
+
+class _Facts(BaseModel):
+    """What is known of a seed's run beyond its predictions."""
+
+    tuned: list[dict[str, float]]
+    supervised: bool
+    shortened: str | None
+    in_sample: bool = False
+    notes: dict[str, str]
+    details: dict[str, JsonValue]
+    provider: str | None
+    timings: Timings
+
+
+@dataclass(frozen=True)
+class Work:
+    """What predicting gave, for a whole task or for one fold, and what it took."""
+
+    result: Any
+    providers: set[str]
+    seconds: float
+    loading_seconds: float
+
+
+def timed(usage: Usage, predict: Callable[[], Any]) -> Work:
+    usage.loading_seconds, started = 0.0, time.perf_counter()
+    result = predict()
+    return Work(result, usage.providers, time.perf_counter() - started, usage.loading_seconds)
+
+
+@dataclass
+class Job:
+    choice: Choice
+    task: LoadedTask
+    split: str
+    environment: Environment
+    usage: Usage = field(default_factory=Usage)
+    elsewhere: dict[int, Callable[[], Work]] = field(default_factory=dict)
+    """For each seed that a cluster is predicting, a call that waits for it."""
+
+    def build(self, seed: int) -> object:
+        return self.choice.system.build(Context(self.environment, self.usage, seed))
+
+    def is_done(self, seed: int) -> bool:
+        return self.split == "test" and is_cached("runs", self._key(seed))
+
+    def evaluate(
+        self, seeds: Sequence[int], *, command: str, label: str | None, fresh: bool
+    ) -> tuple[Entry, list[Row]]:
+        """The entry and its predictions. `build` must have been called, so that the components are known."""
+        components = list(self.usage.components)
+        identity, versions = self._identity(components), self._versions()
+        all_rows, runs = [], []
+        for seed, key in {seed: self._key(seed) for seed in seeds}.items():
+            # Dev runs are not reused, as the task's fingerprint need not cover its dev data.
+            with self.usage.keeping_checkpoints():
+                folder = cached_folder(
+                    "runs", key, partial(self._predict, seed), fresh=fresh or self.split == "dev"
+                )
+            rows = read_rows(folder / "predictions.jsonl")
+            facts = _Facts.model_validate_json((folder / "facts.json").read_bytes())
+            runs.append(self._score(seed, rows, facts))
+            all_rows += rows
+        entry = Entry(
+            id=digest(identity, list(seeds))[:8],
+            system=self.choice.name,
+            label=label,
+            metrics=mean_metrics(run.metrics for run in runs),
+            spread=spread_metrics(run.metrics for run in runs),
+            settings=self.choice.system.model_dump(mode="json"),
+            changed_settings=list(self.choice.changes),
+            components=components,
+            supervised=facts.supervised,
+            shortened=facts.shortened,
+            in_sample=facts.in_sample,
+            precision=self.usage.precision or self.environment.target.precision,
+            provider=runs[0].provider,
+            seeds=list(seeds),
+            runs=runs,
+            corpus_fingerprint=self.task.task.info.fingerprint,
+            versions=versions,
+            command=command,
+            created=datetime.now(UTC).isoformat(timespec="seconds"),
+        )
+        return entry, all_rows
+
+    def _key(self, seed: int) -> str:
+        code = sorted(
+            each.code_digest for each in {self.choice.plugin, self.task.plugin, *self.usage.plugins}
+        )
+        devices = (self.environment.device, self.environment.target.device)
+        identity = self._identity(self.usage.components)
+        return digest(digest(identity, self._versions(), code, *devices, seed), self.split)
+
+    def _identity(self, components: Sequence[ComponentRecord]) -> str:
+        """What makes one entry another. Code is left out: a mended system replaces its old entry."""
+        info = self.task.task.info
+        system = (self.choice.name, self.choice.plugin.package, self.choice.changes)
+        loaded = [component.model_dump() for component in components]
+        return digest(info.name, info.fingerprint, system, loaded, self.environment.target.precision)
+
+    def _versions(self) -> dict[str, str]:
+        plugins = {self.choice.plugin, self.task.plugin, *self.usage.plugins}
+        return library_versions() | dict(sorted((plugin.package, plugin.version) for plugin in plugins))
+
+    def _predict(self, seed: int, folder: Path) -> None:
+        log.info("Running %s on %s, seed %d", self.choice.name, self.task.task.info.name, seed)
+        here = partial(
+            timed, self.usage, partial(self.task.task.predict, partial(self.build, seed), self.split)
+        )
+        self.environment.memo.borrowed_seconds()
+        predictions = (work := self.elsewhere.get(seed, here)()).result
+        facts = _Facts(
+            tuned=[dict(point) for point in predictions.tuned],
+            supervised=predictions.supervised,
+            shortened=predictions.shortened,
+            in_sample=predictions.in_sample,
+            notes=dict(predictions.notes),
+            details=dict(predictions.details),
+            provider=", ".join(sorted(work.providers)) or None,
+            timings=Timings(
+                total_seconds=round(work.seconds, 2),
+                loading_seconds=round(work.loading_seconds, 2),
+                borrowed_seconds=round(self.environment.memo.borrowed_seconds(), 2),
+            ),
+        )
+        (folder / "predictions.jsonl").write_text(
+            format_rows({"seed": seed, **row} for row in predictions.rows)
+        )
+        (folder / "facts.json").write_text(facts.model_dump_json())
+
+    def _score(self, seed: int, rows: Sequence[Row], facts: _Facts) -> SeedRun:
+        scores = self.task.task.score(rows, self.split)
+        folds = zip_longest(facts.tuned, scores.tuned)
+        tuned = [(point or {}) | (rest or {}) for point, rest in folds]
+        return SeedRun(
+            **{**dict(scores), "tuned": tuned, "details": facts.details | scores.details},
+            seed=seed,
+            provider=facts.provider,
+            timings=facts.timings,
+            notes=facts.notes,
+        )

@@ -1,0 +1,91 @@
+"""A system as it travels to a worker, with the files and folders that it names."""
+
+import os
+from collections.abc import Sequence
+from dataclasses import dataclass
+from importlib.metadata import version
+from pathlib import Path
+from typing import Literal, get_origin
+
+from harness.api.errors import UsageError
+from harness.api.hooks import KINDS
+from harness.bundles.system import BundleSystem
+from harness.engine.context import Environment
+from harness.engine.registry import DISTRIBUTION, Registry
+from harness.engine.selection import Choice, choose_systems
+from harness.storage.cache import cached_folder
+from harness.storage.hashing import checksums, digest, file_digest
+
+
+@dataclass(frozen=True)
+class _Copy:
+    name: str
+    key: str
+    files: dict[str, bytes]
+
+    @classmethod
+    def of(cls, path: Path) -> "_Copy":
+        sums = checksums(path) if path.is_dir() else {"": file_digest(path)}
+        return cls(path.name, digest(path.name, sums), {name: (path / name).read_bytes() for name in sums})
+
+    def unpacked(self) -> str:
+        def write(folder: Path) -> None:
+            for name, content in self.files.items():
+                (path := folder / self.name / name).parent.mkdir(parents=True, exist_ok=True)
+                path.write_bytes(content)
+
+        return str(cached_folder("parcels", self.key, write) / self.name)
+
+
+@dataclass(frozen=True)
+class Parcel:
+    system: str
+    plugin_files: list[_Copy]
+    bundle: _Copy | None
+    settings: dict[str, object]
+    """A setting that names a file or folder holds a copy of it."""
+    device: str
+    precision: str
+    data: Path | None
+    release: str
+
+    @classmethod
+    def of(cls, choice: Choice, items: Sequence[str], environment: Environment) -> "Parcel":
+        def copied(key: str, value: object) -> object:
+            # A folder here may happen to have the name of a component or of a preset.
+            is_name = key in KINDS and environment.registry.has(key, str(value))
+            is_option = get_origin(type(choice.system).model_fields[key].annotation) is Literal
+            if is_name or is_option or not (value and isinstance(value, str | Path)):
+                return value
+            return _Copy.of(path.resolve()) if os.access(path := Path(value).expanduser(), os.F_OK) else value
+
+        is_bundle = isinstance(choice.system, BundleSystem)
+        files = [Path(item).expanduser() for item in items if item.endswith(".py")]
+        return cls(
+            choice.name,
+            [_Copy.of(file) for file in files if environment.registry.has_file(file)],
+            _Copy.of(Path(choice.item).expanduser().resolve()) if is_bundle else None,
+            {} if is_bundle else {key: copied(key, value) for key, value in choice.changes.items()},
+            environment.device,
+            environment.target.precision,
+            environment.data,
+            version(DISTRIBUTION),
+        )
+
+    def opened(self) -> tuple[Choice, Environment]:
+        if (here := version(DISTRIBUTION)) != self.release:
+            raise UsageError(
+                f"A worker has {DISTRIBUTION} {here}, but the run was started by {self.release}."
+            )
+        registry = Registry()
+        items = [each.unpacked() for each in self.plugin_files]
+        settings = {
+            k: each.unpacked() if isinstance(each, _Copy) else each for k, each in self.settings.items()
+        }
+        if self.bundle:
+            (choice,), _ = choose_systems(registry, [self.bundle.unpacked()], {})
+        else:
+            choices, _ = choose_systems(registry, [*items, self.system], {self.system: settings})
+            choice = next(each for each in choices if each.name == self.system)
+        data = self.data if self.data and self.data.exists() else None
+        return choice, Environment.create(registry, data, self.device, self.precision)

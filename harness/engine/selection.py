@@ -1,0 +1,190 @@
+"""From what the user asked for to configured systems and loaded tasks."""
+
+import logging
+import shlex
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from harness.api.errors import CorpusUnavailableError, LoadError, UsageError
+from harness.api.systems import System, configured
+from harness.api.tasks import Task
+from harness.bundles.manifest import is_bundle, read_bundle
+from harness.bundles.system import BUNDLE_SYSTEMS, BundleSystem
+from harness.engine.registry import Plugin, Registration, Registry
+from harness.storage.trained import is_trained, read_manifest
+
+log = logging.getLogger(__name__)
+
+Settings = Mapping[str, Mapping[str, object]]
+"""Changed settings, by system name."""
+
+_MAIN_TASKS = {"similarity": "ukp", "compression": "compression", "structure": "cdcp"}
+_HOST_SYSTEMS = {
+    "encoder": "bert_mean",
+    "pooler": "bert_mean",
+    "compressor": "reweighted",
+    "structure_predictor": "previous",
+}
+
+
+@dataclass(frozen=True)
+class Choice:
+    """A system as it is to be run."""
+
+    name: str
+    system: System
+    defaults: System
+    plugin: Plugin
+
+    @property
+    def changes(self) -> dict[str, object]:
+        defaults = self.defaults.model_dump(mode="json")
+        return {
+            key: value for key, value in self.system.model_dump(mode="json").items() if value != defaults[key]
+        }
+
+    @property
+    def item(self) -> str:
+        """What `--plugins` takes for it."""
+        return self.system.bundle if isinstance(self.system, BundleSystem) else self.name
+
+    def arguments(self) -> list[str]:
+        if isinstance(self.system, BundleSystem):
+            return []
+        return [f"--set {shlex.quote(f'{self.name}.{key}={value}')}" for key, value in self.changes.items()]
+
+
+def choose_systems(
+    registry: Registry, given: Sequence[str | Path], settings: Settings
+) -> tuple[list[Choice], dict[str, Exception]]:
+    """The systems that names, plugin files and trained folders stand for, and the files that are broken."""
+    items = [*map(as_item, given)]
+    names_in_file: dict[str, list[str]] = {}
+    broken: dict[str, Exception] = {}
+    for file in dict.fromkeys(item for item in items if item.endswith(".py")):
+        try:
+            names_in_file[file] = _add_file(registry, Path(file).expanduser())
+        except LoadError as error:
+            log.error("%s", error)
+            names_in_file[file], broken[file] = [], error
+
+    choices: list[Choice] = []
+    wanted: list[tuple[str, dict[str, object]]] = []
+    for item in dict.fromkeys(items):
+        if item in names_in_file:
+            wanted += [(name, {}) for name in names_in_file[item]]
+        elif not registry.has("system", item) and is_bundle(item):
+            choices.append(_bundle(registry, item, settings))
+        elif not registry.has("system", item) and is_trained(item):
+            wanted.append((read_manifest(Path(item)).system, {"model": item}))
+        else:
+            if not registry.has("system", item) and registry.has("structure_predictor", item):
+                registry.add(_hosted(registry, registry.get("structure_predictor", item)))
+            _check_name(registry, item)
+            wanted.append((item, {}))
+
+    for name, own_settings in wanted:
+        found = registry.get("system", name)
+        system = configured(name, found.value, {**own_settings, **settings.get(name, {})})
+        if (choice := Choice(name, system, found.value, found.plugin)) not in choices:
+            choices.append(choice)
+    if not broken:
+        _check_used(settings, [choice.name for choice in choices])
+    return choices, broken
+
+
+def as_item(given: str | Path) -> str:
+    """A path is never taken for a system's name."""
+    is_bare = isinstance(given, Path) and given.name == str(given) and not given.suffix
+    return f"./{given}" if is_bare else str(given)
+
+
+def _check_name(registry: Registry, item: str) -> None:
+    if is_bundle(item) or is_trained(item):
+        log.warning("'%s' is taken as the system of that name. For the folder, write ./%s", item, item)
+    elif not registry.has("system", item) and "/" in item:
+        raise UsageError(f"{item} is no folder from `harness export` or `harness train`, and no plugin file.")
+
+
+def one_system(registry: Registry, system: str | Path, settings: Settings | None) -> Choice:
+    choices, broken = choose_systems(registry, [system], settings or {})
+    if broken or len(choices) > 1:
+        raise UsageError(f"{system} must stand for exactly one system.")
+    return choices[0]
+
+
+def _check_used(settings: Settings, names: Sequence[str]) -> None:
+    if not names:
+        raise UsageError("No system was named. Name some with --plugins. `harness plugins` lists them.")
+    if unused := [name for name in settings if name not in names]:
+        raise UsageError(
+            f"There are settings for '{unused[0]}', but the systems to run are: {', '.join(names)}."
+        )
+
+
+def _add_file(registry: Registry, path: Path) -> list[str]:
+    """The names of a file's systems. If it has none, each component is tried in a standard system."""
+    announced = registry.add_file(path)
+    if not announced:
+        raise LoadError(f"The plugin {path} registers nothing. Is its hook marked with @harness.hookimpl?")
+    if systems := [each.name for each in announced if each.kind == "system"]:
+        return systems
+    hosted = [_hosted(registry, each) for each in announced if each.kind in _HOST_SYSTEMS]
+    for system in hosted:
+        registry.add(system)
+    return [system.name for system in hosted]
+
+
+def _bundle(registry: Registry, folder: str, settings: Settings) -> Choice:
+    manifest = read_bundle(Path(folder).expanduser())
+    if settings.get(manifest.system) or settings.get(folder):
+        raise UsageError(f"The settings of the bundle {folder} were fixed when it was exported.")
+    system = BUNDLE_SYSTEMS[manifest.kind]
+    core = registry.get("task", "sample").plugin
+    return Choice(manifest.system, system(bundle=folder), system(bundle=""), core)
+
+
+def _hosted(registry: Registry, component: Registration) -> Registration:
+    host = registry.get("system", _HOST_SYSTEMS[component.kind])
+    system = configured(host.name, host.value, {component.kind: component.name})
+    return replace(component, kind="system", value=system)
+
+
+def main_task(kind: str) -> str:
+    if kind not in _MAIN_TASKS:
+        raise UsageError(f"Systems of the kind '{kind}' have no main task. Name one with --task.")
+    return _MAIN_TASKS[kind]
+
+
+@dataclass(frozen=True)
+class LoadedTask:
+    name: str
+    """What `--task` calls it."""
+    task: Task
+    plugin: Plugin
+
+    def data_arguments(self, data: Path | None) -> list[str]:
+        """What a command needs to find the corpus, if it is the user's own."""
+        return ["--data", str(data)] if self.name in ("pairs", "brat") else []
+
+
+def load_task(registry: Registry, name: str, data: Path | None) -> LoadedTask:
+    """`name` may be a key of the leaderboard, such as `pairs:reviews`."""
+    found = registry.get("task", name.partition(":")[0])
+    return LoadedTask(found.name, found.create(data=data), found.plugin)
+
+
+def task_for(registry: Registry, kind: str, name: str | None, data: Path | None) -> LoadedTask:
+    """The named task, or the kind's main one. The sample stands in only if nothing was named."""
+    try:
+        return load_task(registry, name or main_task(kind), data)
+    except CorpusUnavailableError as error:
+        if name or data or kind != "similarity":
+            raise
+        log.warning(
+            "%s\nRunning the task 'sample' instead. It is small, model-written and model-labelled, "
+            "so its scores show only that the harness works.",
+            error,
+        )
+        return load_task(registry, "sample", data)

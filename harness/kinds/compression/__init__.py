@@ -1,0 +1,1 @@
+"""Sentence compression: which words of a text to keep."""

@@ -1,0 +1,124 @@
+"""Sentence compression, scored by the F1 of the kept words."""
+
+import logging
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from statistics import fmean
+from typing import Any
+
+import numpy as np
+
+from harness.api.components import Compressor
+from harness.api.errors import HarnessError, UsageError
+from harness.api.examples import Compression, Row
+from harness.api.scores import Evidence, Published, Scores
+from harness.api.spans import Span, kept_spans, kept_text
+from harness.api.tasks import Flip, Predictions, TaskInfo, TrainingData, remarks
+from harness.kinds.compression import google
+from harness.kinds.compression.metrics import word_counts
+from harness.kinds.compression.words import align
+from harness.runtime.batching import text_chunks
+from harness.statistics.metrics import f1, f1_of_counts
+from harness.statistics.resampling import intervals
+from harness.tables.predictions import by_id, listed
+
+log = logging.getLogger(__name__)
+
+
+class CompressionTask:
+    def __init__(
+        self, name: str, folder: Path, test: Sequence[Compression], published: Sequence[Published] = ()
+    ) -> None:
+        self.info = TaskInfo(
+            name=name,
+            kind="compression",
+            metrics=("word_f1", "precision", "recall", "ratio"),
+            fingerprint=google.fingerprint(test),
+            published=published,
+        )
+        self._folder = folder
+        self._test = test
+
+    def training_data(self) -> TrainingData:
+        train, dev = google.read_train(self._folder), google.read_dev(self._folder)
+        return TrainingData(train, dev, google.fingerprint([*train, *dev]))
+
+    def predict(self, build: Callable[[], Compressor], split: str) -> Predictions:
+        compressor = build()
+        sentences = [item.sentence for item in self._items(split)]
+        kept = {
+            text: kept_spans(text, spans)
+            for chunk in text_chunks(sentences)
+            for text, spans in zip(chunk, compressor.compress(chunk), strict=True)
+        }
+        rows = [{"split": split, "id": id_, "kept": kept[text]} for id_, text in enumerate(sentences)]
+        return Predictions(rows, **remarks(compressor))
+
+    def inputs(self, split: str) -> list[Row]:
+        return [{"id": id_, "sentence": item.sentence} for id_, item in enumerate(self._items(split))]
+
+    def rows_from(self, given: Sequence[Row], split: str) -> list[Row]:
+        """Each has its `compression` as text, or its `kept` spans."""
+        items, rows = self._items(split), []
+        aligned = written = 0
+        for id_, (item, row) in enumerate(zip(items, by_id(given, range(len(items))), strict=True)):
+            if isinstance(text := row.get("compression"), str):
+                kept: Sequence[Any] = align(item.sentence, text)
+                shared, words, _ = word_counts(text, item.sentence)
+                aligned, written = aligned + shared, written + words
+            else:
+                kept = listed(row, "kept")
+            rows.append({"split": split, "id": id_, "kept": kept})
+        if aligned < written:
+            share = f"{1 - aligned / written:.1%} of the words in the answers are not in their sentences"
+            if aligned < written / 2:
+                raise UsageError(f"{share}. Are these the answers to the {split} inputs, and nothing else?")
+            log.warning("%s. They are left out, and do not count against the score.", share)
+        return [row | {"kept": kept} for row, (_, kept) in zip(rows, self._saved(rows, split), strict=True)]
+
+    def score(self, rows: Sequence[Row], split: str) -> Scores:
+        items, evidence = self._items(split), self.evidence(rows, split)
+        texts = [kept_text(*each) for each in self._saved(rows, split)]
+        hits, kept, wanted = evidence.units.sum(axis=0).tolist()
+        metrics = {
+            "word_f1": f1(hits, kept, wanted),
+            "precision": 100 * hits / max(kept, 1),
+            "recall": 100 * hits / max(wanted, 1),
+            "ratio": _ratio(texts, items),
+            "reference_ratio": _ratio([item.compression for item in items], items),
+        }
+        return Scores(metrics=metrics, interval=intervals([evidence]).get("word_f1"))
+
+    def evidence(self, rows: Sequence[Row], split: str) -> Evidence:
+        saved = zip(self._saved(rows, split), self._items(split), strict=True)
+        counts = np.array([word_counts(kept_text(*each), item.compression) for each, item in saved], float)
+        return Evidence(counts, lambda sums: {"word_f1": f1_of_counts(*np.moveaxis(sums, -1, 0))})
+
+    def flips(self, first: Sequence[Row], second: Sequence[Row]) -> list[Flip]:
+        """The sentences for which only one system kept exactly the reference's words."""
+        flips = []
+        for id_, both in enumerate(zip(self._saved(first, "test"), self._saved(second, "test"), strict=True)):
+            reference = self._test[id_].compression
+            ours, theirs = (len(set(word_counts(kept_text(*each), reference))) == 1 for each in both)
+            if ours != theirs:
+                flips.append(Flip(f"Sentence {id_}, as A and then B compressed it.", both, ours))
+        return flips
+
+    def _saved(self, rows: Sequence[Row], split: str) -> list[tuple[str, list[Span]]]:
+        """Each sentence with its kept spans."""
+        items, chosen = self._items(split), [row for row in rows if row.get("split") == split]
+        try:
+            spans = {row["id"]: row["kept"] for row in chosen}
+            saved = [(item.sentence, kept_spans(item.sentence, spans[id_])) for id_, item in enumerate(items)]
+        except (KeyError, TypeError, ValueError, HarnessError):
+            saved = []
+        if not len(saved) == len(chosen) == len(items):
+            raise UsageError(f"Each of the {len(items)} {split} sentences needs one row with its kept spans.")
+        return saved
+
+    def _items(self, split: str) -> Sequence[Compression]:
+        return self._test if split == "test" else google.read_dev(self._folder)
+
+
+def _ratio(texts: Sequence[str], items: Sequence[Compression]) -> float:
+    return 100 * fmean(len(text) / len(item.sentence) for text, item in zip(texts, items, strict=True))

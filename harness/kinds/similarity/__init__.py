@@ -1,0 +1,1 @@
+"""Argument similarity: how alike two arguments are."""

@@ -1,0 +1,1 @@
+"""Where the corpora of pairs come from, and how their files are read."""

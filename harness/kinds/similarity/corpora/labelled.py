@@ -1,0 +1,93 @@
+"""A file of labelled pairs."""
+
+import logging
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from harness.api.errors import UsageError
+from harness.api.examples import LabelledPair, Pair
+from harness.tables import names
+from harness.tables.columns import check_rows, find_column, text_columns, text_of
+from harness.tables.reading import Table, open_table
+
+log = logging.getLogger(__name__)
+
+_MOST_PAIRS = 1_000_000
+_WORDS = {
+    **dict.fromkeys(("true", "yes", "y", "similar", "same", "match", "wahr", "vrai"), 1.0),
+    **dict.fromkeys(("false", "no", "n", "dissimilar", "different", "notsimilar", "falsch", "faux"), 0.0),
+}
+_UKP = {"dtorcd": 0.0, "ns": 1.0, "ss": 2.0, "hs": 3.0}
+
+
+@dataclass(frozen=True)
+class LabelledPairs:
+    examples: list[LabelledPair]
+    rows: list[int]
+    """Each one's data row, from zero."""
+    graded: bool
+
+
+def read_labelled_pairs(path: Path) -> LabelledPairs:
+    """Labels are yes and no in any usual spelling, or grades, whose upper half counts as similar."""
+    table = open_table(path, texts=2)
+    first, second = text_columns(table, 2)
+    topic, label = find_column(table, names.TOPIC), _label_column(table, (first, second))
+    check_rows(table, (first, second), _MOST_PAIRS, if_empty="It is left out.")
+    pairs, rows, labels, grades = [], [], [], []
+    for number, row in enumerate(table.rows()):
+        one, other, on = (text_of(row, column).strip() for column in (first, second, topic))
+        if one and other:
+            pairs.append(Pair(one, other, on or None))
+            rows.append(number)
+            labels.append(text_of(row, label))
+            grades.append(_grade(labels[-1], f"{path}, row {number + 1}"))
+    if not pairs:
+        raise UsageError(f"{path} has no pairs.")
+    is_ukp = all(names.normal(each) in _UKP for each in labels)
+    lowest, highest = (0.0, 3.0) if is_ukp else (min(grades), max(grades))
+    middle = (lowest + highest) / 2
+    if graded := len(set(grades)) > 2 and not is_ukp:
+        log.info("The grades run from %g to %g. Those above %g count as similar.", lowest, highest, middle)
+    examples = [LabelledPair(pair, grade > middle, grade) for pair, grade in zip(pairs, grades, strict=True)]
+    return LabelledPairs(examples, rows, graded)
+
+
+def _label_column(table: Table, texts: Sequence[str]) -> str:
+    """Never one of several, as `harness score` writes columns with usual names too."""
+    if label := find_column(table, ["label"]):
+        return label
+    others = [column for column in table.columns if column not in texts]
+    usual = [column for column in others if names.normal(column).removeprefix("input") in names.LABEL]
+    found = usual or [column for column in others if _could_be_labels(table, column)]
+    if len(found) != 1:
+        raise UsageError(
+            f"{table.name} needs its column of labels to be named 'label'. "
+            f"It has {', '.join(found or table.columns)}."
+        )
+    log.info("Reading the labels in %r", found[0])
+    return found[0]
+
+
+def _could_be_labels(table: Table, column: str) -> bool:
+    numbers = [number for row in table.sample() if (number := _number(text_of(row, column))) is not None]
+    is_index = len(set(numbers)) == len(numbers) and all(each.is_integer() for each in numbers)
+    return len(numbers) == len(table.sample()) and not is_index and not names.normal(column).endswith("id")
+
+
+def _grade(cell: str, place: str) -> float:
+    if (grade := _number(cell)) is None:
+        raise UsageError(f"{place}: the label {cell!r} is neither a number, nor yes or no.")
+    return grade
+
+
+def _number(cell: str) -> float | None:
+    if (word := (_WORDS | _UKP).get(names.normal(cell))) is not None:
+        return word
+    try:
+        number = float(cell.strip().replace(",", ".").replace("\u2212", "-"))
+    except ValueError:
+        return None
+    return number if math.isfinite(number) else None

@@ -1,0 +1,1 @@
+"""The NumPy around the graphs of each sort of similarity system."""

@@ -1,0 +1,26 @@
+"""Tasks on a user's own corpus, each of which stands in the leaderboard under that corpus's name."""
+
+from pathlib import Path
+
+from harness.api.errors import UsageError
+from harness.api.tasks import Task
+from harness.kinds.similarity.corpora.folds import folds_of, group_names, tested_groups
+from harness.kinds.similarity.corpora.labelled import read_labelled_pairs
+from harness.kinds.similarity.corpora.ukp import PairCorpus
+from harness.kinds.similarity.tasks.binary import SimilarityTask
+from harness.kinds.similarity.tasks.graded import GradedTask
+
+
+def pairs(data: Path | None) -> Task:
+    """Your own labelled pairs, binary or graded, in the file that --data names."""
+    if data is None or data.is_dir():
+        raise UsageError("The task pairs needs --data FILE, with two columns of texts and one of labels.")
+    found, name = read_labelled_pairs(data), f"pairs:{data.stem}"
+    if len({each.similar for each in found.examples}) < 2:
+        raise UsageError(f"{data} needs both similar and dissimilar pairs.")
+    groups = group_names(found.examples)
+    if not found.graded:
+        corpus = PairCorpus(found.examples, folds_of(groups))
+        return SimilarityTask(name, corpus, groups=groups, rows=found.rows)
+    folds = {group: f"fold {n}" for n, tested in enumerate(tested_groups(groups)) for group in tested}
+    return GradedTask(name, found.examples, groups=[folds[group] for group in groups], rows=found.rows)

@@ -1,0 +1,1 @@
+"""Argument structure: a text's propositions, their types, and which supports which."""

@@ -1,0 +1,48 @@
+"""Announces the kind and its tasks."""
+
+from collections.abc import Callable
+from pathlib import Path
+
+from harness.api.errors import UsageError
+from harness.api.hooks import hookimpl
+from harness.api.tasks import Task, leaderboard_name
+from harness.engine.published import CDCP_FIGURES
+from harness.kinds.structure.brat import read_brat
+from harness.kinds.structure.cdcp import CDCP, read_cdcp
+from harness.kinds.structure.corpus import fingerprint
+from harness.kinds.structure.task import StructureTask
+
+_OFFICIAL = {
+    "cdcp": "83e4ae89b9b30d2cc2b787c10adaf79daa9d2d15336b5e873145158bb27f0d1d",
+    "cdcp-unmerged": "964b363c78822a06edc9789b88a76c9d6be57f46bab1d85c33369637bd9cfbd2",
+}
+
+
+def cdcp(data: Path | None) -> Task:
+    """Argument structure on CDCP, with the spans given and merged as is standard."""
+    return _structure("cdcp", data, merged=True)
+
+
+def cdcp_unmerged(data: Path | None) -> Task:
+    """CDCP with its spans as annotated, like those of new text. Not comparable with cdcp."""
+    return _structure("cdcp-unmerged", data, merged=False)
+
+
+def _structure(task: str, data: Path | None, *, merged: bool) -> Task:
+    corpus = read_cdcp(folder := CDCP.locate(data), merged=merged)
+    name = leaderboard_name(task, fingerprint(corpus.train, corpus.dev, corpus.test), _OFFICIAL[task], folder)
+    return StructureTask(name, corpus, CDCP_FIGURES if name == "cdcp" else ())
+
+
+def brat(data: Path | None) -> Task:
+    """Your own argument graphs: brat files under train, test and perhaps dev, in the folder of --data."""
+    if data is None:
+        raise UsageError("The task brat needs --data DIR, with the folders train and test.")
+    return StructureTask(f"brat:{data.resolve().name}", read_brat(data))
+
+
+@hookimpl
+def register_tasks(register: Callable[[str, Callable[..., Task]], None]) -> None:
+    register("cdcp", cdcp)
+    register("cdcp-unmerged", cdcp_unmerged)
+    register("brat", brat)

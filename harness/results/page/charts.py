@@ -1,0 +1,89 @@
+"""Where the marks of each chart go, in the units of its SVG."""
+
+import math
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+from harness.api.argument_graphs import ArgumentGraph
+
+WIDTH, HEIGHT = 420, 280
+LEFT, RIGHT, TOP, BOTTOM = 42, 290, 12, 240
+"""The edges of the plot. Labels stand to its right."""
+_LINE = 13
+_STEP = 44
+
+
+@dataclass(frozen=True)
+class Series:
+    name: str
+    points: list[tuple[float, float]]
+    hollow: bool = False
+    label_y: float = 0
+
+
+@dataclass(frozen=True)
+class Plot:
+    series: list[Series]
+    x_ticks: list[tuple[float, str]]
+    y_ticks: list[tuple[float, str]]
+    height: float
+
+
+def plot(series: Sequence[Series], *, logarithmic: bool = False) -> Plot:
+    xs, ys = zip(*(point for each in series for point in each.points), strict=True)
+    y_ticks = _round_numbers(min(ys), max(ys))
+    if logarithmic:
+        lowest = math.floor(math.log10(min(xs)))
+        x_ticks = [10.0**power for power in range(lowest, math.floor(math.log10(max(xs))) + 2)]
+    else:
+        x_ticks = _round_numbers(min(xs), max(xs))
+    to_x, to_y = (
+        _scale(x_ticks, LEFT, RIGHT, math.log if logarithmic else float),
+        _scale(y_ticks, BOTTOM, TOP, float),
+    )
+    placed, free = [], float(TOP)
+    for each in sorted(series, key=lambda each: -each.points[-1][1]):
+        points = [(to_x(x), to_y(y)) for x, y in each.points]
+        placed.append(Series(each.name, points, each.hollow, label_y := max(free, points[-1][1])))
+        free = label_y + _LINE
+    ticks = [
+        [(to(value), f"{value:g}") for value in values] for to, values in ((to_x, x_ticks), (to_y, y_ticks))
+    ]
+    return Plot(placed, ticks[0], ticks[1], max(HEIGHT, free))
+
+
+@dataclass(frozen=True)
+class Arcs:
+    """Propositions in a row, with an arc from each supporter to what it supports."""
+
+    nodes: list[float]
+    arcs: list[tuple[str, bool]]
+    """A path, and whether the other graph has the link too."""
+    width: float
+
+
+def arcs(graph: ArgumentGraph, other: ArgumentGraph) -> Arcs:
+    nodes = [_STEP * (index + 0.5) for index in range(len(graph.propositions))]
+    shared, paths = {(link.source, link.target) for link in other.links}, []
+    for link in graph.links:
+        start, end = nodes[link.source], nodes[link.target]
+        top = 74 - 30 * math.sqrt(abs(end - start) / _STEP)
+        paths.append(
+            (f"M{start} 74C{start} {top:.0f} {end} {top:.0f} {end} 72", (link.source, link.target) in shared)
+        )
+    return Arcs(nodes, paths, _STEP * len(nodes))
+
+
+def _round_numbers(low: float, high: float) -> list[float]:
+    """Three to seven that take in the range."""
+    low, high = (low - 1, high + 1) if high - low < 1e-9 else (low, high)
+    unit = 10.0 ** math.floor(math.log10((high - low) / 5))
+    step = next(unit * each for each in (1, 2, 5, 10) if (high - low) / (unit * each) <= 5)
+    return [round(step * each, 9) for each in range(math.floor(low / step), math.ceil(high / step) + 1)]
+
+
+def _scale(
+    ticks: Sequence[float], start: float, end: float, warp: Callable[[float], float]
+) -> Callable[[float], float]:
+    low, high = warp(ticks[0]), warp(ticks[-1])
+    return lambda value: round(start + (end - start) * (warp(value) - low) / (high - low), 1)

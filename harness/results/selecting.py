@@ -1,0 +1,30 @@
+"""Finding entries by their system, label or id."""
+
+from collections.abc import Sequence
+
+from harness.api.errors import UsageError, unknown
+from harness.results.schema import Entry, Leaderboard, TaskBoard
+
+
+def selected(leaderboard: Leaderboard, task: str | None, names: Sequence[str]) -> dict[str, TaskBoard]:
+    """The boards with only the entries that have one of the names, or with all if none is given."""
+    if task is not None and task not in leaderboard.tasks:
+        raise unknown("task in the leaderboard", task, leaderboard.tasks)
+    boards = {name: board for name, board in leaderboard.tasks.items() if task in (None, name)}
+    for name in names:
+        if not any(board.named(name) for board in boards.values()):
+            raise unknown("entry", name, entry_names(*boards.values()))
+    kept = {
+        title: [entry for entry in board.entries if not names or any(entry in board.named(n) for n in names)]
+        for title, board in boards.items()
+    }
+    return {title: boards[title].model_copy(update={"entries": own}) for title, own in kept.items() if own}
+
+
+def ambiguous(name: str, entries: list[Entry]) -> UsageError:
+    listing = "".join(f"\n  {entry.id}  {entry.command}" for entry in entries)
+    return UsageError(f"'{name}' matches {len(entries)} entries. Name one by its id:{listing}")
+
+
+def entry_names(*boards: TaskBoard) -> set[str]:
+    return {name for board in boards for e in board.entries for name in (e.system, e.label) if name}

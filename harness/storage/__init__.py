@@ -1,0 +1,1 @@
+"""Files on disk: hashes, atomic writes, the cache, checksummed folders and downloads."""

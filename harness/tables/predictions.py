@@ -1,0 +1,33 @@
+"""Predictions made elsewhere, whose cells may all be text."""
+
+import json
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+from harness.api.errors import UsageError
+from harness.api.examples import Row
+
+
+def by_id(given: Sequence[Row], ids: Iterable[object]) -> list[Row]:
+    """The one row for each id."""
+    found: dict[str, Row] = {}
+    for row in given:
+        if found.setdefault(name := str(row.get("id")).strip(), row) != row:
+            raise UsageError(f"The id {name} has two rows that differ.")
+    wanted = [str(each) for each in ids]
+    if missing := [each for each in wanted if each not in found]:
+        raise UsageError(
+            f"{len(missing):,} of the {len(wanted):,} inputs have no row, such as the id {missing[0]}."
+        )
+    return [found[each] for each in wanted]
+
+
+def listed(row: Row, name: str) -> list[Any]:
+    """A field that is a list, or a list as JSON."""
+    try:
+        value = json.loads(row[name]) if isinstance(row[name], str) else row[name]
+    except (KeyError, ValueError):
+        value = None
+    if not isinstance(value, list):
+        raise UsageError(f"The id {row['id']} needs a list as its {name}.")
+    return value

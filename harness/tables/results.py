@@ -1,0 +1,59 @@
+"""The user's rows with our fields added."""
+
+import logging
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from harness.api.examples import Row
+from harness.tables.output import save
+from harness.tables.reading import Table
+
+log = logging.getLogger(__name__)
+
+
+class Results(Sequence[Row]):
+    """A dict for each input row, in order. They are worked out when first read, or as `save` writes them."""
+
+    def __init__(
+        self,
+        table: Table,
+        text_column: str,
+        fields: Sequence[str],
+        answers: Callable[[], Iterable[Row]],
+        formats: Sequence[str],
+    ) -> None:
+        self._table, self._answers, self._formats = table, answers, formats
+        self._names = {column: column for column in table.columns}
+        for column in set(fields) & set(table.columns):
+            while self._names[column] in (*fields, *table.columns):
+                self._names[column] = f"input_{self._names[column]}"
+            log.warning(
+                "Your column %r is kept as %r, as a result takes its name.", column, self._names[column]
+            )
+        self._text_column = self._names.get(text_column, text_column)
+        self.columns = [*self._names.values(), *fields]
+
+    def save(self, output: str | Path | None = None, format: str | None = None) -> None:
+        """Write a file, whole or not at all, or else standard output. Its suffix implies the format."""
+        rows = self._rows if "_rows" in vars(self) else self._stream()
+        save(rows, self.columns, self._text_column, output, format, self._formats)
+
+    def __getitem__(self, index: Any) -> Any:
+        return self._rows[index]
+
+    def __len__(self) -> int:
+        return len(self._rows)
+
+    def __repr__(self) -> str:
+        more = [f"... {len(self) - 10:,} more"] if len(self) > 10 else []
+        return "[" + ",\n ".join([*map(repr, self[:10]), *more]) + "]"
+
+    @cached_property
+    def _rows(self) -> list[Row]:
+        return list(self._stream())
+
+    def _stream(self) -> Iterator[Row]:
+        for row, answer in zip(self._table.rows(), self._answers(), strict=True):
+            yield {self._names[column]: value for column, value in row.items()} | answer

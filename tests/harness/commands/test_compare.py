@@ -1,0 +1,137 @@
+from pathlib import Path
+
+import pytest
+from rich.console import Console
+
+import harness
+from harness.cli.comparison import comparison_parts
+from harness.kinds.similarity.corpora.ukp import read_sample
+
+
+@pytest.fixture
+def oracle(plugin_file):
+    """Its scores are the labels, but wrong on every `wrong`th pair."""
+    file = plugin_file(
+        """
+        from harness.kinds.similarity.corpora.ukp import read_sample
+
+        class FirstWord:
+            def compress(self, texts):
+                return [[(0, text.index(" "))] for text in texts]
+
+        class Oracle(harness.System):
+            wrong: int = 1000
+            compressor: object = None
+
+            def build(self, context):
+                return self.model_copy(update={"compressor": FirstWord()})
+
+            def score(self, pairs):
+                rows = enumerate(read_sample().examples, 1)
+                labels = {each.pair: each.similar != (row % self.wrong == 0) for row, each in rows}
+                return [labels[pair] for pair in pairs]
+
+        @harness.hookimpl
+        def register_systems(register):
+            register("oracle", Oracle())
+        """
+    )
+    return lambda name, wrong: harness.run(
+        file, task="sample", name=name, settings={"oracle": {"wrong": wrong}}
+    )
+
+
+@pytest.fixture
+def board(oracle):
+    for name, wrong in (("poor", 3), ("near", 100), ("perfect", 1000)):
+        oracle(name, wrong)
+    return {entry.label: entry for entry in harness.read_leaderboard().tasks["sample"].entries}
+
+
+def test_entries_that_cannot_be_told_from_the_best_are_marked(board, cli):
+    assert {label: entry.tied_with_best for label, entry in board.items()} == {
+        "perfect": True,
+        "near": True,
+        "poor": False,
+    }
+    assert board["poor"].intervals["f_mean"] == board["poor"].runs[0].interval
+    assert cli("leaderboard").stdout.count("oracle*") == 2
+
+
+def test_a_comparison_gives_the_difference_and_the_flipped_pairs(board):
+    found = harness.compare("poor", board["perfect"].id)
+    difference = found.differences["f_mean"]
+    assert difference.value == board["poor"].metrics["f_mean"] - 100
+    assert difference.interval[0] < difference.value < difference.interval[1] < 0
+    assert difference.p_value == pytest.approx(2 / 2**8, abs=0.003)
+    wrong = {each.pair.first for each in read_sample().examples[2::3]}
+    assert {flip.texts[0][0] for flip in found.flips} == wrong
+    assert not any(flip.first_is_right for flip in found.flips)
+
+
+def test_kept_words_are_bold(board):
+    found, console = (
+        harness.compare("near", "perfect"),
+        Console(force_terminal=True, no_color=False, width=300),
+    )
+    with console.capture() as captured:
+        console.print(*comparison_parts(found, 5))
+    assert f"\x1b[1m{read_sample().examples[99].pair.first.split()[0]}\x1b[0m" in captured.get()
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ("oracle near", "matches 3 entries"),
+        ("perfekt near", "Did you mean 'perfect'"),
+        ("poor near --task cdcp", "Unknown task"),
+        ("poor near --out nowhere", "no leaderboard.json"),
+    ],
+)
+def test_a_mistake_exits_2(board, cli, arguments, message):
+    result = cli("compare", *arguments.split())
+    assert (result.exit_code, message in result.stderr) == (2, True)
+
+
+def test_lost_predictions_stop_a_comparison_but_no_run(board, oracle, cli):
+    Path("results", board["near"].predictions).unlink()
+    assert not oracle("other", 4).failures
+    marks = {
+        entry.label: entry.tied_with_best for entry in harness.read_leaderboard().tasks["sample"].entries
+    }
+    assert (marks["near"], marks["poor"]) == (None, False)
+    assert "are missing" in cli("compare", "near", "poor").stderr
+
+
+def test_parsers_are_compared_on_links_and_types(cdcp_data, tiny_bert, cli):
+    settings = {"svm_strict": {"vectors": tiny_bert, "epochs": 4, "c": 10}}
+    harness.run("previous,svm_strict", data=cdcp_data, settings=settings, seeds=[0, 1])
+    found = harness.compare("svm_strict", "previous", data=cdcp_data)
+    assert list(found.differences) == ["average_f1", "link_f1", "common_type_f1"]
+    assert found.differences["link_f1"].interval[0] > 0
+    shown = cli("compare", "svm_strict", "previous", "--data", cdcp_data, "--flips", 99).stdout
+    assert "does not support the second" in shown
+    assert "this is testimony" in shown
+
+
+def test_compressors_are_compared_sentence_by_sentence(compression_data, tiny_tagger, plugin_file):
+    keep_all = plugin_file(
+        """
+        class KeepAll(harness.System):
+            kind = "compression"
+
+            def build(self, context):
+                return self
+
+            def compress(self, texts):
+                return [[] for _ in texts]
+
+        @harness.hookimpl
+        def register_systems(register):
+            register("keep_all", KeepAll())
+        """
+    )
+    harness.run([tiny_tagger, keep_all], data=compression_data)
+    found = harness.compare("tagger", "keep_all", data=compression_data)
+    assert found.differences["word_f1"].p_value < 0.001
+    assert sum(flip.first_is_right for flip in found.flips) > 20

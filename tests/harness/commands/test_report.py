@@ -1,0 +1,101 @@
+"""The report in headless Chromium."""
+
+import shutil
+from pathlib import Path
+
+import pytest
+from playwright.sync_api import sync_playwright
+
+import harness
+from harness.kinds.similarity.corpora.ukp import read_sample
+
+LABEL = "<img src=x onerror=document.title='taken'>"
+QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"]
+
+
+@pytest.fixture(scope="module")
+def results(tmp_path_factory, fixtures, cdcp_data):
+    folder = tmp_path_factory.mktemp("results")
+    (plugin := folder / "long.py").write_text(
+        "import harness\n"
+        "class Long:\n"
+        "    def compress(self, texts): return [[(0, 12)] for _ in texts]\n"
+        "@harness.hookimpl\n"
+        "def register_compressors(register): register('start', Long)\n"
+    )
+    vectors = {"encoder": "static", "model": str(fixtures / "trained-v1" / "encoder")}
+    harness.run([str(plugin), "tfidf"], task="sample", out=folder, settings={"start": vectors})
+    harness.run("random", task="sample", out=folder, name=LABEL)
+    harness.run("previous", data=cdcp_data, out=folder)
+    return folder
+
+
+@pytest.fixture(scope="module")
+def browser():
+    if not (chromium := shutil.which("chromium") or shutil.which("chromium-browser")):
+        pytest.skip("Chromium is not on the path")
+    with sync_playwright() as driver:
+        yield driver.chromium.launch(executable_path=chromium, args=QUIET)
+
+
+@pytest.fixture
+def open_page(browser, results, cdcp_data):
+    def opened(**options):
+        page, events = browser.new_page(offline=True, **options), []
+        page.on("request", lambda request: events.append(request.url))
+        page.on("pageerror", lambda error: events.append(error))
+        page.on("console", lambda message: events.append(message.text))
+        # Alone in a folder, so that it can lean on no other file.
+        address = Path(shutil.copy(harness.report(results, data=cdcp_data), ".")).resolve().as_uri()
+        page.goto(address)
+        assert events == [address]
+        return page
+
+    return opened
+
+
+def test_it_shows_the_figures_and_sorts_them(open_page, results):
+    page, entries = open_page(), harness.read_leaderboard(results).tasks["sample"].entries
+    table = page.locator("table.board").first
+
+    def column(number):
+        return table.locator(f"tbody tr > :nth-child({number})").all_inner_texts()
+
+    assert column(2) == [f"{each.metrics['f_mean']:.2f}" for each in entries]
+    assert column(3) == ["{:.1f} to {:.1f}".format(*each.intervals["f_mean"]) for each in entries]
+    assert ["*" in name for name in column(1)] == [each.tied_with_best for each in entries]
+    for descending in (True, False):
+        table.get_by_role("button", name="auc").click()
+        assert column(6) == [
+            f"{auc:.2f}" for auc in sorted((e.metrics["auc"] for e in entries), reverse=descending)
+        ]
+    assert (LABEL in table.inner_text(), page.locator("img").count()) == (True, 0)
+    assert "supervised" in page.locator("table.board").last.inner_text()
+
+
+def test_it_draws_folds_the_sweep_speed_flips_and_graphs(open_page):
+    page = open_page()
+    counts = [
+        page.locator(each).count() for each in (".bar", ".sweep circle", ".speed circle", ".graph .arcs")
+    ]
+    assert counts == [3 * 4, 2 * 6, 4, 2 * page.locator(".graph").count()]
+    assert page.locator(".graph .arcs path.shared").count() > 0
+    assert {len(each) for each in page.locator(".flip b").all_text_contents()} == {12}
+
+
+def test_it_fits_a_phone_in_light_and_dark(open_page):
+    pages = [
+        open_page(viewport={"width": 360, "height": 700}, color_scheme=each) for each in ("light", "dark")
+    ]
+    assert [page.evaluate("document.documentElement.scrollWidth") for page in pages] == [360, 360]
+    colours = [page.evaluate("getComputedStyle(document.body).backgroundColor") for page in pages]
+    assert colours == ["rgb(255, 255, 255)", "rgb(17, 21, 26)"]
+
+
+def test_a_flag_leaves_corpus_text_out(cli, results, cdcp_data):
+    def quotes(*flags):
+        assert cli("report", results, "--data", cdcp_data, *flags).exit_code == 0
+        page = (results / "report.html").read_text()
+        return any(each.pair.first[12:] in page for each in read_sample().examples), "should pay" in page
+
+    assert (quotes(), quotes("--no-text")) == ((True, True), (False, False))

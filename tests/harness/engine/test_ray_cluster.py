@@ -1,0 +1,132 @@
+"""On a real local Ray, which all these tests share."""
+
+import os
+import shutil
+from pathlib import Path
+
+import pytest
+
+import harness
+from harness.engine.context import Environment
+from harness.engine.deployed import Deployed
+from harness.engine.packing import Parcel
+from harness.engine.ray_cluster import connected
+from harness.engine.registry import Registry
+from harness.engine.selection import one_system
+
+pytest.importorskip("ray")
+
+LEARNER = """
+import contextlib, os, pathlib, signal
+
+class Scorer:
+    def __init__(self, seed, log):
+        self.seed, self.log = seed, pathlib.Path(log)
+
+    def fit(self, train, dev):
+        self.level = sum(len(each.pair.first) for each in train) % 7 + self.seed
+
+    def score(self, pairs):
+        with self.log.open("a") as file:
+            print(os.getpid(), file=file)
+        with contextlib.suppress(FileNotFoundError):
+            self.log.with_suffix(".kill").unlink()
+            os.kill(os.getpid(), signal.SIGKILL)
+        return [(len(pair.first) + getattr(self, "level", 0)) % 11 / 11 for pair in pairs]
+
+class Learner(harness.System):
+    def build(self, context):
+        return Scorer(context.seed, {log!r})
+
+class Plain(harness.System):
+    def build(self, context):
+        return type("Unsupervised", (), {{"score": staticmethod(Scorer(0, {log!r}).score)}})()
+
+@harness.hookimpl
+def register_systems(register):
+    register("mine", {system}())
+"""
+
+
+@pytest.fixture(scope="module", autouse=True)
+def cluster(isolated):
+    with connected("local", "cpu"):
+        yield
+
+
+@pytest.fixture
+def mortal(plugin_file, tmp_path):
+    """A system that kills its process once, if the file `log.kill` exists."""
+    return lambda system: plugin_file(LEARNER.format(log=str(tmp_path / "log"), system=system))
+
+
+def saved(folder):
+    entries = harness.read_leaderboard(folder).tasks["sample"].entries
+    return [(each.id, each.metrics, Path(folder, each.predictions).read_text()) for each in entries]
+
+
+def test_results_equal_one_process_s_though_a_worker_is_killed(mortal):
+    options = {"plugins": [mortal("Learner"), "random"], "task": "sample", "seeds": [0, 1], "fresh": True}
+    Path("log.kill").touch()
+    assert not harness.run(**options, out="spread", ray="local").failures
+    workers = Path("log").read_text().split()
+    assert (len(workers), str(os.getpid()) in workers, Path("log.kill").exists()) == (2 * 4 + 1, False, False)
+    harness.run(**options, out="alone")
+    assert saved("spread") == saved("alone")
+
+
+def test_a_large_file_comes_back_whole_and_in_order(mortal):
+    pairs, system = [("x" * (number % 50), "y") for number in range(7500)], mortal("Plain")
+    Path("log.kill").touch()
+    spread = list(harness.score(pairs, system=system, threshold=0.5, ray="local"))
+    assert not Path("log.kill").exists()
+    assert spread == list(harness.score(pairs, system=system, threshold=0.5))
+
+
+def test_a_worker_s_error_is_that_system_s_alone(plugin_file):
+    file = plugin_file(
+        """
+        class Faulty(harness.System):
+            def build(self, context):
+                return self
+
+            def score(self, pairs):
+                return [np.nan] * len(pairs)
+
+        @harness.hookimpl
+        def register_systems(register):
+            register("faulty", Faulty())
+        """
+    )
+    result = harness.run([file, "random"], task="sample", ray="local")
+    assert str(result.failures["faulty"]) == "It gave scores that are NaN or infinite."
+    assert [each.system for each in result.tasks["sample"].entries] == ["random"]
+
+
+@pytest.mark.parametrize("kind", ["bundle", "file", "setting"])
+def test_a_parcel_needs_none_of_the_sender_s_files(kind, bundles, fixtures, overlap):
+    shutil.copytree(bundles / "matcher", "mine/bundle")
+    shutil.copytree(fixtures / "trained-v1" / "encoder", "mine/encoder")
+    item, settings = {
+        "bundle": ("mine/bundle", {}),
+        "file": (shutil.copy(overlap, "mine"), {"overlap": {"power": 2}}),
+        "setting": ("word_vectors", {"word_vectors": {"model": "mine/encoder"}}),
+    }[kind]
+    pairs, registry = [("people money", "people shops")], Registry()
+    (expected,) = harness.score(pairs, system=item, settings=settings, threshold=0)
+    parcel = Parcel.of(
+        one_system(registry, item, settings), [item], Environment.create(registry, None, "cpu", "fp32")
+    )
+    shutil.rmtree("mine")
+    assert Deployed(*parcel.opened()).scores([harness.Pair(*pairs[0])]) == pytest.approx(
+        [expected["score"]], abs=1e-6
+    )
+
+
+def test_a_local_ray_keeps_to_loopback():
+    import psutil
+
+    children = psutil.Process().children(recursive=True)
+    listening = {c.laddr.ip for each in children for c in each.net_connections() if c.status == "LISTEN"}
+    assert {address.removeprefix("::ffff:") for address in listening} == {"127.0.0.1"}
+    assert not [each for each in children if any(word.endswith("dashboard.py") for word in each.cmdline())]
