@@ -1,4 +1,4 @@
-"""BERT and RoBERTa in ONNX Runtime's fused operators.
+"""BERT and its kin in ONNX Runtime's fused operators.
 
 They are written out while tracing, and not sought in a traced graph afterwards. Such a search stops
 matching, unnoticed, whenever transformers rearranges its code.
@@ -6,6 +6,7 @@ matching, unnoticed, whenever transformers rearranges its code.
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import dataclass
 from types import MethodType
 from typing import Any
 
@@ -15,19 +16,55 @@ from torch import Tensor, nn
 from harness_exports.graphs import CONTRIB
 from harness_exports.recurrent import LstmOperator, is_plain_lstm
 
-_NUMBERS_POSITIONS_PAST_PADDING = {"BertModel": False, "RobertaModel": True, "XLMRobertaModel": True}
+
+@dataclass(frozen=True)
+class _Architecture:
+    """Where transformers keeps the parts of an encoder that is built like BERT."""
+
+    layers: str = "encoder.layer"
+    projections: Sequence[str] = ("attention.self.query", "attention.self.key", "attention.self.value")
+    merge: str = "attention.output.dense"
+    first_norm: str = "attention.output.LayerNorm"
+    widen: str = "intermediate.dense"
+    narrow: str = "output.dense"
+    second_norm: str = "output.LayerNorm"
+    activation: str = "hidden_act"
+    positions_start_past_padding: bool = False
+
+
+_ARCHITECTURES = {
+    "BertModel": _Architecture(),
+    "RobertaModel": _Architecture(positions_start_past_padding=True),
+    "XLMRobertaModel": _Architecture(positions_start_past_padding=True),
+    "MPNetModel": _Architecture(
+        projections=("attention.attn.q", "attention.attn.k", "attention.attn.v"),
+        merge="attention.attn.o",
+        first_norm="attention.LayerNorm",
+        positions_start_past_padding=True,
+    ),
+    "DistilBertModel": _Architecture(
+        layers="transformer.layer",
+        projections=("attention.q_lin", "attention.k_lin", "attention.v_lin"),
+        merge="attention.out_lin",
+        first_norm="sa_layer_norm",
+        widen="ffn.lin1",
+        narrow="ffn.lin2",
+        second_norm="output_layer_norm",
+        activation="activation",
+    ),
+}
 
 
 @contextmanager
 def fused(module: nn.Module) -> Iterator[None]:
     """Within the block, the encoders and LSTMs in `module` trace as such operators, and cannot be run."""
-    parts: list[Any] = [each for each in module.modules() if _can_fuse(each) or is_plain_lstm(each)]
+    parts: list[Any] = [part for part in module.modules() if _can_fuse(part) or is_plain_lstm(part)]
     for part in parts:
         if is_plain_lstm(part):
             part.fused = LstmOperator(part)
             part.forward = part.fused.forward
         else:
-            part.fused = nn.ModuleList(_Layer(each, part.config) for each in part.encoder.layer)
+            part.fused = _Layers(part)
             part.forward = MethodType(_forward, part)
     try:
         yield
@@ -39,10 +76,10 @@ def fused(module: nn.Module) -> Iterator[None]:
 def _can_fuse(module: Any) -> bool:
     return (
         type(module).__module__.startswith("transformers.")
-        and type(module).__name__ in _NUMBERS_POSITIONS_PAST_PADDING
-        and module.config.hidden_act == "gelu"
+        and (architecture := _ARCHITECTURES.get(type(module).__name__)) is not None
+        and getattr(module.config, architecture.activation) == "gelu"
         and getattr(module.config, "position_embedding_type", "absolute") in ("absolute", None)
-        and not module.config.is_decoder
+        and not getattr(module.config, "is_decoder", False)
     )
 
 
@@ -58,30 +95,35 @@ def _forward(
     from transformers.modeling_outputs import BaseModelOutputWithPooling
 
     if input_ids is None or position_ids is not None:
-        given = {"token_type_ids": token_type_ids, "position_ids": position_ids}
-        states = [self.embeddings(input_ids=input_ids, inputs_embeds=inputs_embeds, **given)]
+        given = {
+            "token_type_ids": token_type_ids,
+            "position_ids": position_ids,
+            "inputs_embeds": inputs_embeds,
+        }
+        embedded = self.embeddings(
+            input_ids, **{name: value for name, value in given.items() if value is not None}
+        )
     else:
-        states = [_embed(self, input_ids, token_type_ids)]
-    mask = torch.ones_like(states[0][..., 0]) if attention_mask is None else attention_mask
+        embedded = _embed(self, input_ids, token_type_ids)
+    mask = torch.ones_like(embedded[..., 0]) if attention_mask is None else attention_mask
     # The operators take each text's length, so padding must come after the text.
-    lengths = mask.sum(dim=1).int()
-    for layer in self.fused:
-        states.append(layer(states[-1], lengths))
-    pooled = None if self.pooler is None else self.pooler(states[-1])
+    states = self.fused(embedded, mask.sum(dim=1).int())
+    pooled = None if getattr(self, "pooler", None) is None else self.pooler(states[-1])
     return BaseModelOutputWithPooling(states[-1], pooled, tuple(states))
 
 
 def _embed(encoder: Any, ids: Tensor, segments: Tensor | None) -> Tensor:
     tables, positions = encoder.embeddings, None
-    if _NUMBERS_POSITIONS_PAST_PADDING[type(encoder).__name__]:
+    if _ARCHITECTURES[type(encoder).__name__].positions_start_past_padding:
         real = (ids != tables.padding_idx).long()
         positions = (real.cumsum(dim=1) * real + tables.padding_idx).int()
+    has_segments = hasattr(tables, "token_type_embeddings")
     inputs = [
         ids.int(),
-        (torch.zeros_like(ids) if segments is None else segments).int(),
+        (torch.zeros_like(ids) if segments is None else segments).int() if has_segments else None,
         tables.word_embeddings.weight,
         tables.position_embeddings.weight,
-        tables.token_type_embeddings.weight,
+        tables.token_type_embeddings.weight if has_segments else None,
         tables.LayerNorm.weight,
         tables.LayerNorm.bias,
         *([] if positions is None else [None, positions]),
@@ -97,34 +139,59 @@ def _embed(encoder: Any, ids: Tensor, segments: Tensor | None) -> Tensor:
     return states
 
 
+class _Layers(nn.Module):
+    def __init__(self, encoder: Any) -> None:
+        super().__init__()
+        names, config = _ARCHITECTURES[type(encoder).__name__], encoder.config
+        layers = encoder.get_submodule(names.layers)
+        self.layers = nn.ModuleList(_Layer(layer, names, config.num_attention_heads) for layer in layers)
+        self.distance_biases = None
+        if table := getattr(getattr(encoder, "encoder", None), "relative_attention_bias", None):
+            # MPNet adds to each attention score a bias by head, and by the distance between two tokens.
+            distances = torch.arange(-config.max_position_embeddings, config.max_position_embeddings + 1)
+            biases = table(encoder.encoder.relative_position_bucket(distances))
+            self.distance_biases = nn.Parameter(biases.detach().T[None].contiguous())
+
+    def forward(self, embedded: Tensor, lengths: Tensor) -> list[Tensor]:
+        """The states before each layer, and after the last."""
+        states, score_biases = [embedded], []
+        if self.distance_biases is not None:
+            places = torch.arange(embedded.shape[1])
+            distances = places - places[:, None] + self.distance_biases.shape[-1] // 2
+            biases = self.distance_biases.index_select(2, distances.flatten())
+            score_biases = [biases.unflatten(2, distances.shape)]
+        for layer in self.layers:
+            states.append(layer(states[-1], lengths, *score_biases))
+        return states
+
+
 class _Layer(nn.Module):
     """Four matrix products, each of whose biases is added by the operator that follows it."""
 
-    def __init__(self, layer: Any, config: Any) -> None:
+    def __init__(self, layer: Any, names: _Architecture, heads: int) -> None:
         super().__init__()
-        self.heads, self.epsilon = config.num_attention_heads, config.layer_norm_eps
-        projections = [layer.attention.self.query, layer.attention.self.key, layer.attention.self.value]
-        self.project, self.project_bias = _joined(projections)
-        self.merge, self.merge_bias = _joined([layer.attention.output.dense])
-        self.widen, self.widen_bias = _joined([layer.intermediate.dense])
-        self.narrow, self.narrow_bias = _joined([layer.output.dense])
-        self.first_norm, self.second_norm = layer.attention.output.LayerNorm, layer.output.LayerNorm
+        self.heads, part = heads, layer.get_submodule
+        self.project, self.project_bias = _joined([*map(part, names.projections)])
+        self.merge, self.merge_bias = _joined([part(names.merge)])
+        self.widen, self.widen_bias = _joined([part(names.widen)])
+        self.narrow, self.narrow_bias = _joined([part(names.narrow)])
+        self.first_norm, self.second_norm = part(names.first_norm), part(names.second_norm)
 
-    def forward(self, states: Tensor, lengths: Tensor) -> Tensor:
+    def forward(self, states: Tensor, lengths: Tensor, *score_biases: Tensor) -> Tensor:
         inputs = [*(states @ self.project).split(states.shape[-1], dim=-1), self.project_bias, lengths]
-        mixed = _operator("MultiHeadAttention", inputs, num_heads=self.heads)
+        mixed = _operator("MultiHeadAttention", [*inputs, *score_biases], num_heads=self.heads)
         states = self._normalise(mixed @ self.merge, states, self.first_norm, self.merge_bias)
         wide = _operator("BiasGelu", [states @ self.widen, self.widen_bias])
         return self._normalise(wide @ self.narrow, states, self.second_norm, self.narrow_bias)
 
     def _normalise(self, change: Tensor, states: Tensor, norm: Any, bias: Tensor) -> Tensor:
         inputs = [change, states, norm.weight, norm.bias, bias]
-        return _operator("SkipLayerNormalization", inputs, epsilon=self.epsilon)
+        return _operator("SkipLayerNormalization", inputs, epsilon=norm.eps)
 
 
 def _joined(layers: Sequence[nn.Linear]) -> tuple[nn.Parameter, nn.Parameter]:
     """One matrix of shape (inputs, outputs) and one bias, for layers that read the same input."""
-    weight, bias = torch.cat([each.weight for each in layers]), torch.cat([each.bias for each in layers])
+    weight, bias = torch.cat([layer.weight for layer in layers]), torch.cat([layer.bias for layer in layers])
     return nn.Parameter(weight.detach().T.contiguous()), nn.Parameter(bias.detach())
 
 

@@ -37,7 +37,8 @@ def pack(model: onnx.ModelProto) -> bool:
             outputs = [_row(embedded), "offsets", "boundaries", "longest"]
             nodes.append(helper.make_node("RemovePadding", [embedded, lengths], outputs, domain=CONTRIB))
             packed.add(embedded)
-        varying = {name for name in node.input if name not in constants} - {lengths, ""}
+        by_token = node.input[:_LENGTHS] if node.op_type == first.op_type else node.input
+        varying = set(by_token) - constants - {""}
         if varying and varying <= packed and node.op_type in (*_TOKEN_WISE, first.op_type):
             packed.update(node.output)
             nodes.append(_on_rows(node, packed))
@@ -57,7 +58,10 @@ def _on_rows(node: onnx.NodeProto, packed: set[str]) -> onnx.NodeProto:
     inputs, operator = [_row(name) if name in packed else name for name in node.input], node.op_type
     attributes = {each.name: helper.get_attribute_value(each) for each in node.attribute}
     if operator == "MultiHeadAttention":
-        operator, inputs = "PackedMultiHeadAttention", [*inputs[:_LENGTHS], "offsets", "boundaries"]
+        operator, inputs = (
+            "PackedMultiHeadAttention",
+            [*inputs[:_LENGTHS], "offsets", "boundaries", *inputs[_LENGTHS + 1 :]],
+        )
     elif operator == "Split":
         attributes["axis"] = -1
     return helper.make_node(operator, inputs, [*map(_row, node.output)], domain=node.domain, **attributes)

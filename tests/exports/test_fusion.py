@@ -5,21 +5,69 @@ from collections import Counter
 import numpy as np
 import onnx
 import pytest
+import torch
 from onnx.reference import ReferenceEvaluator
 from onnx.reference.op_run import OpRun
 from scipy.special import erf, softmax
+from transformers import AutoConfig, AutoModel, AutoTokenizer
 
 from harness import Target, open_session
 from harness_exports.exporter import OnnxExporter
 from harness_plugins.encoders.pretrained import resolve
 from harness_plugins.encoders.torch_models import transformer_model
 
+SIZES = {"hidden_size": 32, "num_hidden_layers": 2, "num_attention_heads": 2}
+CONFIGS = {
+    "bert": {"intermediate_size": 64, "initializer_range": 0.1},
+    "mpnet": {"intermediate_size": 64, "initializer_range": 0.3},
+    "distilbert": {"hidden_dim": 64, "initializer_range": 0.1},
+    "deberta-v2": {
+        "intermediate_size": 64,
+        "relative_attention": True,
+        "position_buckets": 16,
+        "pos_att_type": ["p2c", "c2p"],
+        "share_att_key": True,
+        "norm_rel_ebd": "layer_norm",
+        "position_biased_input": False,
+    },
+    "t5": {"d_ff": 64, "d_kv": 16},
+}
 
-@pytest.fixture(scope="module", params=["fp32", "fp16"])
-def exported(request, tmp_path_factory, tiny_bert):
-    model, folder = transformer_model(resolve(tiny_bert)), tmp_path_factory.mktemp("graph")
-    OnnxExporter().export(model, Target("cpu", request.param), folder / "model.onnx")
-    return model, folder, request.param
+
+@pytest.fixture(scope="module")
+def export(tmp_path_factory, tiny_bert):
+    """The exporter refuses a graph that differs from torch."""
+
+    def run(architecture, precision):
+        folder, tokenizer = tmp_path_factory.mktemp("graph"), AutoTokenizer.from_pretrained(tiny_bert)
+        config = AutoConfig.for_model(
+            architecture, vocab_size=len(tokenizer), **SIZES, **CONFIGS[architecture]
+        )
+        torch.manual_seed(0)
+        AutoModel.from_config(config).save_pretrained(folder)
+        tokenizer.save_pretrained(folder)
+        model = transformer_model(resolve(str(folder)))
+        OnnxExporter().export(model, Target("cpu", precision), folder / "model.onnx")
+        return model, folder, precision
+
+    return run
+
+
+@pytest.fixture(
+    scope="module",
+    params=["bert fp32", "bert fp16", "mpnet fp32", "mpnet fp16", "distilbert fp32"],
+)
+def exported(request, export):
+    return export(*request.param.split())
+
+
+@pytest.mark.parametrize("architecture", ["deberta-v2", "t5"])
+def test_an_encoder_that_is_not_fused_matches_torch(export, architecture):
+    model, folder, _ = export(architecture, "fp32")
+    ids = np.random.default_rng(0).integers(5, 90, (2, 41))
+    expected = model.module(torch.tensor(ids), torch.ones(ids.shape, dtype=torch.long))[-1].detach()
+    found = open_session(folder / "model.onnx").run(None, {"input_ids": ids, "attention_mask": 0 * ids + 1})
+    np.testing.assert_allclose(found[-1], expected, atol=1e-4)
 
 
 def operators(path):
@@ -34,16 +82,16 @@ def test_each_layer_is_four_products_and_fused_operators(exported):
     assert packed.items() >= (shared | {"PackedMultiHeadAttention": 2, "RemovePadding": 1}).items()
     assert not {"Softmax", "Erf"} & {*plain, *packed}
     matrices = {
-        each.data_type for each in onnx.load(folder / "model.onnx").graph.initializer if each.dims[1:]
+        each.data_type
+        for each in onnx.load(folder / "model.onnx").graph.initializer
+        if each.dims[1:] and each.data_type != onnx.TensorProto.INT64
     }
     assert matrices == {onnx.TensorProto.FLOAT16 if precision == "fp16" else onnx.TensorProto.FLOAT}
 
 
-def test_the_int8_graph_has_nothing_that_is_slow_on_a_cpu(tmp_path, tiny_bert):
-    OnnxExporter().export(
-        transformer_model(resolve(tiny_bert)), Target("cpu", "int8"), tmp_path / "model.onnx"
-    )
-    found = operators(tmp_path / "model.onnx")
+@pytest.mark.parametrize("architecture", ["bert", "mpnet"])
+def test_the_int8_graph_has_nothing_that_is_slow_on_a_cpu(export, architecture):
+    found = operators(export(architecture, "int8")[1] / "model.onnx")
     assert (found["MatMulIntegerToFloat"], found["LayerNormalization"]) == (8, 4)
     assert not {"MatMul", "SkipLayerNormalization"} & set(found)
 
@@ -66,8 +114,9 @@ class Contrib(OpRun):
 
 
 class EmbedLayerNormalization(Contrib):
-    def _run(self, ids, segments, words, positions, kinds, gamma, beta, epsilon):
-        return normalised(words[ids] + positions[: ids.shape[1]] + kinds[segments], gamma, beta, epsilon), ids
+    def _run(self, ids, segments, words, positions, kinds, gamma, beta, mask=None, places=None, *, epsilon):
+        summed = words[ids] + positions[np.arange(ids.shape[1]) if places is None else places]
+        return normalised(summed if kinds is None else summed + kinds[segments], gamma, beta, epsilon), ids
 
 
 class SkipLayerNormalization(Contrib):
@@ -95,13 +144,16 @@ class RestorePadding(Contrib):
 
 
 class PackedMultiHeadAttention(Contrib):
-    def _run(self, query, key, value, bias, offsets, boundaries, num_heads):
+    def _run(self, query, key, value, bias, offsets, boundaries, score_biases=None, *, num_heads):
         assert (query.ndim, len(boundaries)) == (2, len(offsets) + 1)
         joined = (np.hstack([query, key, value]) + bias).reshape(len(query), 3, num_heads, -1)
         mixed = []
         for text in np.split(joined.astype(np.float64), boundaries[1:-1]):
             q, k, v = text.transpose(1, 2, 0, 3)
-            mixed.append(np.hstack(softmax(q @ k.swapaxes(1, 2) / q.shape[-1] ** 0.5, axis=-1) @ v))
+            scores = q @ k.swapaxes(1, 2) / q.shape[-1] ** 0.5
+            if score_biases is not None:
+                scores += score_biases[0, :, : len(text), : len(text)]
+            mixed.append(np.hstack(softmax(scores, axis=-1) @ v))
         return (np.vstack(mixed).astype(query.dtype),)
 
 

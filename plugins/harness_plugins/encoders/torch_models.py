@@ -59,7 +59,7 @@ def transformer_model(model: Pretrained, layers: Mapping[str, float | None] | No
     if max(numbers) > depth:
         raise UsageError(f"{model.name} has {depth} layers, so no layer {max(numbers)}.")
     backend, limit = backend_tokenizer(model, tokenizer), token_limit(network, tokenizer)
-    own = text_model(_Layers(network, numbers), list(wanted), backend, limit)
+    own = text_model(_Layers(_traceable(network), numbers), list(wanted), backend, limit)
     if layers is not None and numbers != [depth]:
         return own
     last = replace(own, module=_Layers(network, [depth]), outputs=own.outputs[-1:])
@@ -83,6 +83,7 @@ def sentence_model(model: Pretrained) -> TorchModel:
     limit = min(
         pipeline.max_seq_length or _USUAL_LIMIT, token_limit(pipeline[0].auto_model, pipeline.tokenizer)
     )
+    _traceable(pipeline[0].auto_model)
     prompt = pipeline.prompts.get(pipeline.default_prompt_name or "") or ""
     backend = backend_tokenizer(model, pipeline.tokenizer)
     module = _WholePipeline(pipeline, _unpooled_tokens(pipeline, backend, prompt))
@@ -101,6 +102,14 @@ def sentence_model(model: Pretrained) -> TorchModel:
 def custom_model(module: nn.Module, tokenizer: Any, limit: int) -> TorchModel:
     backend = _unbounded(getattr(tokenizer, "backend_tokenizer", tokenizer))
     return text_model(_FirstOutput(module).eval(), ["tokens"], backend, limit)
+
+
+def _traceable(network: Any) -> Any:
+    """torch cannot export its own attention kernel with a bias for relative positions, such as T5's."""
+    for part in network.modules():
+        if hasattr(getattr(part, "config", None), "relative_attention_num_buckets"):
+            part.config._attn_implementation = "eager"
+    return network
 
 
 class _FirstOutput(nn.Module):
