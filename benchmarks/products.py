@@ -7,8 +7,8 @@ import numpy as np
 from onnx import TensorProto, helper, numpy_helper
 from transformers import AutoConfig, AutoTokenizer
 
-from harness.runtime.lanes import usable_cores
 from harness.runtime.session import open_with_threads
+from harness.runtime.workers import usable_cores
 
 _ROWS = 512
 

@@ -27,8 +27,10 @@ from harness.commands.train import build, train
 from harness.engine.context import Context
 from harness.engine.registry import list_plugins
 from harness.kinds.compression.metrics import word_f1
+from harness.kinds.compression.runners import Tagger
 from harness.kinds.compression.words import align, kept_words
-from harness.kinds.similarity.runners.matcher import match_tokens
+from harness.kinds.similarity.runners.embedder import Embedder
+from harness.kinds.similarity.runners.matcher import Matcher, match_tokens
 from harness.kinds.structure.metrics import graph_f1
 from harness.results.formats import format_leaderboard
 from harness.results.leaderboard import read_leaderboard
@@ -50,6 +52,7 @@ __all__ = [
     "Compression",
     "Compressor",
     "Context",
+    "Embedder",
     "Encoder",
     "ExportError",
     "Exporter",
@@ -59,6 +62,7 @@ __all__ = [
     "LabelledPair",
     "Link",
     "LoadError",
+    "Matcher",
     "Pair",
     "Pooler",
     "Predictions",
@@ -69,6 +73,7 @@ __all__ = [
     "Span",
     "StructurePredictor",
     "System",
+    "Tagger",
     "Target",
     "Task",
     "TaskInfo",

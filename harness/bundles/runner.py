@@ -19,7 +19,7 @@ class Runner:
         self, graphs: Mapping[str, Graph], settings: Mapping[str, Any], compressor: Compressor | None
     ) -> None:
         self.graphs = graphs
-        self.provider = next(iter(graphs.values())).provider
+        self.provider = next((graph.provider for graph in graphs.values()), "")
         self.compressor = compressor
         self._settings = settings
 

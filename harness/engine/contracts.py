@@ -1,6 +1,7 @@
 """Checks on all that a third party's component returns, so that a fault names it and is never a score."""
 
 from collections.abc import Callable, Sequence
+from functools import update_wrapper
 from operator import index
 from typing import Any
 
@@ -110,6 +111,10 @@ def guarded(component: Any, kind: str, name: str, package: str) -> Any:
             raise HarnessError(
                 f"{culprit} gave a result of the wrong type from `{method}`: {error}."
             ) from error
+
+    if hasattr(component, method):
+        # A pooler is given the arguments that its signature names.
+        update_wrapper(checked, getattr(component, method))
 
     class Guarded:
         def __getattribute__(self, attribute: str) -> Any:

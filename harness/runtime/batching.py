@@ -3,15 +3,15 @@
 import logging
 import re
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
 from harness.api.errors import HarnessError
-from harness.runtime.lanes import lane_count, run_in_lanes
 from harness.runtime.session import Graph
+from harness.runtime.workers import GPU_WORKERS, map_in_workers, worker_count
 
 log = logging.getLogger(__name__)
 
@@ -51,6 +51,16 @@ def text_chunks(texts: Iterable[str], characters: int = 400_000) -> list[list[st
     return chunks
 
 
+def in_chunks(
+    texts: Iterable[str], work: Callable[[list[str]], T], *, on_gpu: bool
+) -> Iterator[tuple[list[str], T]]:
+    """Each of `text_chunks` with its result. A GPU takes several at once, so as not to wait for the host."""
+    chunks = text_chunks(texts)
+    if not on_gpu:
+        return zip(chunks, map(work, chunks), strict=True)
+    return zip(chunks, map_in_workers(work, chunks, GPU_WORKERS, "Encoding"), strict=True)
+
+
 def padded_batches(lengths: Sequence[int], budget: int) -> list[list[int]]:
     """Indices in batches of like lengths, of at most `budget` tokens with their padding."""
     batches: list[list[int]] = []
@@ -79,7 +89,7 @@ def in_batches(
     results: dict[int, T] = {}
 
     def tokens(batch: Sequence[int]) -> int:
-        return len(batch) * max(lengths[index] for index in batch)
+        return len(batch) * max(map(lengths.__getitem__, batch))
 
     def attempt(batch: Sequence[int]) -> None:
         if tokens(batch) <= graph.batch_tokens or len(batch) == 1:
@@ -98,8 +108,8 @@ def in_batches(
         attempt(batch[len(batch) // 2 :])
 
     plan = padded_batches if graph.pads else equal_length_batches
-    # The largest first, so that the lanes finish together.
+    # The largest first, so that the workers finish together.
     batches = sorted(plan(lengths, graph.batch_tokens), key=tokens, reverse=True)
-    lanes = lane_count([*map(tokens, batches)]) if graph.device == "cpu" else 1
-    run_in_lanes(attempt, batches, lanes, description)
+    workers = worker_count(graph.device, [*map(tokens, batches)])
+    list(map_in_workers(attempt, batches, workers, description))
     return [results[index] for index in range(len(lengths))]

@@ -1,6 +1,7 @@
 """The one place that opens ONNX Runtime sessions."""
 
 import contextlib
+import copy
 import io
 import json
 import threading
@@ -14,7 +15,7 @@ from numpy.typing import NDArray
 from tokenizers import Tokenizer
 
 from harness.api.errors import UsageError
-from harness.runtime.lanes import in_lane, thread_limit
+from harness.runtime.workers import in_worker, usable_cores
 
 GRAPH_FILE = "model.onnx"
 CUDA_GRAPH_FILE = "model.cuda.onnx"
@@ -30,10 +31,10 @@ _BATCH_TOKENS = {"cpu": 512, "cuda": 32_768}
 
 def open_session(model: Path | bytes, device: str = "cpu") -> Any:
     """A session on exactly the device asked for."""
-    return open_with_threads(model, device, thread_limit())
+    return open_with_threads(model, device, usable_cores())
 
 
-def open_with_threads(model: Path | bytes, device: str, threads: int | None) -> Any:
+def open_with_threads(model: Path | bytes, device: str, threads: int) -> Any:
     import onnxruntime
 
     # Failures reach the caller as exceptions; the log would repeat them.
@@ -41,7 +42,7 @@ def open_with_threads(model: Path | bytes, device: str, threads: int | None) -> 
     options = onnxruntime.SessionOptions()
     # Idle threads that spin take the cores from NumPy, torch and the other sessions.
     options.add_session_config_entry("session.force_spinning_stop", "1")
-    options.intra_op_num_threads = threads or 0
+    options.intra_op_num_threads = threads
     if device == "cpu":
         # On a CPU, the fused operator is three times as slow as the sums and the norm that it replaces.
         return onnxruntime.InferenceSession(
@@ -75,6 +76,11 @@ def load_cuda_libraries() -> None:
         onnxruntime.preload_dlls()
 
 
+def on_host(value: Any) -> NDArray[Any]:
+    """An array, or an output that `Graph.run_bound` left on its device, as an array."""
+    return value if isinstance(value, np.ndarray) else value.numpy().copy()
+
+
 class Graph:
     """An exported model, with the tokenizer and metadata saved beside it."""
 
@@ -83,12 +89,13 @@ class Graph:
         packed = device == "cuda" and (folder / CUDA_GRAPH_FILE).is_file()
         self._opened_as = self._stamp()
         self._session = open_session(folder / (CUDA_GRAPH_FILE if packed else GRAPH_FILE), device)
-        self._lane_session: Any = None
+        self._worker_sessions: list[Any] = []
         self._opening = threading.Lock()
         self.device = device
         self.provider: str = self._session.get_providers()[0]
-        self.inputs: list[str] = [each.name for each in self._session.get_inputs()]
-        self.outputs: list[str] = [each.name for each in self._session.get_outputs()]
+        self.inputs: list[str] = [node.name for node in self._session.get_inputs()]
+        self.outputs: list[str] = [node.name for node in self._session.get_outputs()]
+        self._sources = {name: name for name in self.outputs}
         self.metadata: dict[str, Any] = json.loads((folder / METADATA_FILE).read_bytes())
         self.pads = device == "cuda"
         """Whether a batch may hold several lengths."""
@@ -98,8 +105,20 @@ class Graph:
     def tokenizer(self) -> Tokenizer:
         return Tokenizer.from_file(str(self._folder / TOKENIZER_FILE))
 
+    def width(self, output: str) -> int:
+        """The size of an output's last axis."""
+        (shape,) = [node.shape for node in self._session.get_outputs() if node.name == self._sources[output]]
+        return int(shape[-1])
+
+    def renamed(self, outputs: Mapping[str, str]) -> "Graph":
+        """A graph on the same sessions, with only some of the outputs. `outputs` maps new names to old."""
+        view = copy.copy(self)
+        view.outputs, view._sources = list(outputs), {new: self._sources[old] for new, old in outputs.items()}
+        return view
+
     def run(self, inputs: Mapping[str, NDArray[Any]], outputs: Sequence[str]) -> list[NDArray[Any]]:
-        return list(self._own_session().run(list(outputs), dict(inputs)))
+        sources = [self._sources.get(name, name) for name in outputs]
+        return list(self._own_session().run(sources, dict(inputs)))
 
     def run_bound(self, inputs: Mapping[str, Any], *, to_host: Collection[str] = ()) -> dict[str, Any]:
         """Every output. All but those in `to_host` stay on the device, ready to be another run's inputs."""
@@ -110,21 +129,24 @@ class Graph:
                 binding.bind_cpu_input(name, np.ascontiguousarray(inputs[name]))
             else:
                 binding.bind_ortvalue_input(name, inputs[name])
-        for name in self.outputs:
-            binding.bind_output(name, "cpu" if name in to_host else self.device)
+        places = {old: "cpu" if new in to_host else self.device for new, old in self._sources.items()}
+        for name, place in places.items():
+            binding.bind_output(name, place)
         session.run_with_iobinding(binding)
         binding.synchronize_outputs()
-        values = zip(self.outputs, binding.get_outputs(), strict=True)
-        return {name: value.numpy().copy() if name in to_host else value for name, value in values}
+        values = dict(zip(places, binding.get_outputs(), strict=True))
+        return {
+            new: on_host(values[old]) if new in to_host else values[old] for new, old in self._sources.items()
+        }
 
     def _own_session(self) -> Any:
-        """Lanes share a second session, which stays on the thread that calls it."""
-        if self.device != "cpu" or not in_lane():
+        """Workers share a second session, which stays on the thread that calls it."""
+        if self.device != "cpu" or not in_worker():
             return self._session
         with self._opening:
-            if self._lane_session is None:
-                self._lane_session = self._reopened() or self._session
-        return self._lane_session
+            if not self._worker_sessions:
+                self._worker_sessions.append(self._reopened() or self._session)
+        return self._worker_sessions[0]
 
     def _reopened(self) -> Any:
         """None if the folder has been replaced or removed, as under a running server."""
@@ -136,4 +158,4 @@ class Graph:
 
     def _stamp(self) -> dict[Path, tuple[int, int]]:
         files = {path: path.stat() for path in self._folder.glob(f"{GRAPH_FILE}*")}
-        return {path: (each.st_ino, each.st_ctime_ns) for path, each in files.items()}
+        return {path: (stat.st_ino, stat.st_ctime_ns) for path, stat in files.items()}

@@ -1,45 +1,24 @@
 """From texts to token vectors, through a graph that takes `input_ids` and `attention_mask`."""
 
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
-from typing import Any
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from typing import Any, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
 from harness.api.components import Floats, Tokens
+from harness.api.errors import HarnessError
 from harness.runtime.batching import in_batches, padded
-from harness.runtime.session import Graph
+from harness.runtime.session import Graph, on_host
+from harness.runtime.tokenizing import Tokenized, tokenize
 from harness.runtime.windows import Window, windows
 
-Arrays = Mapping[str, NDArray[Any]]
+T = TypeVar("T")
 
-
-@dataclass(frozen=True)
-class Tokenised:
-    ids: NDArray[np.int64]
-    offsets: NDArray[np.integer]
-
-    def windows(self, limit: int) -> list[Window]:
-        in_text = self.offsets[:, 1] > 0
-        if not in_text.any():
-            return windows(len(self.ids), limit, 0, 0)
-        return windows(len(self.ids), limit, int(in_text.argmax()), int(in_text[::-1].argmax()))
-
-
-def tokenise(graph: Graph, texts: Sequence[str]) -> list[Tokenised]:
-    prompt = graph.metadata.get("prompt", "")
-    graph.tokenizer.no_truncation()
-    graph.tokenizer.no_padding()
-    # The prompt's tokens end up with no characters, like special tokens.
-    return [
-        Tokenised(np.array(e.ids, np.int64), (np.array(e.offsets, int).reshape(-1, 2) - len(prompt)).clip(0))
-        for e in graph.tokenizer.encode_batch([prompt + text for text in texts])
-    ]
-
-
-def token_inputs(ids: Sequence[NDArray[np.int64]]) -> dict[str, NDArray[np.int64]]:
-    return {"input_ids": padded(ids), "attention_mask": padded([np.ones_like(each) for each in ids])}
+Encode = Callable[[Sequence[str]], Sequence[Mapping[str, Tokens]]]
+"""Gives what `encode_texts` does. It stands in for a graph whose results are remembered, or for NumPy."""
+BatchWork = Callable[[Sequence[int], Mapping[str, Any]], Iterable[T]]
+"""Takes some texts' indices, and their padded `attention_mask`, `offsets` and encoder's outputs."""
 
 
 def encode_texts(graph: Graph, texts: Sequence[str], outputs: Sequence[str]) -> list[dict[str, Tokens]]:
@@ -48,69 +27,105 @@ def encode_texts(graph: Graph, texts: Sequence[str], outputs: Sequence[str]) -> 
     The graph's metadata holds `max_tokens`, and may hold a `prompt` to put before each text.
     If the graph has the output `embedding`, of shape (batch, width), that comes along.
     """
-    return encode_tokens(graph, tokenise(graph, texts), outputs)
-
-
-def encode_tokens(
-    graph: Graph, texts: Sequence[Tokenised], outputs: Sequence[str]
-) -> list[dict[str, Tokens]]:
-    plans = [text.windows(graph.metadata["max_tokens"]) for text in texts]
-    ids = [text.ids[window.positions] for text, plan in zip(texts, plans, strict=True) for window in plan]
+    whole = tokenize(graph, texts)
+    # Systems share these arrays, so none may change them.
+    whole.offsets.flags.writeable = False
+    offsets = [whole.offsets[whole.slice_of(index)] for index in range(len(texts))]
+    plans = [_windows(spans, graph.metadata["max_tokens"]) for spans in offsets]
+    parts = _windowed(whole, plans)
     names = [*outputs, "embedding"] if "embedding" in graph.outputs else outputs
 
     def run(batch: Sequence[int]) -> list[dict[str, Floats]]:
-        arrays = dict(
-            zip(names, graph.run(token_inputs([ids[index] for index in batch]), names), strict=True)
-        )
+        inputs = parts.batch(batch)
+        del inputs["offsets"]
+        arrays = dict(zip(names, graph.run(inputs, names), strict=True))
         # Copied, so that ONNX Runtime can use its buffers again.
         return [
-            {
-                name: each[row, : len(ids[index]) if each.ndim > 2 else None].copy()
-                for name, each in arrays.items()
-            }
-            for row, index in enumerate(batch)
+            {name: array[row, : length if array.ndim > 2 else None].copy() for name, array in arrays.items()}
+            for row, length in enumerate(parts.lengths[batch])
         ]
 
-    results = iter(in_batches(graph, [len(each) for each in ids], run))
+    results = iter(in_batches(graph, parts.lengths.tolist(), run))
     return [
-        _join(plan, [next(results) for _ in plan], text.offsets, outputs)
-        for plan, text in zip(plans, texts, strict=True)
+        _joined(plan, [next(results) for _ in plan], spans, outputs)
+        for plan, spans in zip(plans, offsets, strict=True)
     ]
 
 
-def through_head(
-    encoder: Graph, head: Graph | None, texts: Sequence[Tokenised], more: Callable[[int], Arrays], output: str
-) -> list[Floats]:
-    """An output of a head that reads the encoder's outputs, `attention_mask`, and `more` for each text.
+def through_head(encoder: Graph | Encode, head: Graph, texts: Sequence[str], work: BatchWork[T]) -> list[T]:
+    """A result for each text, from `work`, which hands a batch of the encoder's outputs to the head.
 
-    Token vectors stay on the device, but for those of a text that takes several windows.
+    A graph's outputs stay on its device, but for those of a text that takes several windows.
     """
-
-    def finish(batch: Sequence[int], inputs: Mapping[str, Any]) -> Floats:
-        own = [more(index) for index in batch]
-        added = {name: padded([each[name] for each in own]) for name in own[0]}
-        found: Floats = (
-            inputs[output] if head is None else head.run_bound({**inputs, **added}, to_host=[output])[output]
-        )
-        return found
-
-    def run(places: Sequence[int]) -> Floats:
-        batch = [short[place] for place in places]
-        inputs = token_inputs([texts[index].ids for index in batch])
-        return finish(batch, inputs | encoder.run_bound(inputs, to_host=[] if head else [output]))
-
-    short = [index for index, text in enumerate(texts) if len(text.ids) <= encoder.metadata["max_tokens"]]
-    results = dict(zip(short, in_batches(encoder, [len(texts[i].ids) for i in short], run), strict=True))
-    for index in sorted(set(range(len(texts))) - set(short)):
-        (joined,) = encode_tokens(encoder, [texts[index]], [n for n in encoder.outputs if n != "embedding"])
-        states = {name: tokens.vectors[None] for name, tokens in joined.items()}
-        if (embedding := next(iter(joined.values())).embedding) is not None:
-            states["embedding"] = embedding[None]
-        results[index] = finish([index], token_inputs([texts[index].ids]) | states)[0]
-    return [results[index] for index in range(len(texts))]
+    if callable(encoder):
+        return _from_host(encoder(texts), head, work)
+    return _on_device(encoder, texts, [name for name in encoder.outputs if name in head.inputs], work)
 
 
-def _join(
+def is_on_gpu(encoder: Graph | Encode) -> bool:
+    return not callable(encoder) and encoder.device != "cpu"
+
+
+def own_embeddings(encoder: Graph | Encode, texts: Sequence[str]) -> list[Floats]:
+    """The encoder's own vector for each text."""
+    if not callable(encoder):
+        return _on_device(encoder, texts, encoder.outputs[:1], lambda _, found: on_host(found["embedding"]))
+    embeddings = [_any_output(outputs).embedding for outputs in encoder(texts)]
+    if len(found := [vector for vector in embeddings if vector is not None]) < len(texts):
+        raise HarnessError("This encoder has no embedding of its own, so the setting 'pooler' is needed.")
+    return found
+
+
+def _on_device(encoder: Graph, texts: Sequence[str], outputs: Sequence[str], work: BatchWork[T]) -> list[T]:
+    tokenized = tokenize(encoder, texts)
+    fits = tokenized.lengths <= encoder.metadata["max_tokens"]
+    short = np.flatnonzero(fits)
+
+    def run(batch: Sequence[int]) -> Iterable[T]:
+        inputs = tokenized.batch(indices := short[batch])
+        return work(indices.tolist(), inputs | encoder.run_bound(inputs))
+
+    results = in_batches(encoder, tokenized.lengths[short].tolist(), run)
+    for index in np.flatnonzero(~fits).tolist():
+        results.insert(index, *work([index], _stacked(encode_texts(encoder, [texts[index]], outputs))))
+    return results
+
+
+def _from_host(encoded: Sequence[Mapping[str, Tokens]], head: Graph, work: BatchWork[T]) -> list[T]:
+    lengths = [len(_any_output(outputs).offsets) for outputs in encoded]
+    return in_batches(head, lengths, lambda batch: work(batch, _stacked([encoded[i] for i in batch])))
+
+
+def _stacked(encoded: Sequence[Mapping[str, Tokens]]) -> dict[str, NDArray[Any]]:
+    texts = [_any_output(outputs) for outputs in encoded]
+    batch = {name: padded([outputs[name].vectors for outputs in encoded]) for name in encoded[0]}
+    if embeddings := [tokens.embedding for tokens in texts if tokens.embedding is not None]:
+        batch["embedding"] = np.stack(embeddings)
+    return batch | {
+        "offsets": padded([tokens.offsets for tokens in texts]),
+        "attention_mask": padded([np.ones(len(tokens.offsets), np.int64) for tokens in texts]),
+    }
+
+
+def _any_output(outputs: Mapping[str, Tokens]) -> Tokens:
+    return next(iter(outputs.values()))
+
+
+def _windows(offsets: NDArray[np.integer], limit: int) -> list[Window]:
+    if len(offsets) <= limit or not (in_text := offsets[:, 1] > 0).any():
+        return windows(len(offsets), limit, 0, 0)
+    return windows(len(offsets), limit, int(in_text.argmax()), int(in_text[::-1].argmax()))
+
+
+def _windowed(whole: Tokenized, plans: Sequence[Sequence[Window]]) -> Tokenized:
+    """Each window as a text of its own."""
+    if all(len(plan) == 1 for plan in plans):
+        return whole
+    shown = [start + w.positions for start, plan in zip(whole.starts, plans, strict=True) for w in plan]
+    return whole.rearranged(np.concatenate(shown), np.array([len(positions) for positions in shown]))
+
+
+def _joined(
     plan: Sequence[Window],
     parts: Sequence[dict[str, Floats]],
     offsets: NDArray[np.integer],
@@ -121,11 +136,10 @@ def _join(
         shares = np.array([window.owned.stop - window.owned.start for window in plan]) / len(offsets)
         embedding = shares.astype(np.float32) @ np.stack([part.pop("embedding") for part in parts])
         embedding.flags.writeable = False
-    # Systems share these arrays, so none may change them.
-    offsets.flags.writeable = False
     joined = {}
     for name in outputs:
-        vectors = np.concatenate([part.pop(name)[w.owned] for part, w in zip(parts, plan, strict=True)])
+        owned = [part.pop(name)[window.owned] for part, window in zip(parts, plan, strict=True)]
+        vectors = owned[0] if len(owned) == 1 else np.concatenate(owned)
         vectors.flags.writeable = False
         joined[name] = Tokens(vectors, offsets, embedding)
     return joined

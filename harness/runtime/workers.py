@@ -1,54 +1,68 @@
-"""A batch on each core at once. That is faster than sharing out each small operator of one batch."""
+"""Threads that each run a batch of their own.
+
+On a CPU, that is faster than sharing each small operator among the cores. On a GPU, some workers prepare
+batches and copy results back while the device computes for the others.
+"""
 
 import os
 import threading
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from functools import cache
 from typing import TypeVar
 
 from harness.api.progress import progress
 
 T = TypeVar("T")
+R = TypeVar("R")
 
-# Each lane holds a batch's activations, and a container may see far more cores than it has memory for.
-_MOST_LANES = 16
+GPU_WORKERS = 4
+# Each worker holds a batch's activations, and a container may see far more cores than it has memory for.
+_MOST_CPU_WORKERS = 16
 # Less work would not repay opening a second session.
 _LEAST_TOKENS = 512
 
 _this_thread = threading.local()
 
 
-def thread_limit() -> int | None:
-    """From the variable that torch and NumPy obey, and ONNX Runtime ignores."""
-    threads = os.environ.get("OMP_NUM_THREADS", "")
-    return (int(threads) or None) if threads.isdecimal() else None
-
-
 def usable_cores() -> int:
-    allowed = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
-    return thread_limit() or allowed or 1
+    """torch and NumPy obey this variable. ONNX Runtime by itself would take every core of the machine."""
+    threads = os.environ.get("OMP_NUM_THREADS", "")
+    return (int(threads) if threads.isdecimal() else 0) or _granted_cores()
 
 
-def lane_count(batch_tokens: Sequence[int]) -> int:
-    """One for each core, if batches of these sizes keep them all busy. Otherwise 1."""
+@cache
+def _granted_cores() -> int:
+    """Within the process's affinity and its container's quota."""
+    import joblib
+
+    return int(joblib.cpu_count(only_physical_cores=True))
+
+
+def worker_count(device: str, batch_tokens: Sequence[int]) -> int:
+    """On a CPU, one for each core if batches of these sizes keep them all busy, and otherwise 1."""
+    if device != "cpu":
+        return GPU_WORKERS
     cores = usable_cores()
     enough = max(_LEAST_TOKENS, 2 * cores * max(batch_tokens, default=0))
-    return cores if cores <= _MOST_LANES and sum(batch_tokens) >= enough else 1
+    return cores if cores <= _MOST_CPU_WORKERS and sum(batch_tokens) >= enough else 1
 
 
-def in_lane() -> bool:
-    return hasattr(_this_thread, "is_lane")
+def in_worker() -> bool:
+    return hasattr(_this_thread, "is_worker")
 
 
-def run_in_lanes(work: Callable[[T], None], items: Sequence[T], lanes: int, description: str) -> None:
-    if lanes == 1:
-        for item in progress(items, description):
-            work(item)
-        return
-    pool = ThreadPoolExecutor(lanes, initializer=setattr, initargs=(_this_thread, "is_lane", True))
-    try:
-        for future in progress([pool.submit(work, item) for item in items], description):
-            future.result()
-    finally:
-        # After an error or Ctrl-C, only the batches in hand are waited for.
-        pool.shutdown(cancel_futures=True)
+def map_in_workers(work: Callable[[T], R], items: Sequence[T], workers: int, description: str) -> Iterator[R]:
+    """The results in order. A worker that calls this does the work itself."""
+    if in_worker():
+        yield from map(work, items)
+    elif min(workers, len(items)) <= 1:
+        yield from map(work, progress(items, description))
+    else:
+        pool = ThreadPoolExecutor(workers, initializer=setattr, initargs=(_this_thread, "is_worker", True))
+        try:
+            results = pool.map(work, items)
+            yield from (next(results) for _ in progress(items, description))
+        finally:
+            # After an error or Ctrl-C, only the batches in hand are waited for.
+            pool.shutdown(cancel_futures=True)

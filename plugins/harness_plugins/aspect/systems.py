@@ -2,14 +2,27 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, ClassVar
 
-import numpy as np
 from pydantic import PositiveFloat, PositiveInt
 
-from harness import Blueprint, Calibration, Context, Encoder, Floats, LabelledPair, Pair, System, match_tokens
+from harness import (
+    Blueprint,
+    Calibration,
+    Context,
+    Encoder,
+    Floats,
+    LabelledPair,
+    Matcher,
+    Pair,
+    System,
+    TorchModel,
+)
 from harness_plugins.calibrations import SHIPPED
+from harness_plugins.embedding import exporting
+from harness_plugins.encoders.shared import graph_of
 from harness_plugins.tuning.trainable import Trainable
 
 if TYPE_CHECKING:
@@ -19,18 +32,34 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True)
 class AspectScorer:
+    context: Context
     encoders: Sequence[Encoder]
     reads_topic = True
 
     def score(self, pairs: Sequence[Pair]) -> Floats:
-        coverage = np.array([match_tokens(encoder.encode, pairs)[:, 1:] for encoder in self.encoders])
-        return np.asarray(coverage.mean(axis=(0, 2)))
+        return self._runner.score(pairs)
 
     def blueprint(self) -> Blueprint:
-        from harness_plugins.embedding_graphs import encoder_model
+        models = {
+            f"encoder_{number}": exporting(encoder, "encoder", "torch_model")()
+            for number, encoder in enumerate(self.encoders)
+        }
+        return Blueprint(runner="matcher", models=models, heads={"matching": _matching_model()})
 
-        models = {f"encoder_{number}": encoder_model(each) for number, each in enumerate(self.encoders)}
-        return Blueprint(runner="matcher", models=models)
+    @cached_property
+    def _runner(self) -> Matcher:
+        found = [graph_of(encoder) for encoder in self.encoders]
+        graphs = {f"encoder_{number}": graph for number, graph in enumerate(found) if graph and graph.pads}
+        if len(graphs) < len(self.encoders):
+            return Matcher({}, {}, None, encoders=self.encoders)
+        graphs["matching"] = self.context.graph("token matching", "", _matching_model, full_precision=True)
+        return Matcher(graphs, {}, None)
+
+
+def _matching_model() -> TorchModel:
+    from harness_plugins.aspect.matching import matching_model
+
+    return matching_model()
 
 
 class Aspect(System):
@@ -44,7 +73,7 @@ class Aspect(System):
 
     def build(self, context: Context) -> AspectScorer:
         names = [model.strip() or None for model in self.models.split(",")]
-        return AspectScorer([context.encoder(self.encoder, name) for name in names])
+        return AspectScorer(context, [context.encoder(self.encoder, name) for name in names])
 
 
 class AspectTuned(Trainable):

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from harness import Context, Tokens, TorchModel
-from harness_plugins.encoders.remembered import remembered_tokens
+from harness_plugins.encoders.shared import remembered_tokens
 
 
 class TorchEncoder(ABC):

@@ -3,15 +3,17 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from harness import Context, Tokens, TorchModel
+from harness import Context, Graph, Tokens, TorchModel
 from harness_plugins.encoders.pretrained import resolve
-from harness_plugins.encoders.remembered import remembered_tokens
+from harness_plugins.encoders.shared import remembered_tokens
 
 _ORGANISATION = "sentence-transformers"
 
 
 class SentenceEncoder:
     """A sentence-transformers model with all its layers. The default model is all-mpnet-base-v2."""
+
+    is_only_a_graph = True
 
     def __init__(self, context: Context, model: str = "all-mpnet-base-v2") -> None:
         is_short_name = "/" not in model and not Path(model).expanduser().is_dir()
@@ -20,8 +22,10 @@ class SentenceEncoder:
         self.provenance = self._model.provenance
 
     def encode(self, texts: Sequence[str]) -> list[Tokens]:
-        graph = self._context.graph(self._model.name, f"sentence {self._model.revision}", self.torch_model)
-        return remembered_tokens(self._context, graph, texts)
+        return remembered_tokens(self._context, self.graph(), texts)
+
+    def graph(self) -> Graph:
+        return self._context.graph(self._model.name, f"sentence {self._model.revision}", self.torch_model)
 
     def torch_model(self) -> TorchModel:
         from harness_plugins.encoders.torch_models import sentence_model

@@ -12,6 +12,8 @@ class TransformerEncoder:
     `layer` counts from 1, and None is the last. Within a run, all layers of a model come from one pass.
     """
 
+    is_only_a_graph = True
+
     def __init__(
         self, context: Context, model: str = BERT, *, revision: str | None = None, layer: int | None = None
     ) -> None:
@@ -27,10 +29,7 @@ class TransformerEncoder:
         return int(self._graph().outputs[-1].removeprefix("layer_"))
 
     def encode(self, texts: Sequence[str]) -> list[Tokens]:
-        graph = self._graph()
-        if (own := _output(graph, self._layer)) not in graph.outputs:
-            has = f"has {self.layers} layers" if "layer_1" in graph.outputs else "gives only its last layer"
-            raise UsageError(f"{self._model.name} {has}, so no layer {self._layer}.")
+        graph, own = self._graph(), self._checked_output(self._layer)
         outputs = sorted({_output(graph, layer) for layer in self._wanted} & set(graph.outputs))
         encoded = self._context.memo.per_text(
             (graph, *outputs),
@@ -40,12 +39,24 @@ class TransformerEncoder:
         )
         return [layers[own] for layers in encoded]
 
+    def graph(self, **layers: int) -> Graph:
+        """The run's one graph of this model, with the outputs that `torch_model` would have."""
+        named = {"tokens": self._layer, **layers}
+        return self._graph().renamed({name: self._checked_output(layer) for name, layer in named.items()})
+
     def torch_model(self, **layers: int | float) -> TorchModel:
         """With the output `tokens`, and any others that are named. A float is a share of the depth."""
         return self._load({"tokens": self._layer, **layers})
 
     def _graph(self) -> Graph:
         return self._context.graph(self._model.name, self._model.revision, self._load)
+
+    def _checked_output(self, layer: int | None) -> str:
+        graph = self._graph()
+        if (name := _output(graph, layer)) not in graph.outputs:
+            has = f"has {self.layers} layers" if "layer_1" in graph.outputs else "gives only its last layer"
+            raise UsageError(f"{self._model.name} {has}, so no layer {layer}.")
+        return name
 
     def _load(self, layers: Mapping[str, float | None] | None = None) -> TorchModel:
         from harness_plugins.encoders.optimum import exported_model, is_exported

@@ -3,18 +3,9 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-import numpy as np
-
-from harness import (
-    Blueprint,
-    Context,
-    Span,
-    TorchModel,
-    equal_length_batches,
-    kept_words,
-    model_revision,
-    trained_on,
-)
+import harness
+from harness import Blueprint, Context, Span, TorchModel, model_revision, trained_on
+from harness_plugins.encoders.shared import reading
 from harness_plugins.encoders.transformer import TransformerEncoder
 from harness_plugins.tagger.saved import SHIPPED, WEIGHTS, read_config
 
@@ -27,9 +18,7 @@ class Tagger:
         self.folder = Path(model).expanduser() if model else SHIPPED
         self.config = config = read_config(self.folder)
         self._revision = model_revision(self.folder)
-        self._encoder = TransformerEncoder(
-            context, config.model, revision=config.revision, layer=config.layer
-        )
+        self.encoder = TransformerEncoder(context, config.model, revision=config.revision, layer=config.layer)
         self.provenance = {
             "model": model or "shipped",
             "revision": self._revision,
@@ -42,29 +31,23 @@ class Tagger:
         return self._context.memo.per_text(key, texts, self._tag, size=lambda spans: 200 * (1 + len(spans)))
 
     def blueprint(self) -> Blueprint:
-        from harness_plugins.tagger.network import head_model
-
         return Blueprint(
             runner="tagger",
-            models={"encoder": self._encoder.torch_model()},
-            heads={"head": head_model(self.folder / WEIGHTS, self.config.width)},
+            models={"encoder": self.encoder.torch_model()},
+            heads={"head": self._head_model()},
             settings={"threshold": self.config.threshold},
             trained_on=trained_on(self.folder),
         )
 
     def _tag(self, texts: Sequence[str]) -> list[list[Span]]:
-        graph = self._context.graph("the tagger", self._revision, self._load, full_precision=True)
-        encoded = self._encoder.encode(texts)
-        kept: list[list[Span]] = [[] for _ in texts]
-        for batch in equal_length_batches([len(tokens.vectors) for tokens in encoded]):
-            (logits,) = graph.run(
-                {"states": np.stack([encoded[index].vectors for index in batch])}, ["logits"]
-            )
-            for index, chances in zip(batch, 1 / (1 + np.exp(-logits)), strict=True):
-                kept[index] = kept_words(texts[index], encoded[index].offsets, chances, self.config.threshold)
-        return kept
+        head = self._context.graph("the tagger", self._revision, self._head_model, full_precision=True)
+        graphs = {"encoder": self.encoder.graph(), "head": head}
+        encode = None if head.pads else reading(tokens=self.encoder)
+        return harness.Tagger(graphs, {"threshold": self.config.threshold}, None, encode=encode).compress(
+            texts
+        )
 
-    def _load(self) -> TorchModel:
-        from harness_plugins.tagger.network import torch_model
+    def _head_model(self) -> TorchModel:
+        from harness_plugins.tagger.network import head_model
 
-        return torch_model(self.folder / WEIGHTS, self.config.width)
+        return head_model(self.folder / WEIGHTS, self.config.width)

@@ -37,7 +37,7 @@ class PaddedTagger(nn.Module):
             lstms[0].load_state_dict({name: both[name + suffix] for name in lstms[0].state_dict()})
 
     def forward(self, states: Tensor, mask: Tensor) -> tuple[Tensor]:
-        """The chance of keeping each token."""
+        """The probability of keeping each token."""
         return (self.keep(self.recurrent(self.narrow(states), mask > 0)).squeeze(-1).sigmoid(),)
 
 
@@ -48,12 +48,3 @@ def head_model(weights: Path, width: int) -> TorchModel:
         for mask in MASKS
     ]
     return TorchModel(module=PaddedTagger(weights, width), samples=samples, outputs=["chances"])
-
-
-def torch_model(weights: Path, width: int) -> TorchModel:
-    network = TaggerNetwork(width)
-    network.load_state_dict(load_file(weights))
-    generator = np.random.default_rng(0)
-    shapes = ((2, 9, width), (1, 2, width), (3, 70, width))
-    samples = [{"states": generator.standard_normal(shape, dtype=np.float32)} for shape in shapes]
-    return TorchModel(module=network, samples=samples, outputs=["logits"])

@@ -6,7 +6,7 @@ import pytest
 
 import harness
 from harness.runtime import session
-from harness.runtime.lanes import in_lane, lane_count, run_in_lanes
+from harness.runtime.workers import in_worker, map_in_workers, worker_count
 
 
 @pytest.fixture(autouse=True)
@@ -34,7 +34,7 @@ def texts():
 
 
 @pytest.mark.parametrize(
-    ("threads", "tokens", "lanes"),
+    ("threads", "tokens", "workers"),
     [
         ("2", [300] * 4, 2),
         ("2", [300] * 3, 1),
@@ -45,22 +45,22 @@ def texts():
         ("40", [300] * 99, 1),
     ],
 )
-def test_lanes_are_for_work_that_fills_them(monkeypatch, threads, tokens, lanes):
+def test_workers_are_for_work_that_fills_them(monkeypatch, threads, tokens, workers):
     monkeypatch.setenv("OMP_NUM_THREADS", threads)
-    assert lane_count(tokens) == lanes
+    assert worker_count("cpu", tokens) == workers
 
 
-def test_lanes_work_at_the_same_time():
+def test_workers_work_at_the_same_time():
     both, seen = threading.Barrier(2, timeout=30), []
-    run_in_lanes(lambda item: seen.append((item, both.wait() >= 0 and in_lane())), range(4), 2, "")
+    list(map_in_workers(lambda item: seen.append((item, both.wait() >= 0 and in_worker())), range(4), 2, ""))
     assert sorted(seen) == [(item, True) for item in range(4)]
-    assert not in_lane()
+    assert not in_worker()
 
 
-def test_an_error_in_a_lane_reaches_the_caller_and_leaves_no_thread():
+def test_an_error_in_a_worker_reaches_the_caller_and_leaves_no_thread():
     before = set(threading.enumerate())
     with pytest.raises(ZeroDivisionError):
-        run_in_lanes(lambda item: 1 / item, range(-5, 50), 2, "")
+        list(map_in_workers(lambda item: 1 / item, range(-5, 50), 2, ""))
     assert not {each for each in threading.enumerate() if not each.daemon} - before
 
 
