@@ -32,8 +32,14 @@ bench-check: $(READY)
 bench-smoke: $(READY)
 	$(BENCH) benchmarks --tiny --limit 12 --benchmark-disable $(ARGS)
 
+# The checks export a system on each of several cores. Then the timings have the machine to themselves.
+gpu-check: SHELL := bash
 gpu-check: $(READY)
-	$(BENCH) benchmarks/test_gpu.py --gpu required $(ARGS)
+	set -o pipefail; { \
+		$(BIN)/harness doctor; \
+		$(BENCH) benchmarks/test_gpu.py --gpu required --numprocesses auto --maxprocesses 6 $(ARGS); checks=$$?; \
+		$(BENCH) benchmarks/test_gpu_speed.py --gpu required $(ARGS) && exit $$checks; \
+	} 2>&1 | tee gpu-report.txt
 
 # The borrowed packages announce pytest plugins that their older versions lack.
 test-optimum: .venv-optimum/.installed

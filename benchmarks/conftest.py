@@ -6,9 +6,10 @@ from collections import deque
 
 import pytest
 
+import harness
+from harness.runtime.target import check_cuda
 from workloads import TINY, Models, Workloads
 
-FIGURES = pytest.StashKey[dict]()
 RATIOS = {
     "fp32 against sentence-transformers": ("bert_mean fp32", "sentence-transformers"),
     "int8 against sentence-transformers": ("bert_mean int8", "sentence-transformers"),
@@ -23,10 +24,18 @@ RATIOS = {
     "server against library, 8 pairs a request": ("server, pairs in requests of 8", "library, pairs"),
     "share of the bare product rate, fp32": ("bert_mean fp32", "bare products fp32"),
     "share of the bare product rate, int8": ("bert_mean int8", "bare products int8"),
-    "CUDA fp16 against sentence-transformers fp16": (
-        "reweighted fp16 on GPU",
-        "sentence-transformers on GPU",
-    ),
+    **{
+        f"GPU, {ours} against {theirs}": (f"GPU, {ours}", f"GPU, {theirs}")
+        for ours, theirs in [
+            ("reweighted fp16", "BERT in sentence-transformers fp16"),
+            ("reweighted fp16", "bare products fp16"),
+            ("bert_mean fp16", "BERT in sentence-transformers fp16"),
+            ("bert_mean fp16", "bare products fp16"),
+            ("bert_mean fp32", "BERT in sentence-transformers fp32"),
+            ("sbert fp16", "MPNet in sentence-transformers fp16"),
+            ("aspect fp16", "MPNet in sentence-transformers fp16"),
+        ]
+    },
 }
 
 
@@ -57,12 +66,25 @@ def system(pytestconfig):
     return pytestconfig.getoption("system")
 
 
+@pytest.fixture(scope="session")
+def device(pytestconfig):
+    """With `--gpu rehearsed` the steps for a GPU run on the CPU, which proves nothing of CUDA."""
+    if pytestconfig.getoption("gpu") == "rehearsed":
+        return "cpu"
+    try:
+        check_cuda()
+    except harness.UsageError as error:
+        (pytest.fail if pytestconfig.getoption("gpu") == "required" else pytest.skip)(str(error))
+    return "cuda"
+
+
 @pytest.fixture
-def note(pytestconfig, benchmark):
+def note(benchmark, record_property):
     """Adds a figure to the summary, and to the JSON that `--benchmark-json` saves."""
 
     def add(name, value):
-        benchmark.extra_info[name] = pytestconfig.stash.setdefault(FIGURES, {})[name] = float(value)
+        benchmark.extra_info[name] = float(value)
+        record_property(name, float(value))
 
     return add
 
@@ -110,7 +132,8 @@ def rates(pytestconfig, benchmark, note):
 
 
 def pytest_terminal_summary(terminalreporter, config):
-    figures = dict(config.stash.get(FIGURES, {}))
+    reports = [*terminalreporter.getreports("passed"), *terminalreporter.getreports("failed")]
+    figures = {name: value for report in reports for name, value in report.user_properties}
     for name, sides in RATIOS.items():
         ours, theirs = (figures.get(f"{side}, per second") for side in sides)
         if ours and theirs:
@@ -118,4 +141,4 @@ def pytest_terminal_summary(terminalreporter, config):
     if figures and not config.getoption("benchmark_disable"):
         terminalreporter.section("figures")
         for name, value in figures.items():
-            terminalreporter.line(f"{name:64}{value:10.4g}")
+            terminalreporter.line(f"{name:72}{value:>10{'' if isinstance(value, str) else '.6g'}}")

@@ -14,6 +14,7 @@ from sentence_transformers import SentenceTransformer
 import harness
 from harness import Floats, TorchModel
 from harness.kinds.structure.runner import Parser
+from harness.runtime import tokenizing
 from harness_plugins.bart.network import load_bart
 from harness_plugins.encoders.pretrained import resolve
 from harness_plugins.encoders.torch_models import load_transformer
@@ -123,3 +124,8 @@ def torch_parser(settings: Mapping[str, object]) -> Parser:
     module.network.encoder.layer = module.network.encoder.layer[: max(module.numbers)]
     graphs: Any = {name: _TorchGraph(each) for name, each in {**blueprint.models, **blueprint.heads}.items()}
     return Parser(graphs, blueprint.settings, None)
+
+
+def forget_words() -> None:
+    """Empties our tokenizers' caches, so that a pass gains nothing from the one before."""
+    tokenizing._WORD_CACHES.clear()

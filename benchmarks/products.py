@@ -2,8 +2,10 @@
 
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 
 import numpy as np
+import torch
 from onnx import TensorProto, helper, numpy_helper
 from transformers import AutoConfig, AutoTokenizer
 
@@ -11,6 +13,7 @@ from harness.runtime.session import open_with_threads
 from harness.runtime.workers import usable_cores
 
 _ROWS = 512
+_GPU_ROWS = 65_536
 
 
 def bare_products(model: str, precision: str) -> Callable[[Sequence[str]], Sequence[str]]:
@@ -36,5 +39,25 @@ def bare_products(model: str, precision: str) -> Callable[[Sequence[str]], Seque
         with ThreadPoolExecutor(usable_cores()) as pool:
             assert set(pool.map(lambda _: session.run(None, inputs)[0][0, 0], range(count))) <= {width}
         return texts
+
+    return multiply
+
+
+def bare_products_on_gpu(model: str, texts: Sequence[str], device: str) -> Callable[[], None]:
+    """The model's four products for each layer, in float16, on as many tokens as the texts have."""
+    config, tokenizer = AutoConfig.from_pretrained(model), AutoTokenizer.from_pretrained(model)
+    width, wide = config.hidden_size, config.intermediate_size
+    tokens = sum(map(len, tokenizer(list(texts)).input_ids))
+    rows = min(tokens, _GPU_ROWS)
+    # Random, since a GPU multiplies zeros faster.
+    random = partial(torch.randn, device=device, dtype=torch.float16)
+    shapes = [(width, 3 * width), (width, width), (width, wide), (wide, width)]
+    products = [(random(rows, inputs), random(inputs, outputs)) for inputs, outputs in shapes]
+
+    def multiply() -> None:
+        for activations, weights in products * round(config.num_hidden_layers * tokens / rows):
+            result = activations @ weights
+        # Reading a value waits for the device.
+        assert result[0, 0].isfinite()
 
     return multiply

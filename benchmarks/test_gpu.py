@@ -1,64 +1,135 @@
-"""`make gpu-check`. With `--gpu rehearsed` the same steps run on the CPU, which proves nothing of CUDA."""
-
-from functools import partial
+"""The first half of `make gpu-check`: whether CUDA gives the CPU's answers."""
 
 import numpy as np
+import onnxruntime
 import pytest
-import torch
 
 import harness
-import peers
-from harness.runtime.target import check_cuda
+from harness import Pair
+from harness.runtime.session import CUDA_GRAPH_FILE, GRAPH_FILE
+from workloads import TINY
+
+pytestmark = pytest.mark.filterwarnings("ignore")
+both_precisions = pytest.mark.parametrize("precision", ["fp32", "fp16"])
+
+READY = [
+    "reweighted",
+    "bert_mean",
+    "compressed_only",
+    "sbert",
+    "aspect",
+    "word_vectors",
+    "tagger",
+    "plba_fast",
+]
+# These ship no weights, so the tests' tiny trained ones stand in.
+TINY_TRAINED = ["bart", "bert_cross", "aspect_tuned"]
+PARSERS_TO_TRAIN = ["plba", "plba_joint", "tsp_plba"]
+STORED = sorted((TINY.parent / "bundles-v1").iterdir())
+ODD = ["", " ", "🙂 naïve", "money simply people, often shops. " * 200]
+
+# The 99th percentile. Not the worst, since rounding can carry a word across the tagger's threshold.
+LARGEST_CHANGE = {"fp32": 1e-4, "fp16": 2e-2}
+LEAST_SHARE_SAME = {"fp32": 0.99, "fp16": 0.93}
 
 
-@pytest.fixture(scope="module")
-def device(pytestconfig):
-    if pytestconfig.getoption("gpu") == "rehearsed":
-        return "cpu"
-    try:
-        check_cuda()
-    except harness.UsageError as error:
-        if pytestconfig.getoption("gpu") == "required":
-            pytest.exit(str(error), returncode=1)
-        pytest.skip(str(error))
-    return "cuda"
+@pytest.fixture
+def agree(work, device, record_property):
+    """Holds a bundle on the GPU to another on the CPU."""
+
+    def check(name, folder, reference, precision, short=False):
+        ours, exact = harness.load(folder, device=device), harness.load(reference, device="cpu")
+        assert {graph.provider for graph in ours.graphs.values()} == {f"{device.upper()}ExecutionProvider"}
+        texts = [text[: 50 if short else None] for text in work.sentences[:400] + ODD]
+        if ours.kind == "similarity":
+            pairs = [Pair(text, texts[n - 1], "money" if n % 2 else None) for n, text in enumerate(texts)]
+            changes = np.abs(ours.score(pairs) - exact.score(pairs))
+            record_property(f"{name} {precision}, largest change of a score", float(changes.max()))
+            assert np.percentile(changes, 99) < LARGEST_CHANGE[precision]
+        else:
+            method = "compress" if ours.kind == "compression" else "parse"
+            items = texts if method == "compress" else [comment.text for comment in work.comments] + ODD
+            answers = zip(getattr(ours, method)(items), getattr(exact, method)(items), strict=True)
+            same = float(np.mean([first == second for first, second in answers]))
+            record_property(f"{name} {precision}, share of answers that are the same", same)
+            assert same >= LEAST_SHARE_SAME[precision]
+        if device == "cuda":
+            record_property(f"{name} {precision}, operators on the CPU", operators_on_the_cpu(folder))
+
+    return check
 
 
-@pytest.fixture(scope="module")
-def load(work, device):
-    def on_device(system, precision):
-        bundle = harness.load(work.bundle(system, precision), device=device)
-        assert {each.provider for each in bundle.graphs.values()} == {f"{device.upper()}ExecutionProvider"}
-        return bundle
-
-    return on_device
-
-
-@pytest.mark.parametrize(("precision", "least"), [("fp32", 0.9999), ("fp16", 0.999)])
-def test_reweighted(rate, note, load, work, precision, least):
-    bundle, texts = load("reweighted", precision), work.sentences
-    exact = harness.load(work.bundle("reweighted", "fp32"), device="cpu").embed(texts[:256])
-    bundle.embed(texts)
-    vectors = rate(f"reweighted {precision} on GPU", lambda: bundle.embed(texts), len(texts))
-    cosines = (vectors[:256] * exact).sum(axis=1)
-    note(f"reweighted {precision} on GPU, mean cosine to the CPU's float32", cosines.mean())
-    # Not the worst, since rounding can carry a word across the tagger's threshold.
-    assert np.percentile(cosines, 5) > least
+def operators_on_the_cpu(bundle):
+    """ONNX Runtime keeps arithmetic on shapes there by design, so Concat, Gather and the like are usual."""
+    found = set()
+    for plain in bundle.rglob(GRAPH_FILE):
+        packed, options = plain.with_name(CUDA_GRAPH_FILE), onnxruntime.SessionOptions()
+        options.add_session_config_entry("session.record_ep_graph_assignment_info", "1")
+        providers = ["CUDAExecutionProvider", "CPUExecutionProvider"]
+        session = onnxruntime.InferenceSession(packed if packed.exists() else plain, options, providers)
+        for part in session.get_provider_graph_assignment_info():
+            found.update(node.op_type for node in part.get_nodes() if part.ep_name == providers[1])
+    return ", ".join(sorted(found)) or "none"
 
 
-@pytest.mark.parametrize("precision", ["fp32", "fp16"])
-def test_parser(rate, load, work, precision):
-    parser = load("plba_fast", precision)
-    exact = harness.load(work.bundle("plba_fast", "fp32"), device="cpu").predict(work.comments)
-    parser.predict(work.comments)
-    parsed = rate(f"plba_fast {precision} on GPU", lambda: parser.predict(work.comments), len(exact))
-    assert np.mean([ours == theirs for ours, theirs in zip(parsed, exact, strict=True)]) >= 0.95
+@both_precisions
+@pytest.mark.parametrize("system", READY)
+def test_a_system_that_is_ready(agree, work, system, precision):
+    agree(system, work.bundle(system, precision), work.bundle(system, "fp32"), precision)
 
 
-def test_sentence_transformers(rate, work, device):
-    if device == "cuda" and not torch.cuda.is_available():
-        pytest.skip("torch is built without CUDA, so the peer cannot be timed")
-    peer = peers.sentence_transformers(work.models.bert, device, torch.float16)
-    run = partial(peers.at_best_batch_size(peer, work.sentences, (64, 128, 256, 512)), work.sentences)
-    run()
-    assert len(rate("sentence-transformers on GPU", run, len(work.sentences))) == len(work.sentences)
+def exported(system, folder):
+    """In each precision."""
+    task = "sample" if system.name in ("bert_cross", "aspect_tuned") else None
+    return {
+        precision: harness.export(system, out=folder / precision, precision=precision, task=task)
+        for precision in LARGEST_CHANGE
+    }
+
+
+@pytest.mark.parametrize("system", TINY_TRAINED)
+def test_a_trained_system(agree, monkeypatch, tmp_path, system):
+    monkeypatch.chdir(TINY)
+    bundles = exported(TINY / system, tmp_path)
+    for precision, bundle in bundles.items():
+        agree(f"tiny {system}", bundle, bundles["fp32"], precision, short=system == "bart")
+
+
+@pytest.mark.parametrize("system", PARSERS_TO_TRAIN)
+def test_a_parser_that_trains_on_the_gpu(agree, work, device, tmp_path, system):
+    if work.limit:
+        pytest.skip("It trains on all of CDCP")
+    models = {"encoder_model": work.models.bert, **({"vectors": work.models.bert} if "tsp" in system else {})}
+    settings = {system: {"epochs": 2, **models}}
+    trained = harness.train(system, out=tmp_path / system, settings=settings, device=device)
+    bundles = exported(trained, tmp_path)
+    for precision, bundle in bundles.items():
+        agree(system, bundle, bundles["fp32"], precision)
+    links, types = harness.graph_f1(harness.load(bundles["fp32"]).predict(work.comments), work.comments)
+    # Giving every proposition the commonest type scores 13.
+    assert types > 30, (links, types)
+
+
+@pytest.mark.parametrize("bundle", STORED, ids=lambda folder: folder.name)
+def test_a_bundle_of_the_first_release(agree, bundle):
+    agree(f"stored {bundle.name}", bundle, bundle, "fp32", short=bundle.name == "rewriter")
+
+
+@both_precisions
+def test_the_main_job(work, device, record_property, tmp_path, precision):
+    systems = ["reweighted", "bert_mean", "sbert", "aspect"]
+    settings = {name: work.models.settings[name] for name in systems if name in work.models.settings}
+    task = "sample" if work.limit else "ukp"
+    result = harness.run(
+        systems, task=task, out=tmp_path, settings=settings, device=device, precision=precision, fresh=True
+    )
+    committed = harness.read_leaderboard(TINY.parents[2] / "benchmarks" / "results").tasks["ukp"].entries
+    on_cpu = {entry.system: entry.metrics for entry in committed if entry.precision == "fp32"}
+    entries = result.tasks[task].entries
+    assert len(entries) == len(systems)
+    for entry in entries:
+        assert (entry.provider, entry.precision) == (f"{device.upper()}ExecutionProvider", precision)
+        for metric, tolerance in {"f_mean": 0.5, "auc": 0.1}.items():
+            record_property(f"harness run, {entry.system} {precision}, {metric}", entry.metrics[metric])
+            if task == "ukp":
+                assert entry.metrics[metric] == pytest.approx(on_cpu[entry.system][metric], abs=tolerance)

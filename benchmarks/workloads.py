@@ -11,6 +11,7 @@ import harness
 from harness import ArgumentGraph, Pair, Proposition
 from harness.engine.registry import Registry
 from harness.engine.selection import one_system
+from harness.kinds.compression.google import GOOGLE, read_train
 from harness.kinds.similarity.corpora.ukp import UKP, read_sample, read_ukp
 from harness.kinds.structure.cdcp import CDCP, read_cdcp
 from harness.storage.cache import cached_folder
@@ -25,6 +26,7 @@ class Models:
     bert: str = "google-bert/bert-base-uncased"
     bart: str = "facebook/bart-base"
     minilm: str = "sentence-transformers/all-MiniLM-L6-v2"
+    mpnet: str = "sentence-transformers/all-mpnet-base-v2"
     settings: dict[str, dict[str, object]] = field(
         default_factory=lambda: {"plba_fast": {"model": "shipped"}}
     )
@@ -36,9 +38,14 @@ class Models:
         settings: dict[str, dict[str, object]] = {
             "bert_mean": {"model": "encoder"},
             "reweighted": {"model": "encoder", "compressor": "./tagger"},
+            "compressed_only": {"model": "encoder", "compressor": "./tagger"},
+            "sbert": {"model": "encoder"},
+            "aspect": {"models": "encoder"},
+            "word_vectors": {"model": "encoder"},
+            "tagger": {"model": "./tagger"},
             "plba_fast": {"model": "./plba_fast"},
         }
-        return cls("encoder", "./bart", "encoder", settings, bart_characters=50)
+        return cls("encoder", "./bart", "encoder", "encoder", settings, bart_characters=50)
 
 
 @dataclass
@@ -53,6 +60,17 @@ class Workloads:
         examples = (read_ukp(folder) if folder else read_sample()).examples
         texts = sorted({text for each in examples for text in (each.pair.first, each.pair.second)})
         return random.Random(0).sample(texts, len(texts))[: self.limit]
+
+    def many_sentences(self, count: int = 100_000) -> list[str]:
+        """Distinct ones from the corpora at hand, and as many more as needed by shuffling their words."""
+        texts, generator = set(self.sentences), random.Random(0)
+        if folder := GOOGLE.find(data_folder(None)):
+            texts.update(item.sentence for item in read_train(folder))
+        real, count = sorted(texts), self.limit or count
+        while len(texts) < count:
+            words = generator.choice(real).split()
+            texts.add(" ".join(generator.sample(words, len(words))))
+        return generator.sample(sorted(texts), count)
 
     @property
     def bart_sentences(self) -> list[str]:

@@ -101,7 +101,7 @@ def _forward(
             "inputs_embeds": inputs_embeds,
         }
         embedded = self.embeddings(
-            input_ids, **{name: value for name, value in given.items() if value is not None}
+            input_ids=input_ids, **{name: value for name, value in given.items() if value is not None}
         )
     else:
         embedded = _embed(self, input_ids, token_type_ids)

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import chain, count, repeat
+from typing import Any
 from weakref import WeakKeyDictionary
 
 import numpy as np
@@ -34,7 +35,7 @@ class Tokenized:
 
     @cached_property
     def starts(self) -> Integers:
-        return self.lengths.cumsum() - self.lengths
+        return np.asarray(self.lengths.cumsum() - self.lengths)
 
     def slice_of(self, text: int) -> slice:
         return slice(self.starts[text], self.starts[text] + self.lengths[text])
@@ -153,5 +154,5 @@ def _flattened(encodings: Sequence[Encoding]) -> Tokenized:
     )
 
 
-def _integers(values: Iterable[int]) -> Integers:
+def _integers(values: Iterable[Any]) -> Integers:
     return np.fromiter(values, np.int64)

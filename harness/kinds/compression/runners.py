@@ -38,7 +38,8 @@ class Tagger(Runner):
 
     def compress(self, texts: Iterable[str]) -> list[list[Span]]:
         """The kept spans of each text. `harness.kept_text` makes text of them."""
-        given, kept = as_texts(texts), {}
+        given = as_texts(texts)
+        kept: dict[str, list[Span]] = {}
         for chunk, spans in in_chunks(given, self._compress_chunk, on_gpu=is_on_gpu(self._encoder)):
             kept.update(zip(chunk, spans, strict=True))
         return [list(kept[text]) for text in given]
