@@ -31,6 +31,7 @@ from harness.kinds.compression.runners import Tagger
 from harness.kinds.compression.words import align, kept_words
 from harness.kinds.similarity.runners.embedder import Embedder
 from harness.kinds.similarity.runners.matcher import Matcher, match_tokens
+from harness.kinds.similarity.runners.word_vectors import encode_words
 from harness.kinds.structure.metrics import graph_f1
 from harness.results.formats import format_leaderboard
 from harness.results.leaderboard import read_leaderboard
@@ -90,6 +91,7 @@ __all__ = [
     "compress",
     "diagnose",
     "encode_texts",
+    "encode_words",
     "equal_length_batches",
     "export",
     "format_leaderboard",

@@ -13,7 +13,8 @@ from harness.kinds.similarity.runners.base import Scorer
 from harness.kinds.similarity.runners.cross import CrossEncoder
 from harness.kinds.similarity.runners.embedder import Embedder
 from harness.kinds.similarity.runners.matcher import Matcher
-from harness.kinds.structure.runner import Parser
+from harness.kinds.similarity.runners.word_vectors import WordEmbedder
+from harness.kinds.structure.runner import Parser, UnbatchedParser
 from harness.runtime.export import Exporter
 from harness.runtime.session import GRAPH_FILE, Graph
 from harness.runtime.target import Target, choose_target
@@ -22,11 +23,13 @@ _TRIAL = "Tax it."
 _PART = "part.json"
 _RUNNERS: dict[str, type[Runner]] = {
     "embedder": Embedder,
+    "word_embedder": WordEmbedder,
     "matcher": Matcher,
     "cross_encoder": CrossEncoder,
     "tagger": Tagger,
     "rewriter": Rewriter,
-    "parser": Parser,
+    "parser": UnbatchedParser,
+    "batch_parser": Parser,
 }
 
 

@@ -4,12 +4,14 @@ import inspect
 import logging
 import shutil
 import time
+import weakref
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass, field
 from functools import partial
 from itertools import takewhile
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any, TypeVar, cast
 
 from harness.api.components import Compressor, Encoder, Pooler, StructurePredictor
@@ -142,8 +144,12 @@ class Context:
         target = Target(self._target.device) if full_precision else self._target
         return self._exported(name, revision, load, target, write_graph, Graph)
 
-    def runner(self, name: str, revision: str, load: Callable[[], Blueprint]) -> Any:
-        """Like `graph`, but for a whole blueprint, which then runs as its bundle would."""
+    def runner(self, name: str, revision: str | None, load: Callable[[], Blueprint]) -> Any:
+        """Like `graph`, but for a whole blueprint, which then runs as its bundle would.
+
+        Weights that were just trained have no `revision`. Their export is not cached, and lasts as long as
+        the runner does, so keep that.
+        """
         return self._exported(name, revision, load, self._target, write_part, reopen_part)
 
     def stored(
@@ -171,7 +177,7 @@ class Context:
     def _exported(
         self,
         name: str,
-        revision: str,
+        revision: str | None,
         load: Callable[[], Source],
         target: Target,
         write: Callable[[Exporter, Source, Target, Path], object],
@@ -181,17 +187,23 @@ class Context:
         exporter = self._registry.get("exporter", "onnx")
 
         def export(folder: Path) -> None:
-            log.info("Exporting %s to ONNX in %s. This happens once.", name, target.precision)
+            once = "" if revision is None else " This happens once."
+            log.info("Exporting %s to ONNX in %s.%s", name, target.precision, once)
             write(exporter.create(), load(), target, folder)
 
         def create() -> Opened:
             started = time.perf_counter()
             key = digest(identity, exporter.plugin.code_digest, target.precision)
-            opened = reopen(cached_folder("graphs", key, export), target.device)
+            if revision is None:
+                scratch = TemporaryDirectory(ignore_cleanup_errors=True)
+                export(folder := Path(scratch.name))
+                weakref.finalize(opened := reopen(folder, target.device), scratch.cleanup)
+            else:
+                opened = reopen(cached_folder("graphs", key, export), target.device)
             self._usage.loading_seconds += time.perf_counter() - started
             return opened
 
-        opened = self.memo.shared((Graph, identity, target), create)
+        opened = create() if revision is None else self.memo.shared((Graph, identity, target), create)
         self._usage.providers.add(opened.provider)
         return opened
 

@@ -5,6 +5,7 @@ from harness.parsing.comments import check_graph, decode, labelled_graph, token_
 from harness.parsing.greedy import climb
 from harness.parsing.problem import Labelling, Order, Potentials, Rules, closure
 from harness.parsing.surface import CUES, PAIR_FEATURES, PROPOSITION_FEATURES, Surface
+from harness.parsing.words import Words
 
 __all__ = [
     "CUES",
@@ -15,6 +16,7 @@ __all__ = [
     "Potentials",
     "Rules",
     "Surface",
+    "Words",
     "check_graph",
     "climb",
     "closure",

@@ -19,10 +19,10 @@ from harness_plugins.similarity import (
     Reweighted,
     ReweightedBart,
     Sbert,
-    WordVectors,
 )
 from harness_plugins.tagger.compressor import Tagger
 from harness_plugins.tagger.system import TaggerSystem
+from harness_plugins.word_vectors import WordVectors
 
 
 @hookimpl

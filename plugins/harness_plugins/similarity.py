@@ -44,14 +44,6 @@ class Sbert(Pooled):
     pooler: str | None = None
 
 
-class WordVectors(Pooled):
-    """The cosine of the mean word vectors."""
-
-    calibration: ClassVar[Calibration | None] = SHIPPED.get("word_vectors")
-
-    encoder: str = "static"
-
-
 class CompressedOnly(_Embedding):
     """The cosine of the compressions, without the deleted words."""
 

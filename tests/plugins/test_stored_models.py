@@ -4,7 +4,7 @@ import pytest
 
 import harness
 from harness import ArgumentGraph, Pair, Proposition
-from harness_plugins.encoders import transformer
+from harness.kinds.structure import runner
 
 
 @pytest.fixture(autouse=True)
@@ -29,9 +29,9 @@ def test_a_version_1_parser_still_parses(folder):
 
 
 def test_a_version_1_boundary_tagger_still_finds_spans_in_the_parsers_pass(monkeypatch):
-    passes, encode = [], transformer.encode_texts
+    passes, encode = [], runner.encode_texts
     parser = harness.build("./plba_fast-boundaries")
-    monkeypatch.setattr(transformer, "encode_texts", lambda *given: passes.append(given[1]) or encode(*given))
+    monkeypatch.setattr(runner, "encode_texts", lambda *given: passes.append(given[1]) or encode(*given))
     (graph,) = parser.parse([text := "I was with children. shops should pay. because people suffer."])
     assert [(each.start, each.end) for each in graph.propositions] == [(0, 20), (21, 38), (39, 61)]
     assert passes == [[text]]

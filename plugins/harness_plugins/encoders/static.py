@@ -14,16 +14,17 @@ from typing import TextIO
 
 import numpy as np
 from safetensors import safe_open
-from tokenizers import Tokenizer
+from tokenizers import Tokenizer, models, pre_tokenizers
 
-from harness import Context, Floats, LoadError, Tokens
+from harness import Context, Floats, LoadError, Tokens, TorchModel, UsageError, encode_words
 from harness_plugins.encoders.pretrained import BERT, Pretrained, resolve
 
-# Clitics stand apart, as they do in GloVe's vocabulary.
-_WORD = re.compile(
-    r"\w+(?=n['\u2019]t\b)|n['\u2019]t\b|['\u2019](?:s|re|ve|ll|d|m)\b|\w+|[^\w\s]", re.IGNORECASE
-)
 _FILE_PATTERNS = ("*.txt", "*.txt.gz", "*.vec", "*.vec.gz")
+# A graph holds its whole table in memory. This admits GloVe 6B, whose largest file has 400,000 words.
+_MOST_EXPORTED_BYTES = 2**30
+_GZIP_RATIO = 3
+# No word holds a space.
+_UNKNOWN = "unknown word"
 
 
 class StaticEncoder:
@@ -48,24 +49,35 @@ class StaticEncoder:
     def width(self) -> int:
         return self._table.width
 
+    @property
+    def fits_a_graph(self) -> bool:
+        """A larger file is never loaded whole, but is searched for the words that are needed."""
+        return self._table.fits_a_graph
+
     def encode(self, texts: Sequence[str]) -> list[Tokens]:
-        matches = [list(_WORD.finditer(text)) for text in texts]
-        forms = {form for each in matches for match in each for form in _forms(match[0])}
-        if new := forms - self._vectors.keys():
+        return encode_words(texts, self._look_up, self.width)
+
+    def word_table(self) -> TorchModel:
+        """The graph `word_vectors` of a bundle."""
+        from harness_plugins.encoders.word_table import word_table_model
+
+        if not self.fits_a_graph:
+            raise UsageError(
+                f"The word vectors {self.provenance['model']} are too large to export: the limit is 1 GiB of "
+                "text. Such files list the commonest words first, so keep the first lines."
+            )
+        tokenizer, table = self._table.whole()
+        return word_table_model(tokenizer, table, _unknown_id(tokenizer))
+
+    def _look_up(self, words: Collection[str]) -> dict[str, Floats]:
+        if new := set(words) - self._vectors.keys():
             self._vectors.update(dict.fromkeys(new) | self._table.look_up(new))
-        return [self._tokens(each) for each in matches]
-
-    def _tokens(self, matches: Sequence[re.Match[str]]) -> Tokens:
-        # A text without words gets one special token, so that there is always something to pool.
-        vectors = np.zeros((max(len(matches), 1), self.width), dtype=np.float32)
-        for row, match in enumerate(matches):
-            found = (self._vectors[form] for form in _forms(match[0]))
-            vectors[row] = next((vector for vector in found if vector is not None), 0)
-        return Tokens(vectors, np.array([match.span() for match in matches] or [(0, 0)]))
+        return {word: vector for word in words if (vector := self._vectors[word]) is not None}
 
 
-def _forms(word: str) -> tuple[str, str]:
-    return word, word.lower().replace("\u2019", "'")
+def _unknown_id(tokenizer: Tokenizer) -> int | None:
+    found: int | None = tokenizer.token_to_id(getattr(tokenizer.model, "unk_token", None) or "")
+    return found
 
 
 class _TextFile:
@@ -78,6 +90,8 @@ class _TextFile:
         if not path.is_file():
             raise LoadError(f"There is no file of word vectors at {path}.")
         self._path = path
+        text_bytes = path.stat().st_size * (_GZIP_RATIO if path.suffix == ".gz" else 1)
+        self.fits_a_graph = text_bytes <= _MOST_EXPORTED_BYTES
         with path.open("rb") as file:
             self.provenance = {
                 "model": path.name,
@@ -90,16 +104,26 @@ class _TextFile:
             return len(line.split()) - 1
         raise LoadError(f"{self._path} holds no word vectors.")
 
-    def look_up(self, words: Collection[str]) -> dict[str, Floats]:
-        """One pass over the file, which may be far larger than memory."""
+    def whole(self) -> tuple[Tokenizer, Floats]:
+        """A tokenizer for which every word is one piece, and the pieces' vectors."""
+        vectors = {_UNKNOWN: np.zeros(self.width, dtype=np.float32), **self.look_up(None)}
+        tokenizer = Tokenizer(models.WordLevel({word: id_ for id_, word in enumerate(vectors)}, _UNKNOWN))
+        tokenizer.pre_tokenizer = pre_tokenizers.WhitespaceSplit()
+        return tokenizer, np.stack(list(vectors.values()))
+
+    def look_up(self, words: Collection[str] | None) -> dict[str, Floats]:
+        """One pass over the file, which may be far larger than memory. None asks for all words."""
         found: dict[str, Floats] = {}
         for number, line in self._lines():
             word, *rest = line.split(maxsplit=1)
-            if word not in words or word in found:
+            if word in found or not (words is None or word in words):
                 continue
             values = "".join(rest).split()
             # GloVe has a few entries that are several words, such as "at name@domain.com".
             if len(values) > self.width and not re.fullmatch(r"-?\d+\.\d+(e-?\d+)?", values[0]):
+                continue
+            # An entry for a kind of white space, such as U+00A0, seems to begin with its first number.
+            if len(values) < self.width and line[0].isspace():
                 continue
             try:
                 found[word] = np.array(values, dtype=np.float32).reshape(self.width)
@@ -130,6 +154,8 @@ class _TextFile:
 class _InputEmbeddings:
     """A word's vector is the mean of its pieces' embeddings."""
 
+    fits_a_graph = True
+
     def __init__(self, model: Pretrained) -> None:
         self._model = model
         self.provenance = model.provenance
@@ -138,9 +164,12 @@ class _InputEmbeddings:
     def width(self) -> int:
         return int(self._parts[1].shape[1])
 
+    def whole(self) -> tuple[Tokenizer, Floats]:
+        return self._parts
+
     def look_up(self, words: Collection[str]) -> dict[str, Floats]:
         tokenizer, table = self._parts
-        unknown = tokenizer.token_to_id(getattr(tokenizer.model, "unk_token", None) or "")
+        unknown = _unknown_id(tokenizer)
         pieces = {word: tokenizer.encode(f" {word}", add_special_tokens=False).ids for word in words}
         return {word: table[ids].mean(axis=0) for word, ids in pieces.items() if ids and unknown not in ids}
 

@@ -1,5 +1,5 @@
 import logging
-from dataclasses import replace
+from dataclasses import asdict, replace
 from pathlib import Path
 
 import numpy as np
@@ -9,6 +9,7 @@ import harness
 from harness import ArgumentGraph, Link, Proposition
 from harness.kinds.structure.cdcp import read_cdcp
 from harness.parsing import closure
+from harness_plugins.structure.learning.parser import Parser
 
 BUDGETS = {
     "svm_strict": {"epochs": 8, "c": 10},
@@ -51,6 +52,26 @@ ODD = [
 ]
 
 
+def check_probabilities(parser, bundle, graphs):
+    """The graphs give what torch does, for a comment alone and in a padded batch."""
+
+    def probabilities(comments):
+        (states,) = bundle._encoded(graph.text for graph in comments)
+        return bundle._score(comments, states)
+
+    in_torch = [
+        [parser._scores(net, inputs) for net in parser._networks] for _, inputs in parser._with_inputs(graphs)
+    ]
+    on_a_cpu, alone = probabilities(graphs), [probabilities([graph])[0] for graph in graphs]
+    for graph in bundle.graphs.values():
+        graph.pads, graph.batch_tokens = True, 32_768
+    for votes, *ours in zip(in_torch, alone, on_a_cpu, probabilities(graphs), strict=True):
+        for name in votes[0]:
+            np.testing.assert_allclose(ours[0][name], np.mean([vote[name] for vote in votes], 0), atol=1e-4)
+            np.testing.assert_allclose(ours[1][name], ours[0][name], atol=2e-6)
+            np.testing.assert_allclose(ours[2][name], ours[0][name], atol=1e-4)
+
+
 @pytest.mark.parametrize("system", BUDGETS)
 def test_a_parser_learns_takes_any_comment_and_predicts_the_same_once_saved(
     system, settings, corpus, context_for
@@ -71,9 +92,20 @@ def test_a_parser_learns_takes_any_comment_and_predicts_the_same_once_saved(
     parser.save(folder)
     assert context_for().structure_predictor(system, "saved").predict(given[::-1]) == parsed[::-1]
 
-    if system.startswith("plba"):
-        bundle = harness.load(harness.export(system, out="bundle", settings={system: {"model": "saved"}}))
-        assert bundle.predict(given) == parsed
+    if "plba" in system:
+        chosen = {system: {"model": "saved"}}
+        bundle = harness.load(harness.export(system, out="bundle", settings=chosen))
+        assert bundle.predict(given) == parsed == Parser.predict(parser, given)
+        check_probabilities(parser, bundle, [graph for graph in given if graph.propositions])
+
+        rows = [
+            {"text": graph.text, "spans": [[span.start, span.end] for span in graph.propositions]}
+            for graph in corpus.test
+        ]
+        links = [[asdict(link) for link in graph.links] for graph in parsed[: len(rows)]]
+        assert [row["links"] for row in harness.parse(rows, system=system, settings=chosen)] == links
+        texts = [graph.text for graph in given]
+        assert parser.parse(texts) == bundle.parse(texts)
     else:
         with pytest.raises(harness.UsageError, match="cannot be exported"):
             harness.export(system, out="bundle", settings={system: {"model": "saved"}})

@@ -1,6 +1,6 @@
 """Comments as tensors, and the labels that a corpus uses."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -91,10 +91,6 @@ def padded(tensors: Sequence[Tensor]) -> Tensor:
     return stack
 
 
-def field(batch: Sequence[Inputs], name: str) -> Tensor:
-    return padded([inputs[name] for inputs in batch])
-
-
-def present(batch: Sequence[Inputs], name: str) -> Tensor:
-    """(comments, longest): where `field` is not padding."""
-    return padded([inputs[name].new_ones(inputs[name].shape[0], dtype=torch.bool) for inputs in batch])
+def collate(batch: Sequence[Inputs], names: Iterable[str]) -> Inputs:
+    """The named inputs of several comments as one padded batch. A mask is false where there is padding."""
+    return {name: padded([inputs[name] for inputs in batch]) for name in names}

@@ -29,9 +29,8 @@ class Logits(NamedTuple):
     """(comments, n, n, link types)"""
 
     def probabilities(self) -> dict[str, Tensor]:
-        """Of the first comment."""
-        found = {"types": self.types[0].float().softmax(-1), "links": self.links[0].float().sigmoid()}
-        return found if self.labels is None else found | {"labels": self.labels[0].float().softmax(-1)}
+        found = {"types": self.types.float().softmax(-1), "links": self.links.float().sigmoid()}
+        return found if self.labels is None else found | {"labels": self.labels.float().softmax(-1)}
 
     def losses(
         self, batch: Sequence[Example], type_weights: Tensor | None = None

@@ -5,7 +5,7 @@ import random
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from dataclasses import astuple
-from functools import partial
+from functools import cached_property, partial
 from pathlib import Path
 from statistics import fmean
 from typing import Any, Generic, TypeVar
@@ -13,7 +13,7 @@ from typing import Any, Generic, TypeVar
 import numpy as np
 import torch
 from safetensors.torch import load_file, save_file
-from torch import nn
+from torch import Tensor, nn
 
 from harness import (
     ArgumentGraph,
@@ -60,9 +60,10 @@ class Parser(ABC, Generic[S]):
         self.tuned: dict[str, float] = {}
         self.notes = {"torch": str(self.hardware)}
         self.shortened = settings.shortened()
-        self._networks = nn.ModuleList()
+        # These are set if it was loaded from a trained folder.
         self._folder: Path | None = None
-        """Where it was loaded from."""
+        self._revision: str | None = None
+        self._saved_networks, self._saved_weights = 0, dict[str, Tensor]()
         self.prepare()
 
     @abstractmethod
@@ -91,6 +92,14 @@ class Parser(ABC, Generic[S]):
     @property
     def rules(self) -> Rules:
         return Rules()
+
+    @property
+    def is_trained(self) -> bool:
+        return bool(self.tuned)
+
+    def check_trained(self) -> None:
+        if not self.is_trained:
+            raise HarnessError("The parser is not trained. Call `fit`, or give it a trained model.")
 
     def fit(self, train: Sequence[ArgumentGraph], dev: Sequence[ArgumentGraph]) -> None:
         if self._folder:
@@ -133,8 +142,8 @@ class Parser(ABC, Generic[S]):
         """Learn to find the propositions of raw text, if the method can. No benchmark needs it."""
 
     def predict(self, graphs: Sequence[ArgumentGraph]) -> list[ArgumentGraph]:
-        if not self._networks:
-            raise HarnessError("The parser is not trained. Call `fit`, or give it a trained model.")
+        """In torch, for the methods that have no ONNX graph."""
+        self.check_trained()
         for graph in graphs:
             check_graph(graph, labelled=False)
         parsed = []
@@ -172,17 +181,23 @@ class Parser(ABC, Generic[S]):
 
     def restore(self, config: ParserConfig, folder: Path) -> None:
         self.labels, self.vocabulary, self.tuned = config.labels, config.vocabulary, config.tuned
-        self._networks = nn.ModuleList(self.network() for _ in range(config.networks))
-        self._networks.load_state_dict(load_file(folder / WEIGHTS))
-        self._networks.to(self.hardware.device)
-        self._folder = folder
+        self._folder, self._revision = folder, model_revision(folder)
+        self.provenance["trained_revision"] = self._revision
+        self._saved_networks, self._saved_weights = config.networks, load_file(folder / WEIGHTS)
+
+    @cached_property
+    def _networks(self) -> nn.ModuleList:
+        """`fit` sets them. Saved ones are built on first use, which never comes if their export is cached."""
+        networks = nn.ModuleList(self.network() for _ in range(self._saved_networks))
+        networks.load_state_dict(self._saved_weights)
+        return networks.to(self.hardware.device)
 
     def _with_inputs(self, graphs: Sequence[ArgumentGraph]) -> list[tuple[ArgumentGraph, Inputs]]:
-        all_inputs = self.inputs([graph.unlabelled() for graph in graphs])
-        return [
-            (graph, {name: tensor.to(self.hardware.device) for name, tensor in inputs.items()})
-            for graph, inputs in zip(graphs, all_inputs, strict=True)
-        ]
+        found = []
+        for graph, inputs in zip(graphs, self.inputs([graph.unlabelled() for graph in graphs]), strict=True):
+            masked = inputs | {"proposition_mask": torch.ones(len(graph.propositions), dtype=torch.bool)}
+            found.append((graph, {name: tensor.to(self.hardware.device) for name, tensor in masked.items()}))
+        return found
 
     def _folds(self, examples: Sequence[Example]) -> list[tuple[list[Example], list[Example]]]:
         order, folds = random.Random(self.context.seed).sample(examples, len(examples)), self.settings.folds
@@ -252,8 +267,7 @@ def load_parser(context: Context, recipe: type[Learned], folder: Path) -> Parser
     config = ParserConfig.read(folder)
     if config.system != recipe.name:
         raise LoadError(f"{folder} holds a trained {config.system}, not a {recipe.name}.")
-    revision, settings = model_revision(folder), recipe.model_validate(config.settings)
+    settings = recipe.model_validate(config.settings)
     parser = settings.parser_class()(context, settings, config.revisions)
-    parser.provenance["trained_revision"] = revision
     parser.restore(config, folder)
     return parser

@@ -1,7 +1,7 @@
 """Where parsers get their token vectors: word vectors, and a frozen encoder on ONNX Runtime."""
 
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from functools import cached_property
 from math import ceil
 from typing import Any, cast
@@ -10,8 +10,11 @@ import numpy as np
 import torch
 
 from harness import ArgumentGraph, Tokens, TorchModel, text_chunks
+from harness.parsing import Words
+from harness_plugins.encoders.samples import output_width
 from harness_plugins.encoders.static import StaticEncoder
 from harness_plugins.encoders.transformer import TransformerEncoder
+from harness_plugins.structure.learning.examples import Inputs, token_ranges
 from harness_plugins.structure.learning.parser import Parser
 
 UNKNOWN = 0
@@ -20,22 +23,40 @@ UNKNOWN = 0
 class WordVectors:
     def __init__(self, parser: Parser[Any], vectors: str | None) -> None:
         encoder = parser.context.encoder("static", vectors, revision=parser.revisions.get("vectors"))
-        self._encoder = cast(StaticEncoder, encoder)
+        self.encoder = cast(StaticEncoder, encoder)
         self._notes = parser.notes
         self._words = self._covered = 0
-        parser.revisions["vectors"] = self._encoder.provenance["revision"]
+        parser.revisions["vectors"] = self.encoder.provenance["revision"]
 
     @property
     def width(self) -> int:
-        return self._encoder.width
+        return self.encoder.width
 
     def encode(self, graphs: Sequence[ArgumentGraph]) -> list[Tokens]:
-        encoded = self._encoder.encode([graph.text for graph in graphs])
+        encoded = self.encoder.encode([graph.text for graph in graphs])
         self._words += sum(len(tokens.vectors) for tokens in encoded)
         self._covered += sum(int(tokens.vectors.any(axis=1).sum()) for tokens in encoded)
         share = self._covered / max(self._words, 1)
-        self._notes["vectors"] = f"{self._encoder.provenance['model']}, covering {share:.1%} of tokens"
+        self._notes["vectors"] = f"{self.encoder.provenance['model']}, covering {share:.1%} of tokens"
         return encoded
+
+    def vocabulary(self, graphs: Sequence[ArgumentGraph], *kinds: str) -> dict[str, dict[str, int]]:
+        """For these kinds of `Words.forms`, an index from 1 for each form that several comments have."""
+        encoded = zip(graphs, self.encode(graphs), strict=True)
+        comments = [Words(graph.text, words.offsets).forms() for graph, words in encoded]
+        vocabulary = {}
+        for kind in kinds:
+            counts = Counter(form for forms in comments for form in set(forms[kind]))
+            shared = sorted(form for form, count in counts.items() if count > 1)
+            vocabulary[kind] = {form: index for index, form in enumerate(shared, 1)}
+        return vocabulary
+
+
+def word_inputs(graph: ArgumentGraph, words: Tokens, vocabulary: dict[str, dict[str, int]]) -> Inputs:
+    """The words' vectors, their indices in the vocabulary, and each proposition's range of words."""
+    arrays = {"vectors": words.vectors, **Words(graph.text, words.offsets).indices(vocabulary)}
+    tensors = {name: torch.from_numpy(array) for name, array in arrays.items()}
+    return tensors | {"ranges": token_ranges(graph, words.offsets)}
 
 
 class FrozenStates:
@@ -50,11 +71,12 @@ class FrozenStates:
     @cached_property
     def width(self) -> int:
         """Of one layer."""
-        return int(self._layers[0].encode([""])[0].vectors.shape[1])
+        return output_width(self.torch_model())
 
     def torch_model(self) -> TorchModel:
-        """Of the first of the layers."""
-        return self._last.torch_model(tokens=self._depths[0])
+        """With an output for each of the layers, of which the first is `tokens`."""
+        others = {f"states_{number}": depth for number, depth in enumerate(self._depths) if number}
+        return self._last.torch_model(tokens=self._depths[0], **others)
 
     def encode(self, graphs: Sequence[ArgumentGraph]) -> list[Tokens]:
         """The layers side by side: vectors of shape (tokens, layers * width)."""
@@ -70,17 +92,3 @@ class FrozenStates:
         numbers = [ceil(depth * self._last.layers) for depth in self._depths]
         revision = self._last.provenance["revision"]
         return [TransformerEncoder(self._context, self._model, revision=revision, layer=n) for n in numbers]
-
-
-def words_of(graph: ArgumentGraph, tokens: Tokens) -> list[str]:
-    return [graph.text[start:end] for start, end in tokens.offsets]
-
-
-def shared_words(comments: Iterable[Iterable[str]]) -> dict[str, int]:
-    """An index, from 1, for each word that is in more than one comment."""
-    counts = Counter(word for words in comments for word in set(words))
-    return {word: index for index, word in enumerate(sorted(w for w in counts if counts[w] > 1), 1)}
-
-
-def indices(words: Iterable[str], vocabulary: dict[str, int]) -> torch.Tensor:
-    return torch.tensor([vocabulary.get(word, UNKNOWN) for word in words])

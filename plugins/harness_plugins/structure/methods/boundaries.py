@@ -3,14 +3,17 @@
 import copy
 import random
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 import torch
+from numpy.typing import NDArray
 from torch import Tensor, nn
 from torch.optim.lr_scheduler import LinearLR
 
 from harness import ArgumentGraph, Tokens, TorchModel, progress
-from harness.parsing import tagged, tags_of
+from harness.parsing import tags_of
+from harness_plugins.encoders.samples import MASKS
 from harness_plugins.tuning.batches import in_groups
 from harness_plugins.tuning.loop import train_steps
 
@@ -27,20 +30,30 @@ class BoundaryTagger(nn.Module):
         self.around = nn.Conv1d(_UNITS, _UNITS, 5, padding=2)
         self.tag = nn.Sequential(nn.GELU(), nn.Dropout(0.2), nn.Linear(_UNITS, 3))
 
-    def forward(self, tokens: Tensor) -> tuple[Tensor]:
-        """From (1, tokens, width) to the logits of outside, begin and inside."""
-        return (self.tag(self.around(self.narrow(tokens).mT).mT),)
+    @classmethod
+    def from_weights(cls, weights: dict[str, Tensor]) -> "BoundaryTagger":
+        network = cls(width=weights["narrow.1.weight"].shape[1])
+        network.load_state_dict(weights)
+        return network.eval()
 
-    @torch.no_grad()
-    def find(self, text: str, tokens: Tokens) -> ArgumentGraph:
-        return tagged(text, tokens.offsets, self(torch.from_numpy(tokens.vectors)[None])[0][0].numpy())
+    def forward(self, tokens: Tensor, mask: Tensor | None = None) -> tuple[Tensor]:
+        """From (comments, tokens, width) to the logits of outside, begin and inside."""
+        narrowed = self.narrow(tokens)
+        if mask is not None:
+            # The convolution must see zeros past a comment's end, as it does without padding.
+            narrowed = narrowed * mask[..., None]
+        return (self.tag(self.around(narrowed.mT).mT),)
 
     def torch_model(self) -> TorchModel:
         generator = np.random.default_rng(0)
-        samples = [{"tokens": generator.standard_normal((1, n, self.width), np.float32)} for n in (9, 2, 70)]
-        return TorchModel(
-            module=copy.deepcopy(self), samples=samples, outputs=["logits"], varying_axes={"tokens": [1]}
-        )
+        samples: list[dict[str, NDArray[Any]]] = [
+            {
+                "tokens": generator.standard_normal((*mask.shape, self.width), np.float32),
+                "attention_mask": mask > 0,
+            }
+            for mask in MASKS
+        ]
+        return TorchModel(module=copy.deepcopy(self), samples=samples, outputs=["logits"])
 
 
 def train_boundaries(graphs: Sequence[ArgumentGraph], encoded: Sequence[Tokens], seed: int) -> BoundaryTagger:

@@ -10,15 +10,20 @@ from safetensors.torch import load_file, save_file
 from torch import Tensor
 
 from harness import ArgumentGraph, Blueprint, TorchModel
-from harness.parsing import sentences
-from harness_plugins.structure.learning.examples import Example, Inputs, field, token_ranges
-from harness_plugins.structure.learning.exporting import ExportableNetwork
+from harness_plugins.structure.learning.examples import Example, Inputs, collate, padded, token_ranges
+from harness_plugins.structure.learning.exporting import ExportableNetwork, only_comment
 from harness_plugins.structure.learning.learners import GradientLearner, Learner, warm_up_and_decay
 from harness_plugins.structure.learning.network import Network
 from harness_plugins.structure.learning.saved import BOUNDARIES, ParserConfig
 from harness_plugins.structure.learning.sources import FrozenStates
 from harness_plugins.structure.methods.boundaries import BoundaryTagger, train_boundaries
-from harness_plugins.structure.methods.head import Head, HeadParser, proposition_vectors, surface_inputs
+from harness_plugins.structure.methods.head import (
+    HEAD_INPUTS,
+    Head,
+    HeadParser,
+    proposition_vectors,
+    surface_inputs,
+)
 from harness_plugins.structure.systems import Fast
 
 # Higher layers are no better at types or links.
@@ -26,18 +31,23 @@ _DEPTH = 2 / 3
 
 
 class FastNetwork(ExportableNetwork):
+    """The encoder is frozen, so in training the propositions' vectors are worked out once, as inputs."""
+
+    head_inputs = ("ranges", *HEAD_INPUTS)
+
     def __init__(self, head: Head) -> None:
         super().__init__()
         self.head = head
 
     def loss(self, batch: Sequence[Example]) -> Tensor:
-        return self.head.loss(field([each.inputs for each in batch], "vectors"), batch)
+        return self.head.loss(padded([example.inputs["vectors"] for example in batch]), batch)
 
     def scores(self, inputs: Inputs) -> dict[str, Tensor]:
-        return self.head.forward(inputs["vectors"][None], [inputs]).probabilities()
+        logits = self.head.forward(inputs["vectors"][None], collate([inputs], HEAD_INPUTS))
+        return only_comment(logits.probabilities())
 
-    def scores_from(self, states: Sequence[Tensor], inputs: Inputs) -> dict[str, Tensor]:
-        return self.scores(inputs | {"vectors": proposition_vectors(states[0], inputs["ranges"][None])[0]})
+    def probabilities(self, states: Sequence[Tensor], inputs: Inputs) -> dict[str, Tensor]:
+        return self.head.forward(proposition_vectors(states[0], inputs["ranges"]), inputs).probabilities()
 
 
 def head_optimiser(network: Network, settings: Fast) -> torch.optim.Optimizer:
@@ -53,25 +63,20 @@ class FastParser(HeadParser[Fast]):
 
     def fit_boundaries(self, graphs: Sequence[ArgumentGraph]) -> None:
         self._boundaries = train_boundaries(graphs, self._states.encode(graphs), self.context.seed)
-
-    def parse(self, texts: Sequence[str]) -> list[ArgumentGraph]:
-        """From raw text. The run's memo holds the states, so the encoder makes one pass."""
-        graphs = [sentences(text) for text in texts]
-        if self._boundaries is not None:
-            graphs = [*map(self._boundaries.find, texts, self._states.encode(graphs))]
-        return self.predict(graphs)
+        # The weights are no longer those of any folder.
+        self._revision = None
+        self._forget_runner()
 
     def save(self, folder: Path) -> None:
         super().save(folder)
         if self._boundaries is not None:
-            weights = {name: each.half() for name, each in self._boundaries.state_dict().items()}
+            weights = {name: weight.half() for name, weight in self._boundaries.state_dict().items()}
             save_file(weights, folder / BOUNDARIES)
 
     def restore(self, config: ParserConfig, folder: Path) -> None:
         super().restore(config, folder)
         if (folder / BOUNDARIES).is_file():
-            self._boundaries = BoundaryTagger(self._states.width).eval()
-            self._boundaries.load_state_dict(load_file(folder / BOUNDARIES))
+            self._boundaries = BoundaryTagger.from_weights(load_file(folder / BOUNDARIES))
 
     def inputs(self, graphs: Sequence[ArgumentGraph]) -> list[Inputs]:
         all_inputs = []
@@ -86,7 +91,7 @@ class FastParser(HeadParser[Fast]):
         return FastNetwork(Head(2 * self._states.width, self.labels, self.settings))
 
     def blueprint(self) -> Blueprint:
-        if self._folder is None and self.settings == Fast():
+        if not self.is_trained and self.settings == Fast():
             shipped: Any = self.context.structure_predictor(Fast.name, "shipped")
             return cast(Blueprint, shipped.blueprint())
         plan = super().blueprint()

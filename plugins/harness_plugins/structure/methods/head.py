@@ -8,7 +8,7 @@ from torch import Tensor, nn
 
 from harness import ArgumentGraph
 from harness.parsing import PAIR_FEATURES, PROPOSITION_FEATURES, Rules, Surface
-from harness_plugins.structure.learning.examples import Example, Inputs, Labels, field, present
+from harness_plugins.structure.learning.examples import Example, Inputs, Labels, collate
 from harness_plugins.structure.learning.exporting import ExportableParser
 from harness_plugins.structure.learning.layers import Biaffine, dense, offsets_between, span_means
 from harness_plugins.structure.learning.network import Logits
@@ -17,6 +17,8 @@ from harness_plugins.structure.systems import Ours
 from harness_plugins.tuning.recurrent import BiLstm, rows
 
 S = TypeVar("S", bound=Ours)
+
+HEAD_INPUTS = ("proposition_mask", "surface", "pair_surface")
 
 _WIDTH = 128
 _ROLE = 64
@@ -33,9 +35,9 @@ class _Neighbours(nn.Module):
         self.mix = nn.Conv2d(_CHANNELS, _CHANNELS, kernel_size=3, padding=1)
         self.correction = nn.Linear(_CHANNELS, 1)
 
-    def forward(self, pairs: Tensor, links: Tensor, real: Tensor) -> Tensor:
+    def forward(self, pairs: Tensor, links: Tensor, mask: Tensor) -> Tensor:
         """From pairs (comments, n, n, role), links (comments, n, n) and the mask (comments, n)."""
-        is_pair = real[:, :, None] & real[:, None] & (offsets_between(real.shape[1], real.device) != 0)
+        is_pair = mask[:, :, None] & mask[:, None] & (offsets_between(mask.shape[1], mask.device) != 0)
         grid = self.narrow(torch.cat([pairs, 3 * links.sigmoid()[..., None]], dim=-1)) * is_pair[..., None]
         corrections: Tensor = self.correction(self.mix(grid.movedim(-1, 1)).relu().movedim(1, -1))
         return links + corrections.squeeze(-1)
@@ -70,14 +72,14 @@ class Head(nn.Module):
         counts = torch.tensor(labels.type_counts, dtype=torch.float32)
         self.register_buffer("type_weights", (counts.mean() / counts).sqrt().clamp(max=2), persistent=False)
 
-    def forward(self, vectors: Tensor, batch: Sequence[Inputs]) -> Logits:
-        """`vectors` is (comments, n, width)."""
-        use, real = self.settings, present(batch, "surface")
+    def forward(self, vectors: Tensor, inputs: Inputs) -> Logits:
+        """From vectors (comments, n, width) and the padded `HEAD_INPUTS`."""
+        use, mask = self.settings, inputs["proposition_mask"]
         own = self.narrow(vectors)
         if use.surface:
-            own = own + 3 * self.surface(field(batch, "surface"))
+            own = own + 3 * self.surface(inputs["surface"])
         own = nn.functional.gelu(own)
-        around = self.recurrent(self.dropout(own), real) if use.recurrence else own
+        around = self.recurrent(self.dropout(own), mask) if use.recurrence else own
         states = self.dropout(torch.cat([own, around], dim=-1))
         types = self.types(states)
 
@@ -87,18 +89,19 @@ class Head(nn.Module):
         if use.distance:
             pairs = pairs + self.distance(offsets_between(own.shape[1], own.device).clamp(-_FAR, _FAR) + _FAR)
         if use.surface:
-            pairs = pairs + 3 * self.pair_surface(field(batch, "pair_surface"))
+            pairs = pairs + 3 * self.pair_surface(inputs["pair_surface"])
         links = (self.links(sources, targets) / _ROLE**0.5 + self.pair(pairs.relu())).squeeze(-1)
         if use.type_pairs:
-            chances = types.softmax(-1)
+            probabilities = types.softmax(-1)
             # Scaled, because Adam moves each of these few weights no faster than any other.
-            links = links + 10 * chances @ self.type_pairs @ chances.transpose(1, 2)
+            links = links + 10 * probabilities @ self.type_pairs @ probabilities.transpose(1, 2)
         if use.neighbours:
-            links = self.neighbours(pairs.relu(), links, real)
+            links = self.neighbours(pairs.relu(), links, mask)
         return Logits(types, links, self.labels(sources, targets) / _ROLE**0.5)
 
     def loss(self, vectors: Tensor, batch: Sequence[Example]) -> Tensor:
-        types, links, labels = self(vectors, [each.inputs for each in batch]).losses(batch, self.type_weights)
+        inputs = collate([example.inputs for example in batch], HEAD_INPUTS)
+        types, links, labels = self(vectors, inputs).losses(batch, self.type_weights)
         total: Tensor = types.sum() + links.sum() + 0.2 * labels.sum()
         return total / len(batch)
 

@@ -11,12 +11,18 @@ from torch import Tensor, nn
 
 from harness import ArgumentGraph, TorchModel, progress
 from harness_plugins.structure.learning.backbone import Backbone, Upper, frozen_states
-from harness_plugins.structure.learning.examples import Example, Inputs, field
-from harness_plugins.structure.learning.exporting import ExportableNetwork
+from harness_plugins.structure.learning.examples import Example, Inputs, collate, padded
+from harness_plugins.structure.learning.exporting import ExportableNetwork, mean_vote, only_comment
 from harness_plugins.structure.learning.learners import GradientLearner, Learner, warm_up_and_decay
 from harness_plugins.structure.learning.network import Network
 from harness_plugins.structure.methods.fast import FastNetwork, head_optimiser
-from harness_plugins.structure.methods.head import Head, HeadParser, proposition_vectors, surface_inputs
+from harness_plugins.structure.methods.head import (
+    HEAD_INPUTS,
+    Head,
+    HeadParser,
+    proposition_vectors,
+    surface_inputs,
+)
 from harness_plugins.structure.systems import Fast, Joint
 
 
@@ -26,6 +32,8 @@ class JointNetwork(ExportableNetwork):
     Fine-tuning helps types but overfits the few links, so the two kinds of head mend each other's errors.
     """
 
+    head_inputs = ("ranges", *HEAD_INPUTS)
+
     def __init__(self, encoder: Upper, heads: Sequence[Head]) -> None:
         super().__init__()
         self.encoder = encoder
@@ -33,27 +41,26 @@ class JointNetwork(ExportableNetwork):
         self._heads = heads
 
     def loss(self, batch: Sequence[Example]) -> Tensor:
-        readings = self.readings([each.inputs for each in batch])
+        heads = self.heads_with_vectors([each.inputs for each in batch])
         with torch.autocast(batch[0].types.device.type, enabled=False):
-            return torch.stack([head.loss(vectors, batch) for head, vectors in readings]).mean()
+            return torch.stack([head.loss(vectors, batch) for head, vectors in heads]).mean()
 
     def scores(self, inputs: Inputs) -> dict[str, Tensor]:
-        return self.scores_from(self._states([inputs]), inputs)
+        return only_comment(self.probabilities(self._states([inputs]), collate([inputs], self.head_inputs)))
 
-    def scores_from(self, states: Sequence[Tensor], inputs: Inputs) -> dict[str, Tensor]:
-        readings = self._readings(states, [inputs])
-        votes = [head.forward(vectors, [inputs]).probabilities() for head, vectors in readings]
-        return {name: torch.stack([each[name] for each in votes]).mean(0) for name in votes[0]}
+    def probabilities(self, states: Sequence[Tensor], inputs: Inputs) -> dict[str, Tensor]:
+        heads = self._with_vectors(states, inputs["ranges"])
+        return mean_vote([head.forward(vectors, inputs).probabilities() for head, vectors in heads])
 
-    def readings(self, batch: Sequence[Inputs]) -> list[tuple[Head, Tensor]]:
+    def heads_with_vectors(self, batch: Sequence[Inputs]) -> list[tuple[Head, Tensor]]:
         """Each head with the proposition vectors that it reads."""
-        return self._readings(self._states(batch), batch)
+        return self._with_vectors(self._states(batch), padded([inputs["ranges"] for inputs in batch]))
 
     def _states(self, batch: Sequence[Inputs]) -> list[Tensor]:
-        return [each for each in (self.encoder(batch), frozen_states(batch)) if each is not None]
+        return [states for states in (self.encoder(batch), frozen_states(batch)) if states is not None]
 
-    def _readings(self, layers: Sequence[Tensor], batch: Sequence[Inputs]) -> list[tuple[Head, Tensor]]:
-        vectors = [proposition_vectors(states, field(batch, "ranges")).float() for states in layers]
+    def _with_vectors(self, layers: Sequence[Tensor], ranges: Tensor) -> list[tuple[Head, Tensor]]:
+        vectors = [proposition_vectors(states, ranges).float() for states in layers]
         return list(zip(self._heads, cycle(vectors)))
 
 
@@ -72,13 +79,15 @@ class _HeadsFirst(GradientLearner):
     def _train_heads(self, examples: Sequence[Example], shuffler: random.Random) -> None:
         self.network.eval()
         with torch.no_grad():
-            by_comment = [self.network.readings([each.inputs]) for each in progress(examples, "Encoding")]
+            by_comment = [
+                self.network.heads_with_vectors([each.inputs]) for each in progress(examples, "Encoding")
+            ]
         fast, hardware = Fast(), replace(self.hardware, bfloat16=False)
-        for readings in zip(*by_comment, strict=True):
-            alone = FastNetwork(readings[0][0])
+        for of_one_head in zip(*by_comment, strict=True):
+            alone = FastNetwork(of_one_head[0][0])
             encoded = [
                 replace(each, inputs=each.inputs | {"vectors": vectors[0]})
-                for each, (_, vectors) in zip(examples, readings, strict=True)
+                for each, (_, vectors) in zip(examples, of_one_head, strict=True)
             ]
             learner = GradientLearner(
                 alone, head_optimiser(alone, fast), hardware, fast.batch, clip=self.clip

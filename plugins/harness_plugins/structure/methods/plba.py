@@ -8,8 +8,8 @@ from torch import Tensor, nn
 
 from harness import ArgumentGraph, TorchModel
 from harness_plugins.structure.learning.backbone import Backbone
-from harness_plugins.structure.learning.examples import Example, Inputs, field, padded
-from harness_plugins.structure.learning.exporting import ExportableNetwork, ExportableParser
+from harness_plugins.structure.learning.examples import Example, Inputs, padded
+from harness_plugins.structure.learning.exporting import ExportableNetwork, ExportableParser, only_comment
 from harness_plugins.structure.learning.layers import Biaffine, dense, span_means
 from harness_plugins.structure.learning.learners import GradientLearner, Learner
 from harness_plugins.structure.learning.network import Logits, Network, pair_mask
@@ -21,6 +21,8 @@ _WIDTH = 700
 class PlbaNetwork(ExportableNetwork):
     """The two halves share no weight, so under Adam each learns as it would alone."""
 
+    head_inputs = ("ranges",)
+
     def __init__(self, backbone: Backbone, types: int, settings: Plba) -> None:
         super().__init__()
         self.link_weight = settings.link_weight
@@ -30,15 +32,13 @@ class PlbaNetwork(ExportableNetwork):
         self.links = Biaffine(_WIDTH, 2, target_bias=False)
 
     def forward(self, batch: Sequence[Inputs]) -> Logits:
-        ranges = field(batch, "ranges")
+        ranges = padded([inputs["ranges"] for inputs in batch])
         links = self._links(self.link_encoder(batch), ranges)
         return Logits(self.types(span_means(self.type_encoder(batch), ranges)), links)
 
-    def scores_from(self, states: Sequence[Tensor], inputs: Inputs) -> dict[str, Tensor]:
-        ranges = inputs["ranges"][None]
-        return Logits(
-            self.types(span_means(states[0], ranges)), self._links(states[1], ranges)
-        ).probabilities()
+    def probabilities(self, states: Sequence[Tensor], inputs: Inputs) -> dict[str, Tensor]:
+        types = self.types(span_means(states[0], inputs["ranges"]))
+        return Logits(types, self._links(states[1], inputs["ranges"])).probabilities()
 
     def _links(self, states: Tensor, ranges: Tensor) -> Tensor:
         roles = self.role(span_means(states, ranges))
@@ -54,7 +54,7 @@ class PlbaNetwork(ExportableNetwork):
         return (types.sum() + (weights * links).sum()) / len(batch)
 
     def scores(self, inputs: Inputs) -> dict[str, Tensor]:
-        return self.forward([inputs]).probabilities()
+        return only_comment(self.forward([inputs]).probabilities())
 
 
 class PlbaParser(ExportableParser[Plba]):

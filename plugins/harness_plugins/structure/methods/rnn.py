@@ -7,11 +7,11 @@ import torch
 from torch import Tensor, nn
 
 from harness import ArgumentGraph
-from harness_plugins.structure.learning.examples import Inputs, Labels, token_ranges
+from harness_plugins.structure.learning.examples import Inputs, Labels
 from harness_plugins.structure.learning.layers import Biaffine, dense, span_means
 from harness_plugins.structure.learning.learners import GradientLearner, Learner
 from harness_plugins.structure.learning.network import Network
-from harness_plugins.structure.learning.sources import UNKNOWN, indices, shared_words, words_of
+from harness_plugins.structure.learning.sources import UNKNOWN, word_inputs
 from harness_plugins.structure.methods.factor_graph import FactorGraph, FactorGraphParser
 from harness_plugins.structure.systems import Rnn
 
@@ -60,18 +60,11 @@ class RnnNetwork(FactorGraph):
 
 class RnnParser(FactorGraphParser[Rnn]):
     def learn_vocabulary(self, graphs: Sequence[ArgumentGraph]) -> dict[str, Any]:
-        comments = zip(graphs, self._vectors.encode(graphs), strict=True)
-        return {"words": shared_words(map(str.lower, words_of(*each)) for each in comments)}
+        return self._vectors.vocabulary(graphs, "words")
 
     def inputs(self, graphs: Sequence[ArgumentGraph]) -> list[Inputs]:
-        return [
-            {
-                "words": indices(map(str.lower, words_of(graph, tokens)), self.vocabulary["words"]),
-                "vectors": torch.from_numpy(tokens.vectors),
-                "ranges": token_ranges(graph, tokens.offsets),
-            }
-            for graph, tokens in zip(graphs, self._vectors.encode(graphs), strict=True)
-        ]
+        encoded = zip(graphs, self._vectors.encode(graphs), strict=True)
+        return [word_inputs(graph, words, self.vocabulary) for graph, words in encoded]
 
     def network(self) -> Network:
         return RnnNetwork(len(self.vocabulary["words"]), self._vectors.width, self.labels, self.settings)
