@@ -20,8 +20,8 @@ Integers = NDArray[np.int64]
 _WORDS_A_SEQUENCE = 256
 # For fewer, adding to the cache of words takes longer than it saves.
 _LEAST_TEXTS = 32
-# About 25 MB.
-_MOST_CACHED_TOKENS = 400_000
+# Of ten characters on average, which comes to about 40 MB.
+_MOST_CACHED_WORDS = 200_000
 
 
 @dataclass(frozen=True)
@@ -96,7 +96,7 @@ class _WordCache:
     def look_up(self, words: Sequence[str]) -> tuple[Tokenized, Integers]:
         """Each word as a text without special tokens, and its length in characters."""
         with self._lock:
-            if len(self._tokens.ids) > _MOST_CACHED_TOKENS:
+            if len(self._numbers) > _MOST_CACHED_WORDS or self._widths.sum() > 10 * _MOST_CACHED_WORDS:
                 self._numbers, self._tokens, self._widths = {}, _flattened([]), _integers([])
             numbers = _integers(map(self._numbers.get, words, repeat(-1)))
             if new := [*map(words.__getitem__, np.flatnonzero(numbers < 0).tolist())]:

@@ -80,3 +80,56 @@ def test_the_main_job_gives_the_papers_baseline_on_the_real_corpus(real_data):
     published = {"f_mean": 65.64, "f_sim": 57.21, "f_dissim": 74.06, "auc": 77.52}
     assert {name: metrics["bert_mean"][name] for name in published} == pytest.approx(published, abs=0.1)
     assert metrics["reweighted"]["auc"] > metrics["bert_mean"]["auc"]
+
+
+def test_a_pooler_is_given_what_it_names(plugin_file, tiny_bert):
+    file = plugin_file(
+        """
+        class OffTopic:
+            def pool(self, vectors, weights, topic, tokens, text, offsets):
+                assert tokens == [text[start:end] for start, end in offsets]
+                return weights * [token not in ("", topic) for token in tokens] @ vectors
+
+        @harness.hookimpl
+        def register_poolers(register):
+            register("off_topic", OffTopic)
+        """
+    )
+    scorer = harness.build(file, settings={"off_topic": {"model": tiny_bert}})
+    tokenizer, model = AutoTokenizer.from_pretrained(tiny_bert), AutoModel.from_pretrained(tiny_bert)
+    first, second = (
+        model(**tokenizer(text, return_tensors="pt")).last_hidden_state[0].detach()
+        for text in (PAIR.first, PAIR.second)
+    )
+    without_pay = torch.cosine_similarity(first[[1, 3, 4]].sum(0), second[[1, 3]].sum(0), 0).item()
+    every_word = torch.cosine_similarity(first[1:-1].sum(0), second[1:-1].sum(0), 0).item()
+    scores = scorer.score([Pair(PAIR.first, PAIR.second, "pay"), PAIR])
+    assert scores == pytest.approx([without_pay, every_word], abs=1e-5)
+
+
+def test_a_numpy_pooler_reweights_as_the_graph_does(plugin_file, reweighted_settings, sentences):
+    file = plugin_file(
+        """
+        class Average:
+            def pool(self, vectors, weights):
+                return np.average(vectors, axis=0, weights=weights)
+
+        @harness.hookimpl
+        def register_poolers(register):
+            register("average", Average)
+
+        @harness.hookimpl
+        def register_systems(register):
+            import harness_plugins
+            register("mine", harness_plugins.Reweighted(pooler="average"))
+        """
+    )
+    settings, texts = (
+        reweighted_settings["reweighted"],
+        ["", "simply often", "money simply " * 90, *sentences[:40]],
+    )
+    pairs = [*map(Pair, texts, texts[1:])]
+    in_numpy = harness.build(file, settings={"mine": settings}).score_grid(pairs)
+    in_graph = harness.build("reweighted", settings=reweighted_settings).score_grid(pairs)
+    assert in_graph == pytest.approx(in_numpy, abs=1e-5)
+    assert abs(in_graph[0] - in_graph[-1]).max() > 1e-3
