@@ -31,6 +31,7 @@ from harness.kinds.compression.runners import Tagger
 from harness.kinds.compression.words import align, kept_words
 from harness.kinds.similarity.runners.embedder import Embedder
 from harness.kinds.similarity.runners.matcher import Matcher, match_tokens
+from harness.kinds.similarity.runners.tuned_matcher import TunedMatcher
 from harness.kinds.similarity.runners.word_vectors import encode_words
 from harness.kinds.structure.metrics import graph_f1
 from harness.results.formats import format_leaderboard
@@ -81,6 +82,7 @@ __all__ = [
     "Tokens",
     "TorchModel",
     "TrainingData",
+    "TunedMatcher",
     "UsageError",
     "align",
     "assert_plugin",

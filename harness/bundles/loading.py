@@ -13,6 +13,7 @@ from harness.kinds.similarity.runners.base import Scorer
 from harness.kinds.similarity.runners.cross import CrossEncoder
 from harness.kinds.similarity.runners.embedder import Embedder
 from harness.kinds.similarity.runners.matcher import Matcher
+from harness.kinds.similarity.runners.tuned_matcher import TunedMatcher
 from harness.kinds.similarity.runners.word_vectors import WordEmbedder
 from harness.kinds.structure.runner import Parser, UnbatchedParser
 from harness.runtime.export import Exporter
@@ -25,6 +26,7 @@ _RUNNERS: dict[str, type[Runner]] = {
     "embedder": Embedder,
     "word_embedder": WordEmbedder,
     "matcher": Matcher,
+    "tuned_matcher": TunedMatcher,
     "cross_encoder": CrossEncoder,
     "tagger": Tagger,
     "rewriter": Rewriter,

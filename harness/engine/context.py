@@ -134,22 +134,21 @@ class Context:
         return resumable_folder(name)
 
     def graph(
-        self, name: str, revision: str, load: Callable[[], TorchModel], *, full_precision: bool = False
+        self, name: str, revision: str | None, load: Callable[[], TorchModel], *, full_precision: bool = False
     ) -> Graph:
         """A torch model on ONNX Runtime. `load` is called only if no export of it is cached.
 
         `name` is for messages. `revision` identifies the weights, and an edit to the package of `load` is
         noticed. `full_precision` keeps a small head in float32 whatever the run's precision.
+
+        Weights that were just trained have no `revision`. Their export is not cached, and lasts as long as
+        the result does, so keep that.
         """
         target = Target(self._target.device) if full_precision else self._target
         return self._exported(name, revision, load, target, write_graph, Graph)
 
     def runner(self, name: str, revision: str | None, load: Callable[[], Blueprint]) -> Any:
-        """Like `graph`, but for a whole blueprint, which then runs as its bundle would.
-
-        Weights that were just trained have no `revision`. Their export is not cached, and lasts as long as
-        the runner does, so keep that.
-        """
+        """Like `graph`, but for a whole blueprint, which then runs as its bundle would."""
         return self._exported(name, revision, load, self._target, write_part, reopen_part)
 
     def stored(

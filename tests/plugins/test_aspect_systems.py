@@ -8,8 +8,8 @@ from sklearn.metrics import roc_auc_score
 import harness
 from harness import LabelledPair, Pair
 from harness.kinds.similarity.corpora.ukp import read_sample
+from harness_plugins.aspect.learner import coverage, mean_logits
 from harness_plugins.aspect.network import LearntMatcher
-from harness_plugins.aspect.scoring import coverage
 
 
 @pytest.fixture
@@ -59,7 +59,7 @@ def test_the_tuned_system_learns_which_words_count(tuned):
     (scorer := tuned(rate=1e-2)).fit(examples[:200], [])
     pairs, labels = zip(*((each.pair, each.similar) for each in examples[200:]), strict=True)
     assert roc_auc_score(labels, scorer.score(pairs)) > 0.99
-    for matcher, layer in zip(scorer._ensemble.matchers, scorer._reader.layers(pairs), strict=True):
+    for matcher, layer in zip(scorer._scorer.ensemble.matchers, scorer._layers.of_pairs(pairs), strict=True):
         assert roc_auc_score(labels, matcher.logit(coverage(matcher, layer, pairs))) > 0.99
 
 
@@ -88,6 +88,27 @@ def test_a_trained_one_scores_new_pairs_with_its_own_threshold(tiny_bert, caplog
     assert len(harness.score([("money", "people")], system=folder)) == 1
     assert "learnt from pairs with topics" in caplog.text
     assert harness.run("mine", task="sample").tasks["sample"].entries[0].in_sample
+
+
+def test_a_fold_a_trained_folder_and_its_bundle_score_as_torch_does(tuned, tmp_path, sentences):
+    examples = read_sample().examples
+    (scorer := tuned(rate=1e-2)).fit(examples, [])
+    texts = ["", " ", "🙂 naïve", "money simply people, often shops. " * 40, *sentences[:20]]
+    pairs = [Pair(*both, topic) for both in pairwise(texts) for topic in (None, "money")]
+    ensemble = scorer._scorer.ensemble
+    expected = ensemble.logit(mean_logits(ensemble, scorer._layers.of_pairs(pairs), pairs)).sigmoid()
+    np.testing.assert_allclose(scorer.score(pairs), expected, atol=1e-5)
+
+    (folder := tmp_path / "saved").mkdir()
+    scorer.save(folder, examples)
+    settings = {"aspect_tuned": {"model": str(folder)}}
+    bundle = harness.load(harness.export("aspect_tuned", out="bundle", task="sample", settings=settings))
+    for other in (harness.build("aspect_tuned", settings=settings), bundle):
+        np.testing.assert_allclose(other.score(pairs), expected, atol=1e-5)
+    np.testing.assert_allclose(bundle.score(pairs * 12)[-1:], bundle.score(pairs[-1:]), atol=1e-6)
+    for graph in bundle.graphs.values():
+        graph.pads = True
+    np.testing.assert_allclose(bundle.score(pairs), expected, atol=1e-5)
 
 
 def test_a_score_does_not_depend_on_its_batch(tiny_bert):

@@ -31,7 +31,10 @@ def test_it_learns_and_scores_the_same_once_saved_and_exported(settings, changes
     (folder := tmp_path / "saved").mkdir()
     scorer.save(folder)
     harness.export("bert_cross", out="bundle", task="sample", settings={"bert_cross": {"model": "saved"}})
-    np.testing.assert_allclose(harness.load("bundle").score(odd), scorer.score(odd), atol=2e-3)
+    np.testing.assert_allclose(harness.load("bundle").score(odd), scorer.score(odd), atol=1e-6)
+    # Training keeps the frozen layers' states in float16.
+    in_torch = scorer._classifier(scorer._both_orders(odd)).sigmoid().detach().reshape(2, -1).mean(0)
+    np.testing.assert_allclose(scorer.score(odd), in_torch, atol=2e-3)
     assert "1 of 42 pairs were trimmed" in caplog.text
 
 

@@ -14,78 +14,78 @@ from sklearn.metrics import f1_score
 from sklearn.preprocessing import StandardScaler
 from torch import Tensor, nn
 
-from harness import Context, Floats, HarnessError, LabelledPair, Pair, UsageError
-from harness_plugins.aspect.network import Ensemble, LearntMatcher, Line
-from harness_plugins.aspect.scoring import (
-    Layer,
-    Reader,
-    arguments,
-    chances,
-    coverage,
-    mean_logits,
-    plain_features,
-)
+from harness import Blueprint, Context, Floats, HarnessError, LabelledPair, Pair, TunedMatcher, UsageError
+from harness_plugins.aspect.layers import FrozenLayers, Layer
+from harness_plugins.aspect.network import Ensemble, LearntMatcher, Regression
+from harness_plugins.aspect.scorer import TunedScorer
 from harness_plugins.aspect.systems import AspectTuned
 from harness_plugins.aspect.trained import WEIGHTS, AspectConfig
-from harness_plugins.tuning.batches import random_batches
+from harness_plugins.tuning.batches import in_groups, random_batches
 from harness_plugins.tuning.fine_tuning import fine_tune
+from harness_plugins.tuning.trainable import untrained_export
 
 log = logging.getLogger("harness.aspect")
 
 _BATCH = 16
+_PAIRS_AT_ONCE = 1000
 # Nearest to even odds first, which a tie then keeps.
-_THRESHOLDS = sorted((step / 20 for step in range(1, 20)), key=lambda each: abs(each - 0.5))
+_THRESHOLDS = sorted((step / 20 for step in range(1, 20)), key=lambda level: abs(level - 0.5))
 
 
 class AspectLearner:
     def __init__(self, context: Context, settings: AspectTuned) -> None:
-        self._seed, self._settings = context.seed, settings
-        self._reader = Reader(context, settings.encoder_model)
-        self._ensemble: Ensemble | None = None
+        self._context, self._seed, self._settings = context, context.seed, settings
+        self._layers = FrozenLayers(context, settings.encoder_model)
+        self._scorer: TunedScorer | None = None
 
     def fit(self, train: Sequence[LabelledPair], dev: Sequence[LabelledPair]) -> None:
         """It learns the grades, which say more than two classes do. Only its last step reads the classes."""
-        similar, grades = np.array([(each.similar, each.grade) for each in train], float).reshape(-1, 2).T
+        similar, grades = np.array([(item.similar, item.grade) for item in train], float).reshape(-1, 2).T
         if len(set(similar)) < 2:
             raise UsageError("aspect_tuned needs both similar and dissimilar training pairs.")
         log.info("Training on %d pairs", len(train))
         targets = (grades - grades.min()) / np.ptp(grades) if np.ptp(grades) else similar
-        layers = self._reader.layers(pairs := [each.pair for each in train])
-        features, width = plain_features(layers, pairs), layers[0][pairs[0].first].vectors.shape[1]
+        layers = self._layers.of_pairs(pairs := [item.pair for item in train])
+        features, width = _features(layers, pairs), layers[0][pairs[0].first].vectors.shape[1]
         ensemble = Ensemble(len(layers), width, features.shape[1])
-        _fit_line(ensemble.plain, features, targets)
+        _fit(ensemble.plain, features, targets)
         for number, layer in enumerate(layers):
             ensemble.matchers[number] = self._matcher(layer, pairs, targets)
-        _fit_line(ensemble.logit, mean_logits(ensemble, layers, pairs), similar)
-        self._ensemble = ensemble
+        _fit(ensemble.logit, mean_logits(ensemble, layers, pairs), similar)
+        self._scorer = TunedScorer(self._context, self._layers, ensemble)
 
     def score(self, pairs: Sequence[Pair]) -> Floats:
-        if self._ensemble is None:
+        if self._scorer is None:
             raise HarnessError("aspect_tuned is not trained. Call `fit` first.")
-        return chances(self._ensemble, self._reader, pairs)
+        return self._scorer.score(pairs)
+
+    def blueprint(self) -> Blueprint:
+        if self._scorer is None:
+            raise untrained_export("aspect_tuned")
+        return self._scorer.blueprint()
 
     def save(self, folder: Path, dev: Sequence[LabelledPair]) -> None:
         """With the threshold that has the best F-mean on `dev`."""
-        assert self._ensemble is not None
-        scores, similar = self.score([each.pair for each in dev]), [each.similar for each in dev]
+        assert self._scorer is not None
+        scores, similar = self.score([item.pair for item in dev]), [item.similar for item in dev]
         config = AspectConfig(
-            encoder_model=self._reader.provenance["model"],
-            revision=self._reader.provenance["revision"],
-            shape=self._ensemble.shape,
-            threshold=max(_THRESHOLDS, key=lambda each: f1_score(similar, scores > each, average="macro")),
-            has_topics=any(each.pair.topic for each in dev),
+            encoder_model=self._layers.provenance["model"],
+            revision=self._layers.provenance["revision"],
+            shape=self._scorer.ensemble.shape,
+            threshold=max(_THRESHOLDS, key=lambda level: f1_score(similar, scores > level, average="macro")),
+            has_topics=any(item.pair.topic for item in dev),
         )
-        save_file(self._ensemble.state_dict(), folder / WEIGHTS)
+        save_file(self._scorer.ensemble.state_dict(), folder / WEIGHTS)
         config.write(folder)
 
     def _matcher(self, layer: Layer, pairs: Sequence[Pair], targets: Floats) -> LearntMatcher:
-        texts, indices = arguments(layer, pairs)
-        size = math.sqrt(sum(each.square().sum().item() for each in texts) / sum(map(torch.numel, texts)))
+        texts, indices = _arguments(layer, pairs)
+        size = math.sqrt(sum(text.square().sum().item() for text in texts) / sum(map(torch.numel, texts)))
         torch.manual_seed(self._seed)
         matcher = LearntMatcher(texts[0].shape[1])
         matcher.size.fill_(size or 1)
         # The link from coverage to grade is fitted first and then held, so no step is spent on finding it.
-        _fit_line(matcher.logit, coverage(matcher, layer, pairs), targets)
+        _fit(matcher.logit, coverage(matcher, layer, pairs), targets)
 
         def loss(batch: Sequence[int]) -> Tensor:
             sides = [texts[index] for number in batch for index in indices[number]]
@@ -97,11 +97,33 @@ class AspectLearner:
         return matcher
 
 
-def _fit_line(line: Line, features: Tensor, targets: Floats) -> None:
+def mean_logits(ensemble: Ensemble, layers: Sequence[Layer], pairs: Sequence[Pair]) -> Tensor:
+    learnt = [
+        matcher.logit(coverage(matcher, layer, pairs))
+        for matcher, layer in zip(ensemble.matchers, layers, strict=True)
+    ]
+    return torch.stack([*learnt, ensemble.plain(_features(layers, pairs))]).mean(dim=0)
+
+
+@torch.no_grad()
+def coverage(matcher: LearntMatcher, layer: Layer, pairs: Sequence[Pair]) -> Tensor:
+    return torch.cat([matcher(*_arguments(layer, chunk)) for chunk in in_groups(pairs, _PAIRS_AT_ONCE)])
+
+
+def _features(layers: Sequence[Layer], pairs: Sequence[Pair]) -> Tensor:
+    return torch.tensor(TunedMatcher.features(layers, pairs), dtype=torch.float32)
+
+
+def _arguments(layer: Layer, pairs: Sequence[Pair]) -> tuple[list[Tensor], list[list[int]]]:
+    arguments, indices = TunedMatcher.arguments(layer, pairs)
+    return [torch.from_numpy(vectors) for vectors in arguments], indices
+
+
+def _fit(regression: Regression, features: Tensor, targets: Floats) -> None:
     """The targets run from 0 to 1, so each row counts partly for each class."""
     rows = np.vstack([features.double().reshape(len(targets), -1).numpy()] * 2)
     classes, shares = np.repeat([1, 0], len(targets)), np.concatenate([targets, 1 - targets])
     scaler = StandardScaler().fit(rows)
     fitted: Any = LogisticRegression(max_iter=1000).fit(scaler.transform(rows), classes, shares)
-    line.weights.copy_(torch.tensor(weights := fitted.coef_[0] / scaler.scale_))
-    line.bias.fill_(fitted.intercept_[0] - weights @ scaler.mean_)
+    regression.weights.copy_(torch.tensor(weights := fitted.coef_[0] / scaler.scale_))
+    regression.bias.fill_(fitted.intercept_[0] - weights @ scaler.mean_)

@@ -2,13 +2,15 @@
 
 import logging
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from safetensors.torch import load_file
 
-from harness import Calibration, Context, Floats, Pair, model_revision, trained_on
+from harness import Blueprint, Calibration, Context, Floats, Pair, model_revision, trained_on
+from harness_plugins.aspect.layers import FrozenLayers
 from harness_plugins.aspect.network import Ensemble
-from harness_plugins.aspect.scoring import Reader, chances
+from harness_plugins.aspect.scorer import TunedScorer
 from harness_plugins.tuning.saved import SavedConfig
 
 log = logging.getLogger("harness.aspect")
@@ -31,12 +33,13 @@ class AspectConfig(SavedConfig):
 class TrainedAspect:
     def __init__(self, context: Context, folder: Path) -> None:
         config = AspectConfig.read(folder)
-        context.record("matcher", "aspect_tuned", {"model": str(folder), "revision": model_revision(folder)})
-        self._reader = Reader(context, config.encoder_model, config.revision)
-        self._ensemble = Ensemble(*config.shape)
-        self._ensemble.load_state_dict(load_file(folder / WEIGHTS))
+        revision, ensemble = model_revision(folder), Ensemble(*config.shape)
+        context.record("matcher", "aspect_tuned", {"model": str(folder), "revision": revision})
+        ensemble.load_state_dict(load_file(folder / WEIGHTS))
+        layers = FrozenLayers(context, config.encoder_model, config.revision)
+        self._scorer, self._trained_on = TunedScorer(context, layers, ensemble, revision), trained_on(folder)
         self._expects_topics: bool | None = config.has_topics
-        self.marks = {mark for each in trained_on(folder) for mark in each.marks}
+        self.marks = {mark for source in self._trained_on for mark in source.marks}
         source = {"source": folder.name, "items": 0, "marks": []}
         self.calibration = Calibration.model_validate({"threshold": config.threshold, "tuned_on": source})
 
@@ -47,4 +50,7 @@ class TrainedAspect:
                 "This model learnt from pairs %s topics, so its threshold does not suit these.", learnt
             )
             self._expects_topics = None
-        return chances(self._ensemble, self._reader, pairs)
+        return self._scorer.score(pairs)
+
+    def blueprint(self) -> Blueprint:
+        return replace(self._scorer.blueprint(), trained_on=self._trained_on)

@@ -1,4 +1,4 @@
-"""Fine-tuning the cross-encoder, and scoring with it in torch."""
+"""Fine-tuning the cross-encoder. It scores through the runner that its bundle uses."""
 
 import copy
 import json
@@ -8,6 +8,7 @@ from collections.abc import Sequence
 from dataclasses import astuple
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import torch
@@ -23,11 +24,10 @@ from harness import (
     LabelledPair,
     Pair,
     TorchModel,
-    UsageError,
     equal_length_batches,
     progress,
 )
-from harness_plugins.cross.network import Inputs, Judge, Whole
+from harness_plugins.cross.network import EndToEnd, Inputs, PairClassifier
 from harness_plugins.cross.system import BertCross
 from harness_plugins.cross.trained import WEIGHTS, CrossConfig
 from harness_plugins.encoders.pretrained import resolve
@@ -37,6 +37,7 @@ from harness_plugins.tuning.batches import bucketed_batches
 from harness_plugins.tuning.fine_tuning import fine_tune
 from harness_plugins.tuning.hardware import Hardware
 from harness_plugins.tuning.layers import SplitEncoder
+from harness_plugins.tuning.trainable import untrained_export
 
 log = logging.getLogger("harness.cross")
 
@@ -49,71 +50,79 @@ class CrossLearner:
         self._model = resolve(settings.encoder_model, revision)
         self._hardware = Hardware.choose(context.device, autocast=True)
         self._key = (CrossLearner, self._model.revision, settings.tuned_layers, settings.max_tokens)
-        self._judge: Judge | None = None
+        self._classifier: PairClassifier | None = None
+        self._runner: Any = None
         self.shortened = settings.shortened()
         self.notes = {"torch": str(self._hardware)}
 
     def fit(self, train: Sequence[LabelledPair], dev: Sequence[LabelledPair]) -> None:
         settings, seed = self._settings, self._context.seed
         log.info("Training on %d pairs (%s)", len(train), self._hardware)
-        labels = [float(each.similar) for each in train] * 2
-        examples = list(zip(self._both_orders([each.pair for each in train]), labels, strict=True))
+        labels = [float(item.similar) for item in train] * 2
+        examples = list(zip(self._both_orders([item.pair for item in train]), labels, strict=True))
         shuffler = random.Random(seed)
         batches = [
             batch
             for _ in range(settings.epochs)
-            for batch in bucketed_batches(examples, settings.batch, lambda each: _length(each[0]), shuffler)
+            for batch in bucketed_batches(examples, settings.batch, lambda item: _length(item[0]), shuffler)
         ]
         torch.manual_seed(seed)
-        judge = Judge(copy.deepcopy(self._parts().tuned)).to(self._hardware.device)
+        classifier = PairClassifier(copy.deepcopy(self._parts().tuned)).to(self._hardware.device)
 
         def loss(batch: Sequence[tuple[Inputs, float]]) -> Tensor:
             with self._hardware.autocast():
-                logits = judge([inputs for inputs, _ in batch])
+                logits = classifier([inputs for inputs, _ in batch])
             return nn.functional.binary_cross_entropy_with_logits(
                 logits, logits.new_tensor([label for _, label in batch])
             )
 
-        key = (dict(settings), str(self._hardware), [astuple(each) for each in train])
+        key = (dict(settings), str(self._hardware), [*map(astuple, train)])
         with self._context.checkpoints(*key, until_run_ends=True) as folder:
             fine_tune(
-                judge, batches, loss, rate=settings.rate, seed=seed, checkpoint=folder / "cross.safetensors"
+                classifier,
+                batches,
+                loss,
+                rate=settings.rate,
+                seed=seed,
+                checkpoint=folder / "cross.safetensors",
             )
-        self._judge = judge
+        self._classifier, self._runner = classifier, None
 
     def score(self, pairs: Sequence[Pair]) -> Floats:
         """The mean over the two orders, so that a pair's score does not depend on which comes first."""
-        if self._judge is None:
+        if self._classifier is None:
             raise HarnessError("bert_cross is not trained. Call `fit` first.")
-        inputs = self._both_orders(pairs)
-        full = sum(_length(each) == self._limit() for each in inputs) / max(len(inputs), 1)
-        self.notes["trimming"] = (
-            f"{full:.0%} of the pairs last scored reach the limit of {self._limit()} tokens"
-        )
-        chances = np.zeros(len(inputs))
-        with torch.no_grad():
-            for batch in progress(equal_length_batches([_length(each) for each in inputs]), "Scoring"):
-                chances[batch] = self._judge([inputs[index] for index in batch]).sigmoid().cpu().numpy()
-        return np.asarray(chances.reshape(2, -1).mean(axis=0))
+        self._runner = self._runner or self._context.runner("bert_cross", None, self.blueprint)
+        if pairs:
+            lengths = map(len, self._tokenize([(pair.first, pair.second) for pair in pairs])["input_ids"])
+            share = sum(length == self._limit() for length in lengths) / len(pairs)
+            self.notes["trimming"] = (
+                f"{share:.0%} of the pairs last scored reach the limit of {self._limit()} tokens"
+            )
+        scores: Floats = self._runner.score(pairs)
+        return scores
 
     def save(self, folder: Path) -> None:
-        assert self._judge is not None
+        assert self._classifier is not None
         settings = self._settings.model_copy(update={"encoder_model": self._model.name})
         config = CrossConfig(settings=dict(settings), revision=self._model.revision)
-        save_file({name: each.cpu() for name, each in self._judge.state_dict().items()}, folder / WEIGHTS)
+        save_file(
+            {name: weight.cpu() for name, weight in self._classifier.state_dict().items()}, folder / WEIGHTS
+        )
         config.write(folder)
 
-    def blueprint(self) -> Blueprint:
-        raise UsageError(
-            "bert_cross must be trained before it is exported. "
-            "Run `harness train bert_cross --out DIR`, and export that folder."
-        )
+    def load(self, folder: Path) -> None:
+        self._classifier = PairClassifier(copy.deepcopy(self._parts().tuned))
+        self._classifier.load_state_dict(load_file(folder / WEIGHTS))
 
-    def torch_model(self, weights: Path) -> TorchModel:
-        """The whole encoder, with the layers that were saved."""
-        lower, upper, tokenizer, _ = self._parts()
-        judge = Judge(copy.deepcopy(upper))
-        judge.load_state_dict(load_file(weights))
+    def blueprint(self) -> Blueprint:
+        if self._classifier is None:
+            raise untrained_export("bert_cross")
+        return Blueprint(runner="cross_encoder", models={"encoder": self._torch_model(self._classifier)})
+
+    def _torch_model(self, classifier: PairClassifier) -> TorchModel:
+        """The whole encoder, with the trained layers on top of the frozen ones."""
+        lower, _, tokenizer, _ = self._parts()
         backend = backend_tokenizer(self._model, tokenizer)
         backend.enable_truncation(limit := self._limit())
 
@@ -121,13 +130,14 @@ class CrossLearner:
             encodings = [backend.encode(text, text[: len(text) // 2]) for text in texts]
             batch = batch_of(encodings, limit)
             segments = np.zeros_like(batch["input_ids"])
-            segments[batch["attention_mask"] > 0] = np.concatenate([each.type_ids for each in encodings])
+            segments[batch["attention_mask"] > 0] = np.concatenate(
+                [encoding.type_ids for encoding in encodings]
+            )
             return batch | {"token_type_ids": segments}
 
+        module = EndToEnd(lower, classifier, has_segments="token_type_ids" in tokenizer.model_input_names)
         return TorchModel(
-            module=Whole(
-                lower and copy.deepcopy(lower).cpu(), judge, "token_type_ids" in tokenizer.model_input_names
-            ),
+            module=copy.deepcopy(module).cpu(),
             samples=[inputs(texts) for texts in BATCHES],
             calibration=[inputs([text]) for text in CALIBRATION],
             outputs=["chance"],
@@ -143,21 +153,24 @@ class CrossLearner:
         ordered = [*((p.first, p.second) for p in pairs), *((p.second, p.first) for p in pairs)]
         return self._context.memo.per_text(
             self._key,
-            [json.dumps(each) for each in ordered],
-            lambda new: self._inputs([json.loads(each) for each in new]),
-            size=lambda inputs: sum(each.nbytes for each in inputs.values()),
+            [json.dumps(pair) for pair in ordered],
+            lambda new: self._inputs([json.loads(pair) for pair in new]),
+            size=lambda inputs: sum(tensor.nbytes for tensor in inputs.values()),
         )
 
+    def _tokenize(self, pairs: Sequence[Sequence[str]]) -> Any:
+        firsts, seconds = map(list, zip(*pairs, strict=True))
+        return self._parts().tokenizer(firsts, seconds, truncation=True, max_length=self._limit())
+
     def _inputs(self, pairs: Sequence[Sequence[str]]) -> list[Inputs]:
-        lower, _, tokenizer, _ = self._parts()
-        encoded = tokenizer(*map(list, zip(*pairs, strict=True)), truncation=True, max_length=self._limit())
+        lower, encoded = self._parts().frozen, self._tokenize(pairs)
         inputs = [{name: torch.tensor(encoded[name][row]) for name in encoded} for row in range(len(pairs))]
         if lower is None:
             return inputs
-        for batch in progress(equal_length_batches([_length(each) for each in inputs]), "Encoding"):
+        for batch in progress(equal_length_batches([*map(_length, inputs)]), "Encoding"):
             given = {name: torch.stack([inputs[row][name] for row in batch]) for name in encoded}
             with torch.no_grad():
-                found = lower(**{name: each.to(self._hardware.device) for name, each in given.items()})
+                found = lower(**{name: ids.to(self._hardware.device) for name, ids in given.items()})
             for row, states in zip(batch, found.last_hidden_state.half().cpu(), strict=True):
                 inputs[row] = {"inputs_embeds": states, "attention_mask": inputs[row]["attention_mask"]}
         return inputs

@@ -1,6 +1,7 @@
 """A cross-encoder from `harness train`, on ONNX Runtime."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -29,7 +30,7 @@ class TrainedCross:
         context.encoder("transformer", self._settings.encoder_model, revision=config.revision)
         context.record("cross_encoder", "bert_cross", {"model": str(folder), "revision": self._revision})
         self.shortened = self._settings.shortened()
-        self.marks = {mark for each in trained_on(folder) for mark in each.marks}
+        self.marks = {mark for source in trained_on(folder) for mark in source.marks}
 
     def score(self, pairs: Sequence[Pair]) -> Floats:
         scores: Floats = self._context.runner("bert_cross", self._revision, self.blueprint).score(pairs)
@@ -39,8 +40,5 @@ class TrainedCross:
         from harness_plugins.cross.learner import CrossLearner
 
         learner = CrossLearner(self._context, self._settings, self._encoder_revision)
-        return Blueprint(
-            runner="cross_encoder",
-            models={"encoder": learner.torch_model(self._folder / WEIGHTS)},
-            trained_on=trained_on(self._folder),
-        )
+        learner.load(self._folder)
+        return replace(learner.blueprint(), trained_on=trained_on(self._folder))

@@ -25,3 +25,10 @@ class Trainable(System):
     def _check_untrained(self, name: str) -> None:
         if self.model is not None:
             raise UsageError(f"{name}.model names a trained model, and training starts afresh.")
+
+
+def untrained_export(name: str) -> UsageError:
+    return UsageError(
+        f"{name} must be trained before it is exported. "
+        f"Run `harness train {name} --out DIR`, and export that folder."
+    )

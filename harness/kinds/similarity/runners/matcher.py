@@ -22,6 +22,14 @@ _BLOCK = 256
 _MATCHING = "matching"
 
 
+def without_topic(text: Tokens, topic: Tokens | None) -> Floats:
+    """The text's token vectors, less their component along the topic's mean vector."""
+    if topic is None:
+        return text.vectors
+    direction = unit(topic.vectors.mean(axis=0))
+    return text.vectors - np.outer(text.vectors @ direction, direction)
+
+
 @dataclass(frozen=True)
 class _Argument:
     """A text's vectors, as unit vectors."""
@@ -33,10 +41,7 @@ class _Argument:
 
     @classmethod
     def of(cls, text: Tokens, topic: Tokens | None) -> "_Argument":
-        vectors = text.vectors
-        if topic is not None:
-            direction = unit(topic.vectors.mean(axis=0))
-            vectors = vectors - np.outer(vectors @ direction, direction)
+        vectors = without_topic(text, topic)
         words = vectors[text.offsets[:, 1] > text.offsets[:, 0]]
         return cls(unit(vectors.mean(axis=0)), unit(words), np.square(words).sum(axis=1))
 

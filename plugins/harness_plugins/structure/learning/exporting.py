@@ -11,12 +11,13 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor, nn
 
-from harness import ArgumentGraph, Blueprint, TorchModel, UsageError, trained_on
+from harness import ArgumentGraph, Blueprint, TorchModel, trained_on
 from harness.parsing import PAIR_FEATURES, PROPOSITION_FEATURES, Surface
 from harness_plugins.encoders.samples import output_width
 from harness_plugins.structure.learning.examples import Inputs, collate
 from harness_plugins.structure.learning.network import Network
 from harness_plugins.structure.learning.parser import Parser, S
+from harness_plugins.tuning.trainable import untrained_export
 
 # The numbers of propositions in the batches that a head is checked on. The first batch is traced.
 _SAMPLE_BATCHES = ([5, 3], [1], [2], [23, 1, 8])
@@ -53,11 +54,7 @@ class ExportableParser(Parser[S]):
 
     def blueprint(self) -> Blueprint:
         if not self.is_trained:
-            name = self.settings.name
-            raise UsageError(
-                f"{name} must be trained before it is exported. "
-                f"Run `harness train {name} --out DIR`, and export that folder."
-            )
+            raise untrained_export(self.settings.name)
         encoder, reads = self.encoder_model()
         return Blueprint(
             runner="batch_parser",
