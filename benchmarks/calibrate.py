@@ -5,7 +5,7 @@ import sys
 from dataclasses import replace
 
 import harness
-from harness.kinds.similarity.calibration import Tuning, best_calibration
+from harness.kinds.similarity.calibration import Tuning, best_calibration, cluster_threshold
 from harness.kinds.similarity.plugin import ukp
 from harness.storage.downloads import data_folder
 from harness_plugins.calibrations import FILE
@@ -16,9 +16,12 @@ SYSTEMS = ("bert_mean", "reweighted", "compressed_only", "sbert", "aspect", "wor
 def main() -> None:
     tuning, shipped = Tuning.from_task(ukp(data_folder(None))), json.loads(FILE.read_bytes())
     # The corpus's fingerprint alone ships, without a hash for each pair.
-    tuning = replace(tuning, source=tuning.source.model_copy(update={"marks": tuning.source.marks[:1]}))
+    tuning = replace(tuning, source=tuning.source.model_copy(update={"hashes": tuning.source.hashes[:1]}))
     for name in sys.argv[1:] or SYSTEMS:
-        shipped[name] = best_calibration(harness.build(name), tuning).model_dump(exclude_none=True)
+        found = best_calibration(harness.build(name), tuning)
+        scorer = harness.build(name, settings={name: {"alpha": found.alpha} if found.alpha else {}})
+        found = found.model_copy(update={"cluster_threshold": cluster_threshold(scorer, tuning)})
+        shipped[name] = found.model_dump(exclude_none=True)
     FILE.write_text(json.dumps(shipped, indent=1, sort_keys=True) + "\n")
 
 

@@ -11,6 +11,7 @@ import pytest
 import harness
 import peers
 from harness.bundles.loading import reopen_part, write_part
+from harness.engine.registry import Registry
 from harness.storage.cache import cached_folder
 from harness.storage.hashing import digest
 from harness_exports.exporter import OnnxExporter
@@ -61,7 +62,9 @@ def test_papers_pipeline(rates, work):
         write_part(OnnxExporter(), bart_blueprint(work.models.bart), harness.Target(), folder)
 
     code = sorted({each.plugin.code_digest for each in harness.list_plugins()})
-    bart = reopen_part(cached_folder("benchmarks", digest(work.models.bart, code), export), "cpu")
+    bart = reopen_part(
+        cached_folder("benchmarks", digest(work.models.bart, code), export), "cpu", Registry().runners
+    )
     texts = work.bart_sentences
     write = peers.at_best_batch_size(peers.torch_bart(work.models.bart), texts, (32, 64))
     embed = peers.at_best_batch_size(peers.sentence_transformers(work.models.bert), texts, (8, 32))

@@ -6,14 +6,15 @@ from harness.api.components import Compressor, Encoder, Floats, Pooler, Structur
 from harness.api.errors import ExportError, HarnessError, LoadError, UsageError
 from harness.api.examples import Compression, LabelledPair, Pair
 from harness.api.hooks import hookimpl
+from harness.api.kinds import Command, Contract, Kind, Route
+from harness.api.papers import Paper, Step
 from harness.api.progress import progress
-from harness.api.scores import Published, Scores
+from harness.api.scores import Evidence, Published, Scores
 from harness.api.spans import Span, kept_spans, kept_text
 from harness.api.systems import System
-from harness.api.tasks import Predictions, Task, TaskInfo, TrainingData
+from harness.api.tasks import ComparableTask, Flip, Predictions, Task, TaskInfo, TrainingData
 from harness.bundles.blueprint import Blueprint
-from harness.bundles.loading import load
-from harness.commands.apply import cluster, compress, parse, score
+from harness.bundles.runner import Runner
 from harness.commands.check import assert_plugin, check_plugin
 from harness.commands.compare import compare
 from harness.commands.corpora import list_corpora
@@ -21,22 +22,27 @@ from harness.commands.doctor import diagnose
 from harness.commands.edit import merge_results, remove_entries
 from harness.commands.export import export
 from harness.commands.external import write_inputs
+from harness.commands.load import build, load
+from harness.commands.report import report
 from harness.commands.reproduce import reproduce
 from harness.commands.run import rescore, run
-from harness.commands.train import build, train
+from harness.commands.train import train
 from harness.engine.context import Context
 from harness.engine.registry import list_plugins
+from harness.kinds.compression.commands import compress
 from harness.kinds.compression.metrics import word_f1
 from harness.kinds.compression.runners import Tagger
 from harness.kinds.compression.words import align, kept_words
+from harness.kinds.similarity.commands import cluster, score
 from harness.kinds.similarity.runners.embedder import Embedder
 from harness.kinds.similarity.runners.matcher import Matcher, match_tokens
 from harness.kinds.similarity.runners.tuned_matcher import TunedMatcher
 from harness.kinds.similarity.runners.word_vectors import encode_words
+from harness.kinds.similarity.thresholds import best_threshold
+from harness.kinds.structure.commands import parse
 from harness.kinds.structure.metrics import graph_f1
 from harness.results.formats import format_leaderboard
 from harness.results.leaderboard import read_leaderboard
-from harness.results.page.sections import report
 from harness.runtime.batching import equal_length_batches, text_chunks
 from harness.runtime.export import Exporter, TorchModel
 from harness.runtime.session import Graph, open_session
@@ -51,28 +57,38 @@ __all__ = [
     "ArgumentGraph",
     "Blueprint",
     "Calibration",
+    "Command",
+    "ComparableTask",
     "Compression",
     "Compressor",
     "Context",
+    "Contract",
     "Embedder",
     "Encoder",
+    "Evidence",
     "ExportError",
     "Exporter",
+    "Flip",
     "Floats",
     "Graph",
     "HarnessError",
+    "Kind",
     "LabelledPair",
     "Link",
     "LoadError",
     "Matcher",
     "Pair",
+    "Paper",
     "Pooler",
     "Predictions",
     "Proposition",
     "Published",
     "Results",
+    "Route",
+    "Runner",
     "Scores",
     "Span",
+    "Step",
     "StructurePredictor",
     "System",
     "Tagger",
@@ -86,6 +102,7 @@ __all__ = [
     "UsageError",
     "align",
     "assert_plugin",
+    "best_threshold",
     "build",
     "check_plugin",
     "cluster",

@@ -4,8 +4,9 @@ from types import SimpleNamespace
 import pytest
 
 import harness
+from harness.api.systems import shipped_calibration
 from harness.engine.registry import Registry
-from harness.kinds.similarity.calibration import Tuning, best_calibration, shipped_calibration
+from harness.kinds.similarity.calibration import Tuning, best_calibration
 from harness.kinds.similarity.corpora.ukp import read_ukp
 from harness.kinds.similarity.plugin import ukp
 from harness.results.predictions import read_rows
@@ -35,4 +36,4 @@ def test_a_shipped_threshold_is_the_best_on_the_saved_dev_scores(system, real_da
     shipped = shipped_calibration(Registry().get("system", system).value)
     assert shipped.threshold == pytest.approx(found.threshold, abs=1e-4)
     # The corpus's fingerprint alone ships, without a hash for each pair.
-    assert shipped.tuned_on == found.tuned_on.model_copy(update={"marks": found.tuned_on.marks[:1]})
+    assert shipped.tuned_on == found.tuned_on.model_copy(update={"hashes": found.tuned_on.hashes[:1]})

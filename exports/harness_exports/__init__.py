@@ -17,3 +17,8 @@ def _onnx_exporter() -> Exporter:
 @hookimpl
 def register_exporters(register: Callable[[str, Callable[..., Exporter]], None]) -> None:
     register("onnx", _onnx_exporter)
+
+
+@hookimpl
+def register_defaults(register: Callable[[str, str], None]) -> None:
+    register("exporter", "onnx")

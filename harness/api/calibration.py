@@ -4,19 +4,26 @@ from collections.abc import Sequence
 
 import numpy as np
 from numpy.typing import NDArray
-from pydantic import BaseModel, ConfigDict
+from pydantic import BaseModel, ConfigDict, Field
 
 from harness.api.components import Floats
 from harness.api.examples import Pair
 
 
-class Exposure(BaseModel):
+class SeenData(BaseModel):
     """Data that a system was trained or tuned on."""
+
+    model_config = ConfigDict(validate_by_name=True, serialize_by_alias=True)
 
     source: str
     items: int
-    marks: list[str]
-    """Hashes of the corpus or of its pairs. A task that tests on one of them marks the entry in-sample."""
+    hashes: list[str] = Field(alias="marks")
+    """Of the corpus, and of its examples. A task that tests on one of them marks the entry in-sample."""
+
+    @property
+    def marks(self) -> list[str]:
+        """The released name of `hashes`."""
+        return self.hashes
 
 
 class Calibration(BaseModel):
@@ -28,8 +35,10 @@ class Calibration(BaseModel):
     """A pair is similar if its score is greater."""
     threshold_without_topic: float | None = None
     """For a system that takes the topic out, whose scores are higher when it is given none."""
+    cluster_threshold: float | None = Field(default=None, exclude_if=lambda value: value is None)
+    """For clustering on a topic, which is projected out of the embeddings and so lowers their cosines."""
     alpha: float | None = None
-    tuned_on: Exposure
+    tuned_on: SeenData
 
     def threshold_for(self, topic: str | None) -> float:
         return (

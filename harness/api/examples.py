@@ -2,7 +2,17 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import product
 from typing import Any, TypeVar
+
+Row = dict[str, Any]
+
+
+T = TypeVar("T")
+
+
+LONGEST_TEXT = 100_000
+"""In characters."""
 
 
 @dataclass(frozen=True)
@@ -28,12 +38,14 @@ class Compression:
     compression: str
 
 
-T = TypeVar("T")
-
-
 def hold_out(items: Sequence[T]) -> tuple[list[T], list[T]]:
     """Nine tenths, and every tenth."""
     return [item for index, item in enumerate(items) if index % 10], list(items[::10])
 
 
-Row = dict[str, Any]
+def trial_texts() -> list[str]:
+    """Model-written sentences, from which a kind's contract can make examples to train on."""
+    subjects = ("A higher tax", "Cheap parking", "The new tram line", "Homework", "A ban on fireworks")
+    verbs = ("clearly helps", "often hurts", "does nothing for", "is unfair to")
+    objects = ("small shops", "families with children", "people who work at night", "the old town")
+    return [f"{' '.join(words)}." for words in product(subjects, verbs, objects)]

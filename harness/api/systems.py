@@ -3,14 +3,12 @@
 from abc import abstractmethod
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, ClassVar, Protocol, runtime_checkable
+from typing import Any, ClassVar, Protocol, runtime_checkable
 
 from pydantic import BaseModel, ConfigDict, ValidationError
 
+from harness.api.calibration import Calibration
 from harness.api.errors import UsageError, explain, unknown
-
-if TYPE_CHECKING:
-    from harness.engine.context import Context
 
 
 class System(BaseModel):
@@ -19,17 +17,19 @@ class System(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False, protected_namespaces=())
 
     kind: ClassVar[str] = "similarity"
+    other_kinds: ClassVar[Sequence[str]] = ()
+    """Further kinds that it serves. `context.kind` says which one `build` is to build for."""
 
     @abstractmethod
-    def build(self, context: "Context") -> Any:
-        """A `PairScorer`, `Compressor` or `StructurePredictor`: for similarity, compression or structure."""
+    def build(self, context: Any) -> Any:
+        """What the kind's tasks call, such as a scorer or a compressor. `context` is a `Context`."""
 
 
 @runtime_checkable
 class TrainableSystem(Protocol):
     """A system that `harness train` can train. Its `model` setting takes the folder afterwards."""
 
-    def train(self, context: "Context", train: Sequence[Any], dev: Sequence[Any], folder: Path) -> None:
+    def train(self, context: Any, train: Sequence[Any], dev: Sequence[Any], folder: Path) -> None:
         """Learn from the task's examples, and save the result in `folder`."""
 
 
@@ -46,3 +46,8 @@ def configured(name: str, system: System, changes: Mapping[str, object]) -> Syst
         return recipe.model_validate(own | values)
     except ValidationError as error:
         raise UsageError(f"Bad setting for {name}. {explain(error)}.") from error
+
+
+def shipped_calibration(system: System) -> Calibration | None:
+    """It holds for a class's default settings alone, and no subclass inherits it."""
+    return None if system.model_dump(exclude_defaults=True) else vars(type(system)).get("calibration")

@@ -1,7 +1,7 @@
 """What a task is."""
 
 import logging
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, Protocol, runtime_checkable
@@ -31,7 +31,7 @@ class TaskInfo:
 @dataclass(frozen=True)
 class Predictions:
     rows: Sequence[Row]
-    """JSON objects without corpus text. The runner adds the seed."""
+    """JSON objects without corpus text. The harness adds the seed."""
     tuned: Sequence[Mapping[str, float]] = ()
     """The point of the system's grid that each fold chose."""
     supervised: bool = False
@@ -65,8 +65,8 @@ class FoldedTask(Protocol):
 
     fold_count: int
 
-    def predict_fold(self, scorer: Any, split: str, number: int) -> Any:
-        """Fit a new supervised scorer, and give what `join` needs."""
+    def predict_fold(self, built: Any, split: str, number: int) -> Any:
+        """Fit a newly built system, and give what `join` needs."""
 
     def join(self, folds: Sequence[Any], split: str) -> Predictions: ...
 
@@ -99,12 +99,17 @@ class Flip:
 
 @runtime_checkable
 class ComparableTask(Protocol):
-    """A task whose entries get intervals, ties and `harness compare`."""
+    """A task whose entries get intervals, ties and `harness compare`.
+
+    It may also have `flips(first, second)`, which gives a `Flip` for each item that two entries disagree on.
+    """
 
     def evidence(self, rows: Sequence[Row], split: str) -> Evidence:
         """One seed's result. Its first metric is the primary one."""
 
-    def flips(self, first: Sequence[Row], second: Sequence[Row]) -> list[Flip]: ...
+
+def flips_between(task: object, first: Sequence[Row], second: Sequence[Row]) -> list[Flip]:
+    return list(task.flips(first, second)) if hasattr(task, "flips") else []
 
 
 @dataclass(frozen=True)
@@ -134,3 +139,11 @@ def leaderboard_name(task: str, found: str, official: str, folder: Path) -> str:
         task,
     )
     return name
+
+
+@runtime_checkable
+class AuditedTask(Protocol):
+    """A task that shows what it tests on, so that a system that has learnt from any of it is marked."""
+
+    def tested(self, split: str) -> Iterable[Any]:
+        """Examples like those of `training_data`."""

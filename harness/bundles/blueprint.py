@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Protocol, runtime_checkable
 
-from harness.api.calibration import Exposure
+from harness.api.calibration import SeenData
 from harness.bundles.manifest import Part
 from harness.runtime.export import Exporter, TorchModel, write_graph
 from harness.runtime.target import Target
@@ -24,10 +24,13 @@ class Blueprint:
     settings: Mapping[str, Any] = field(default_factory=dict)
     """JSON values for the runner."""
     compressor: "Blueprint | None" = None
-    trained_on: Sequence[Exposure] = ()
+    trained_on: Sequence[SeenData] = ()
 
-    def exposures(self) -> list[Exposure]:
-        return [*self.trained_on, *(self.compressor.exposures() if self.compressor else ())]
+    def seen(self) -> list[SeenData]:
+        return [*self.trained_on, *(self.compressor.seen() if self.compressor else ())]
+
+    exposures = seen
+    """The released name."""
 
     def write(self, exporter: Exporter, target: Target, folder: Path) -> Part:
         for models, own_target in ((self.models, target), (self.heads, Target(target.device))):
@@ -44,6 +47,6 @@ class Blueprint:
 
 @runtime_checkable
 class Exportable(Protocol):
-    """A scorer, compressor or structure predictor that `harness export` can export."""
+    """What a system builds, if `harness export` can export it."""
 
     def blueprint(self) -> Blueprint: ...

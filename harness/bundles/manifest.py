@@ -5,9 +5,9 @@ from typing import Annotated, Literal
 
 from pydantic import BaseModel, Field, JsonValue
 
-from harness.api.calibration import Calibration, Exposure
+from harness.api.calibration import Calibration, SeenData
 from harness.api.errors import UsageError
-from harness.storage.checksummed import Checked, read_checked
+from harness.storage.checksummed import Checksummed, read_checksummed
 
 MANIFEST = "bundle.json"
 FORMAT_VERSION = 1
@@ -24,21 +24,20 @@ class Part(BaseModel):
     """It has the subfolder `compressor`."""
 
 
-class BundleManifest(Checked):
+class BundleManifest(Checksummed):
     system: Name
-    kind: Literal["similarity", "compression", "structure"]
+    kind: Name
     precision: Literal["fp32", "fp16", "int8"]
     settings: dict[str, JsonValue]
     components: list[dict[str, JsonValue]]
     versions: dict[str, str]
-    trained_on: list[Exposure]
+    trained_on: list[SeenData]
     calibration: Calibration | None = None
     part: Part
 
     @property
-    def marks(self) -> set[str]:
-        tuned = [self.calibration.tuned_on] if self.calibration else []
-        return {mark for each in (*self.trained_on, *tuned) for mark in each.marks}
+    def seen(self) -> list[SeenData]:
+        return [*self.trained_on, *([self.calibration.tuned_on] if self.calibration else [])]
 
 
 def is_bundle(folder: str | Path) -> bool:
@@ -49,4 +48,4 @@ def read_bundle(folder: Path) -> BundleManifest:
     """The manifest, after checking the files that it lists."""
     if not is_bundle(folder):
         raise UsageError(f"{folder} is not a bundle: it has no {MANIFEST}. `harness export` makes one.")
-    return read_checked(folder / MANIFEST, BundleManifest, FORMAT_VERSION, "exported")
+    return read_checksummed(folder / MANIFEST, BundleManifest, FORMAT_VERSION, "exported")

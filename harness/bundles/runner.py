@@ -1,8 +1,9 @@
 """A runner drives the graphs of a bundle. Each kind of problem brings its own."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, ClassVar
 
+from harness.api.calibration import Calibration, SeenData
 from harness.api.components import Compressor
 from harness.api.errors import UsageError
 from harness.bundles.manifest import BundleManifest
@@ -10,10 +11,14 @@ from harness.runtime.session import Graph
 
 
 class Runner:
+    """Subclass it with the methods that the kind's tasks call."""
+
     kind: ClassVar[str]
 
     manifest: BundleManifest
     """Of the bundle that `harness.load` opened."""
+    calibration: Calibration | None = None
+    trained_on: Sequence[SeenData] = ()
 
     def __init__(
         self, graphs: Mapping[str, Graph], settings: Mapping[str, Any], compressor: Compressor | None
@@ -22,6 +27,11 @@ class Runner:
         self.provider = next((graph.provider for graph in graphs.values()), "")
         self.compressor = compressor
         self._settings = settings
+
+    @property
+    def marks(self) -> set[str]:
+        """The released form of `trained_on`."""
+        return {value for data in self.trained_on for value in data.hashes}
 
 
 def as_texts(given: Iterable[str]) -> list[str]:

@@ -10,9 +10,13 @@ from harness.cli.common import exiting_on_sigterm, logging_to_stderr
 from harness.engine.registry import DISTRIBUTION
 
 app = typer.Typer(
-    no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None
+    cls=applying.WithKinds,
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
 )
-for part in (evaluating, applying, shipping, listing):
+for part in (evaluating, shipping, listing):
     app.add_typer(part.app)
 
 

@@ -1,133 +1,83 @@
-"""The commands for users' own texts."""
+"""Mounting the commands that the kinds describe."""
 
+import inspect
+import logging
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any, get_origin, get_type_hints
 
 import typer
+from typer.core import TyperGroup
 
-import harness
+from harness.api.errors import explain
+from harness.api.kinds import Command
 from harness.cli.common import Device, Precision, Ray, Set, clear_errors, parse_settings
+from harness.engine.registry import Registry
+from harness.tables.output import save_rows
+from harness.tables.results import Results
 
-app = typer.Typer()
+log = logging.getLogger(__name__)
 
-
-File = Annotated[
+_FILE = Annotated[
     str, typer.Argument(help="CSV, TSV, JSON Lines, xlsx or plain text, or - for standard input.")
 ]
-System = Annotated[str, typer.Option(help="A system, plugin file, trained folder or bundle.")]
-Columns = Annotated[
-    str | None, typer.Option(help="The names or numbers of the text columns, if not obvious.")
+_OUTPUT = Annotated[
+    Path | None, typer.Option(help="Its suffix implies the format. Default: standard output.")
 ]
-Output = Annotated[Path | None, typer.Option(help="Its suffix implies the format. Default: standard output.")]
+_SHARED = {
+    "system": Annotated[
+        str | None,
+        typer.Option(
+            help="A system, plugin file, trained folder or bundle. `harness plugins` lists the default."
+        ),
+    ],
+    "columns": Annotated[
+        str | None, typer.Option(help="The names or numbers of the text columns, if not obvious.")
+    ],
+    "settings": Set,
+    "device": Device,
+    "precision": Precision,
+    "ray": Ray,
+}
 
 
-@app.command()
-def score(
-    file: File,
-    system: System = "aspect",
-    columns: Columns = None,
-    topic: Annotated[str | None, typer.Option(help="For rows that have none in a column 'topic'.")] = None,
-    threshold: Annotated[float | None, typer.Option(help="Default: the system's own.")] = None,
-    output: Output = None,
-    format: Annotated[str | None, typer.Option(help="csv (default), tsv, jsonl or xlsx.")] = None,
-    settings: Set = None,
-    device: Device = "auto",
-    precision: Precision = "fp32",
-    ray: Ray = None,
-) -> None:
-    """Say how alike the two arguments of each row are.
+class WithKinds(TyperGroup):
+    """The kinds are loaded as the command line starts, and not as it is imported."""
 
-    Alike means on the same aspect, so a supporter and an opponent can be called similar.
-    """
-    with clear_errors():
-        harness.score(
-            file,
-            system=system,
-            columns=columns,
-            topic=topic,
-            threshold=threshold,
-            settings=parse_settings(settings),
-            device=device,
-            precision=precision,
-            ray=ray,
-        ).save(output, format)
+    def __init__(self, **attributes: Any) -> None:
+        super().__init__(**attributes)
+        for name, kind in Registry.of_kinds().kinds.items():
+            for command in kind.commands:
+                try:
+                    self.commands.setdefault(command.function.__name__.replace("_", "-"), _mounted(command))
+                except Exception as error:
+                    log.warning("Skipping a broken command of the kind %s. %s", name, explain(error))
 
 
-@app.command()
-def compress(
-    file: File,
-    system: System = "tagger",
-    columns: Columns = None,
-    output: Output = None,
-    format: Annotated[str | None, typer.Option(help="csv (default), tsv, jsonl or xlsx.")] = None,
-    settings: Set = None,
-    device: Device = "auto",
-    precision: Precision = "fp32",
-) -> None:
-    """Shorten each text to its main words."""
-    with clear_errors():
-        harness.compress(
-            file,
-            system=system,
-            columns=columns,
-            settings=parse_settings(settings),
-            device=device,
-            precision=precision,
-        ).save(output, format)
+def _mounted(command: Command) -> Any:
+    def call(file: str, output: Path | None, format: str | None, **options: Any) -> None:
+        with clear_errors():
+            if "settings" in options:
+                options["settings"] = parse_settings(options["settings"])
+            if isinstance(rows := command.function(file, **options), Results):
+                rows.save(output, format)
+            else:
+                save_rows(list(rows), output, format)
 
+    def parameter(name: str, annotation: Any, default: Any) -> inspect.Parameter:
+        if get_origin(annotation) is not Annotated:
+            annotation = Annotated[annotation, typer.Option(help=command.options.get(name))]
+        return inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, annotation=annotation, default=default)
 
-@app.command()
-def cluster(
-    file: File,
-    system: System = "sbert",
-    columns: Columns = None,
-    topic: Annotated[
-        str | None, typer.Option(help="What all the texts are about, so that naming it groups none.")
-    ] = None,
-    threshold: Annotated[
-        float | None, typer.Option(help="Lower gives coarser groups, and higher finer ones.")
-    ] = None,
-    output: Output = None,
-    format: Annotated[str | None, typer.Option(help="text (default), csv, tsv, jsonl or xlsx.")] = None,
-    settings: Set = None,
-    device: Device = "auto",
-    precision: Precision = "fp32",
-) -> None:
-    """Group like arguments, largest group first.
-
-    Like means on the same aspect, so a supporter and an opponent can land together.
-    """
-    with clear_errors():
-        harness.cluster(
-            file,
-            system=system,
-            columns=columns,
-            topic=topic,
-            threshold=threshold,
-            settings=parse_settings(settings),
-            device=device,
-            precision=precision,
-        ).save(output, format)
-
-
-@app.command()
-def parse(
-    file: File,
-    system: System = "plba_fast",
-    columns: Columns = None,
-    output: Output = None,
-    format: Annotated[str | None, typer.Option(help="jsonl (default), dot, brat, csv, tsv or xlsx.")] = None,
-    settings: Set = None,
-    device: Device = "auto",
-    precision: Precision = "fp32",
-) -> None:
-    """Find each text's propositions, their types, and which supports which."""
-    with clear_errors():
-        harness.parse(
-            file,
-            system=system,
-            columns=columns,
-            settings=parse_settings(settings),
-            device=device,
-            precision=precision,
-        ).save(output, format)
+    _, *own = inspect.signature(command.function).parameters.values()
+    types = get_type_hints(command.function) | _SHARED
+    call.__signature__ = inspect.Signature(  # type: ignore[attr-defined]
+        [
+            parameter("file", _FILE, inspect.Parameter.empty),
+            *(parameter(option.name, types.get(option.name, str), option.default) for option in own),
+            parameter("output", _OUTPUT, None),
+            parameter("format", str | None, None),
+        ]
+    )
+    app = typer.Typer(add_completion=False, rich_markup_mode=None)
+    app.command(command.function.__name__.replace("_", "-"), help=command.help)(call)
+    return typer.main.get_command(app)

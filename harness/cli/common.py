@@ -26,6 +26,10 @@ Out = Annotated[Path, typer.Option(help="The folder of the leaderboard.")]
 Set = Annotated[list[str] | None, typer.Option("--set", metavar="SYSTEM.KEY=VALUE", help="Change a setting.")]
 Device = Annotated[str, typer.Option(help="auto, cpu or cuda.")]
 Ray = Annotated[str | None, typer.Option(metavar="ADDRESS|local", help="Spread the work over a Ray cluster.")]
+Exporter = Annotated[str | None, typer.Option(help="What makes the graphs: a name, or a plugin file.")]
+Plugins = Annotated[
+    str, typer.Option(help="Plugin files with the tasks, if those were run elsewhere or edited.")
+]
 Precision = Annotated[str, typer.Option(help="fp32, int8 for a CPU, or fp16 for a GPU.")]
 
 
@@ -35,7 +39,7 @@ def parse_settings(assignments: list[str] | None) -> dict[str, dict[str, object]
         name, equals, value = assignment.partition("=")
         system, _, key = name.partition(".")
         if not (equals and system and key and value):
-            raise UsageError(f"--set takes SYSTEM.KEY=VALUE, such as reweighted.alpha=2, not '{assignment}'.")
+            raise UsageError(f"--set takes SYSTEM.KEY=VALUE, not '{assignment}'.")
         settings.setdefault(system, {})[key] = value
     return settings
 

@@ -9,11 +9,23 @@ from rich.console import Console, Group
 
 import harness
 from harness.api.errors import LoadError, UsageError, unknown
-from harness.cli.common import Data, Device, Out, Precision, Ray, Set, Task, clear_errors, parse_settings
-from harness.cli.comparison import comparison_parts
+from harness.cli.common import (
+    Data,
+    Device,
+    Exporter,
+    Out,
+    Plugins,
+    Precision,
+    Ray,
+    Set,
+    Task,
+    clear_errors,
+    parse_settings,
+)
+from harness.cli.display import comparison_parts, reproduction_table
 from harness.results.formats import FORMATS
 from harness.results.selecting import selected
-from harness.results.table import board_table, reproduction_table
+from harness.results.table import board_table
 
 log = logging.getLogger(__name__)
 
@@ -43,6 +55,7 @@ def run(
         Path | None, typer.Option(help="Score this file, made elsewhere, under --name.")
     ] = None,
     ray: Ray = None,
+    exporter: Exporter = None,
 ) -> None:
     """Evaluate systems and add them to the leaderboard."""
     with clear_errors():
@@ -60,6 +73,7 @@ def run(
             fresh=fresh,
             predictions=predictions,
             ray=ray,
+            exporter=exporter,
         )
     for title, board in result.tasks.items():
         if split == "dev":
@@ -114,10 +128,11 @@ def report(
     folder: Folder = Path("results"),
     data: Data = None,
     text: Annotated[bool, typer.Option(help="--no-text leaves corpus text out, for publishing.")] = True,
+    plugins: Plugins = "",
 ) -> None:
     """Write the leaderboard as one HTML file, DIR/report.html."""
     with clear_errors():
-        log.info("Saved in %s", harness.report(folder, data=data, text=text))
+        log.info("Saved in %s", harness.report(folder, data=data, text=text, plugins=plugins))
 
 
 @app.command()
@@ -128,16 +143,17 @@ def compare(
     out: Out = Path("results"),
     data: Data = None,
     flips: Annotated[int, typer.Option(min=0, help="How many flipped items to show each way.")] = 5,
+    plugins: Plugins = "",
 ) -> None:
     """Test whether two entries differ, and show where."""
     with clear_errors():
-        comparison = harness.compare(first, second, task=task, out=out, data=data)
+        comparison = harness.compare(first, second, task=task, out=out, data=data, plugins=plugins)
     Console().print(Group(*comparison_parts(comparison, flips)))
 
 
 @app.command()
 def reproduce(
-    paper: Annotated[str, typer.Argument(help="reweighting or plba.")],
+    paper: Annotated[str, typer.Argument(help="One of those that `harness plugins` lists.")],
     preset: Annotated[str, typer.Option(help="default, a budget for two cores, or paper.")] = "default",
     data: Data = None,
     out: Out = Path("results"),

@@ -19,7 +19,7 @@ app.add_typer(plugins_app := typer.Typer(), name="plugins")
 
 @plugins_app.callback(invoke_without_command=True)
 def plugins(context: typer.Context) -> None:
-    """List the installed systems, tasks and components, or check one."""
+    """List what the installed plugins announce, or check one."""
     if context.invoked_subcommand:
         return
     table = _listing("kind", "name", "package", "description")

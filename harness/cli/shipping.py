@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 import harness
-from harness.cli.common import Data, Device, Precision, Set, Task, clear_errors, parse_settings
+from harness.cli.common import Data, Device, Exporter, Precision, Set, Task, clear_errors, parse_settings
 
 log = logging.getLogger(__name__)
 
@@ -51,6 +51,7 @@ def export(
     data: Data = None,
     settings: Set = None,
     device: Device = "auto",
+    exporter: Exporter = None,
 ) -> None:
     """Write a system as a bundle, which runs on ONNX Runtime without torch."""
     with clear_errors():
@@ -63,6 +64,7 @@ def export(
             data=data,
             settings=parse_settings(settings),
             device=device,
+            exporter=exporter,
         )
     log.info("Saved in %s", out)
 
@@ -80,7 +82,7 @@ def serve(
     device: Device = "auto",
     precision: Precision = "fp32",
 ) -> None:
-    """Answer /similarity, /compress, /parse and /v1/embeddings over HTTP."""
+    """Answer requests over HTTP, on the routes of each kind. /openapi.json lists them."""
     with clear_errors():
         harness.serve(
             systems,

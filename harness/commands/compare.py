@@ -5,13 +5,13 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from harness.api.errors import UsageError, unknown
-from harness.api.tasks import ComparableTask, Flip
-from harness.engine.registry import Registry
-from harness.engine.selection import load_task
+from harness.api.tasks import ComparableTask, Flip, flips_between
+from harness.engine.selection import Items
+from harness.engine.tasks import load_task, registry_for
 from harness.results.leaderboard import read_leaderboard
 from harness.results.schema import Entry, TaskBoard
 from harness.results.selecting import ambiguous, entry_names
-from harness.results.standings import saved_rows
+from harness.results.standings import evidence_of, saved_rows
 from harness.statistics.resampling import Interval, can_tell, intervals, p_values
 from harness.storage.downloads import data_folder
 
@@ -45,22 +45,30 @@ def compare(
     task: str | None = None,
     out: str | Path = "results",
     data: str | Path | None = None,
+    plugins: Items = (),
 ) -> Comparison:
-    """Compare two entries, each named by its system, label or id, from their saved predictions."""
+    """Compare two entries, each named by its system, label or id, from their saved predictions.
+
+    `plugins` names the plugin file that has the task, if it was run elsewhere or has changed since.
+    """
     boards = read_leaderboard(out).tasks
     if task is None:
         task = _shared_task(boards, first, second)
     elif task not in boards:
         raise unknown("task in the leaderboard", task, boards)
     one, other = (_only_match(boards[task], name, task) for name in (first, second))
-    scorer = load_task(Registry(), task, data_folder(data)).task
+    if not (registry := registry_for(Path(out), [task], plugins)).has("task", task.partition(":")[0]):
+        raise UsageError(
+            f"No plugin here has the task '{task}'. If a plugin file has, name it with --plugins."
+        )
+    scorer = load_task(registry, task, data_folder(data)).task
     if scorer.info.fingerprint != one.corpus_fingerprint:
         raise UsageError(f"The entries under '{task}' come from another corpus. Name it with --data.")
     if not isinstance(scorer, ComparableTask):
-        raise UsageError(f"The task '{task}' has no statistics.")
+        raise UsageError(f"The task '{task}' has no statistics, as it lacks the method `evidence`.")
 
     rows = [saved_rows(Path(out), entry) for entry in (one, other)]
-    ours, theirs = ([scorer.evidence(seed, "test") for seed in seeds] for seeds in rows)
+    ours, theirs = ([evidence_of(scorer, seed, boards[task]) for seed in seeds] for seeds in rows)
     if not can_tell(ours[0]):
         log.warning("%s has too few topics or items for any difference to be significant.", task)
     bounds = intervals(ours, less=theirs)
@@ -69,7 +77,7 @@ def compare(
         for name, p_value in p_values(ours, theirs).items()
         if name in one.metrics and name in other.metrics
     }
-    return Comparison(task, one, other, differences, scorer.flips(rows[0][0], rows[1][0]))
+    return Comparison(task, one, other, differences, flips_between(scorer, rows[0][0], rows[1][0]))
 
 
 def _shared_task(boards: dict[str, TaskBoard], first: str, second: str) -> str:

@@ -1,13 +1,11 @@
-"""Selecting and removing entries, and merging results folders."""
+"""Removing entries, and merging results folders."""
 
 import logging
 from collections.abc import Sequence
 from pathlib import Path
 
 from harness.api.errors import UsageError
-from harness.api.tasks import Task
-from harness.engine.registry import Registry
-from harness.engine.selection import load_task
+from harness.engine.tasks import registry_for, task_of
 from harness.results.leaderboard import (
     check_writable,
     editing,
@@ -20,7 +18,6 @@ from harness.results.selecting import ambiguous, selected
 from harness.results.standings import mark_standings
 from harness.storage.atomic import write_atomically
 from harness.storage.decoding import decode
-from harness.storage.downloads import data_folder
 
 log = logging.getLogger(__name__)
 
@@ -91,15 +88,6 @@ def merge_results(
             _restate(folder, title, leaderboard.tasks[title], data)
 
 
-def task_of(title: str, board: TaskBoard, data: str | Path | None) -> Task | None:
-    """The task that a board's entries were scored on, if its corpus is at hand."""
-    try:
-        task = load_task(Registry(), title, data_folder(data)).task
-    except UsageError:
-        return None
-    return task if all(each.corpus_fingerprint == task.info.fingerprint for each in board.entries) else None
-
-
 def _copy(source: Path, entry: Entry, folder: Path) -> tuple[Path, str]:
     path, target = predictions_file(source, entry), predictions_file(folder, entry)
     if not (path and target and path.is_file()):
@@ -112,7 +100,7 @@ def _copy(source: Path, entry: Entry, folder: Path) -> tuple[Path, str]:
 def _restate(folder: Path, title: str, board: TaskBoard, data: str | Path | None) -> None:
     """Ties depend on which entries stand together."""
     board.rank()
-    if task := task_of(title, board, data):
+    if task := task_of(registry_for(folder, [title]), title, board, data):
         return mark_standings(folder, board, task)
     log.warning("The corpus of %s is not here, so no ties are marked on it. Name it with --data.", title)
     for entry in board.entries:

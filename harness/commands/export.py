@@ -4,16 +4,17 @@ import logging
 from pathlib import Path
 
 from harness.api.errors import UsageError
+from harness.api.systems import shipped_calibration
 from harness.bundles.blueprint import Exportable
 from harness.bundles.loading import open_part
 from harness.bundles.manifest import FORMAT_VERSION, MANIFEST, BundleManifest
-from harness.engine.context import Context, Environment, Usage
+from harness.engine.context import Environment, Usage
 from harness.engine.job import library_versions
 from harness.engine.registry import Registry
-from harness.engine.selection import Settings, one_system, task_for
-from harness.kinds.similarity.calibration import Tuning, best_calibration, shipped_calibration
+from harness.engine.selection import Settings, one_system
+from harness.engine.tasks import task_for
 from harness.storage.atomic import check_unused, new_folder
-from harness.storage.checksummed import write_checked
+from harness.storage.checksummed import write_checksummed
 
 log = logging.getLogger(__name__)
 
@@ -28,59 +29,60 @@ def export(
     data: str | Path | None = None,
     settings: Settings | None = None,
     device: str = "auto",
+    exporter: str | Path | None = None,
 ) -> Path:
     """Write a system or a trained folder as a bundle. The folder `out` appears whole, or not at all.
 
-    A similarity system's threshold is fitted on the labelled pairs in the file `calibrate`, or on the dev
-    topics of `task`. With neither, it is the one that the system ships, or else is fitted on `ukp`.
+    If its kind has a threshold, it is fitted on the labelled file `calibrate`, or on the dev data of `task`.
+    With neither, it is the one that the system ships, or else is fitted on the kind's main task.
+    `exporter` is the name of one, or a plugin file that has one.
     """
     check_unused(folder := Path(out).expanduser().resolve(), out)
     if calibrate and task:
         raise UsageError("The threshold is fitted on --calibrate or on --task. Give one of them.")
     registry, usage = Registry(), Usage()
-    environment = Environment.create(registry, data, device, precision)
+    environment = Environment.create(registry, data, device, precision, exporter)
     choice = one_system(registry, system, settings)
-    built = choice.system.build(Context(environment, usage, seed=0))
+    built, kind = choice.build(environment, usage, seed=0), registry.kind(choice.kinds[0])
     if not isinstance(built, Exportable):
         raise UsageError(
-            f"{system} cannot be exported. The systems that can are those on a transformer: the embedding "
-            "systems, aspect, a trained bert_cross, tagger, bart, plba, plba_fast and plba_joint."
+            f"{system} cannot be exported, as it has no blueprint of ONNX graphs. "
+            "If it is one that learns, train it first, and name its folder."
         )
-    calibration, tuning = shipped_calibration(choice.system), None
-    if choice.system.kind != "similarity":
+    calibration, fit = shipped_calibration(choice.system), None
+    if kind.tuning is None:
         if calibrate or task:
-            raise UsageError(f"{choice.name} scores no pairs, so it has no threshold to fit.")
+            raise UsageError(f"{choice.name} is a {choice.kinds[0]} system, so it has no threshold to fit.")
     elif calibrate:
-        tuning = Tuning.from_file(Path(calibrate))
+        fit = kind.tuning(Path(calibrate))
     elif task or calibration is None:
-        source = task_for(registry, "similarity", task, environment.data).task
-        calibration, tuning = None, Tuning.from_task(source)
+        calibration, fit = None, kind.tuning(task_for(registry, choice.kinds[0], task, environment.data).task)
 
     blueprint = built.blueprint()
-    exposures = blueprint.exposures()
+    seen = blueprint.seen()
     log.info("Exporting %s to ONNX in %s", choice.name, precision)
     with new_folder(folder) as partial:
-        part = blueprint.write(registry.get("exporter", "onnx").create(), environment.target, partial)
-        if tuning is not None:
-            scorer = open_part(partial, part, environment.target.device)
-            # A shipped alpha stands, and only the threshold is fitted again.
-            scorer.calibration = calibration
+        part = blueprint.write(environment.find_exporter().create(), environment.target, partial)
+        if fit is not None:
+            runner = open_part(partial, part, environment.target.device, kind.runners)
+            # Only the threshold is fitted. Alpha keeps the value that the system ships with.
+            runner.calibration = calibration
             if calibration and calibration.alpha:
-                exposures.append(calibration.tuned_on)
-            calibration = best_calibration(scorer, tuning)
+                seen.append(calibration.tuned_on)
+            calibration = fit(runner)
             # Windows cannot move a file that is open.
-            del scorer
+            del runner
         manifest = BundleManifest(
             format_version=FORMAT_VERSION,
             system=choice.name,
-            kind=choice.system.kind,
+            kind=choice.kinds[0],
             precision=precision,
             settings=choice.system.model_dump(mode="json"),
-            components=[each.model_dump() for each in usage.components],
+            components=[record.model_dump() for record in (*usage.components, *environment.records())],
             versions=library_versions(),
-            trained_on=exposures,
+            trained_on=seen,
             calibration=calibration,
             part=part,
         )
-        write_checked(partial / MANIFEST, manifest)
+        write_checksummed(partial / MANIFEST, manifest)
     return folder

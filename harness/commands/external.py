@@ -11,13 +11,13 @@ from harness.api.examples import Row
 from harness.api.tasks import SPLITS, OpenTask
 from harness.engine.job import library_versions
 from harness.engine.registry import Registry
-from harness.engine.selection import LoadedTask, load_task
+from harness.engine.tasks import LoadedTask, load_task
 from harness.results.schema import Entry, SeedRun, Timings
 from harness.statistics.metrics import mean_metrics, spread_metrics
 from harness.storage.downloads import data_folder
 from harness.storage.hashing import digest
 from harness.tables.names import normal
-from harness.tables.output import save
+from harness.tables.output import save_rows
 from harness.tables.reading import open_table
 
 
@@ -32,7 +32,7 @@ def write_inputs(
             f"{output} is the corpus itself, whose labels would be lost. Choose another --output."
         )
     rows = _open(load_task(Registry(), task, data_folder(data))).inputs(split)
-    save(rows, list(rows[0]), "", output, None, ("jsonl", "csv", "tsv", "xlsx"))
+    save_rows(rows, output)
 
 
 def external_entry(

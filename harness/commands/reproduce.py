@@ -2,73 +2,24 @@
 
 import logging
 from collections.abc import Mapping, Sequence
-from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from harness.api.errors import CorpusUnavailableError, unknown
+from harness.api.errors import UsageError, unknown
+from harness.api.papers import Paper, Step
 from harness.api.scores import Published
-from harness.commands.corpora import find_corpus
 from harness.commands.run import run
 from harness.commands.train import train
-from harness.engine.published import CDCP_FIGURES, UKP_FIGURES
+from harness.engine.corpora import find_source
 from harness.engine.registry import Registry
-from harness.engine.selection import Settings, load_task
+from harness.engine.selection import Settings
+from harness.engine.tasks import load_task
 from harness.results.schema import Entry
 from harness.storage.cache import model_folder
 from harness.storage.downloads import data_folder
 from harness.storage.trained import is_trained
 
 log = logging.getLogger(__name__)
-
-PRESETS = ("default", "paper")
-
-
-@dataclass(frozen=True)
-class _System:
-    name: str
-    minutes: tuple[float, float]
-    """Roughly, on two cores, for each preset. The paper's are scaled from the default's, and not timed."""
-    deviation: str | None = None
-    """How our method differs, whatever the schedule."""
-    reads_glove: bool = False
-
-
-@dataclass(frozen=True)
-class _Paper:
-    task: str
-    metrics: Sequence[str]
-    figures: Sequence[Published]
-    systems: Sequence[_System]
-
-
-_BART_MINUTES = (50, 2500)
-_UNSTATED = "BART's size, decoding and alignment are our choice"
-_PAPERS = {
-    "reweighting": _Paper(
-        "ukp",
-        ("f_mean", "f_sim", "f_dissim"),
-        UKP_FIGURES,
-        (
-            _System("bert_mean", (2, 2)),
-            _System("compressed_only_bart", (5, 5), _UNSTATED),
-            _System("reweighted_bart", (1, 1), f"{_UNSTATED}; alpha is tuned for each fold"),
-        ),
-    ),
-    "plba": _Paper(
-        "cdcp",
-        ("link_f1", "type_f1"),
-        CDCP_FIGURES,
-        (
-            _System("svm_strict", (4, 20), "no features from parsers", reads_glove=True),
-            _System("rnn_basic", (10, 6), reads_glove=True),
-            _System("deep_basic_pg", (7, 30), reads_glove=True),
-            _System("deep_residual_lg", (8, 30), reads_glove=True),
-            _System("tsp_plba", (13, 130), "BERT in place of ELMo", reads_glove=True),
-            _System("plba", (28, 5000), "a proposition is the mean of its tokens"),
-        ),
-    ),
-}
 
 
 @dataclass(frozen=True)
@@ -101,72 +52,81 @@ def reproduce(
     estimate_only: bool = False,
 ) -> Reproduction:
     """Train what is missing, run each system of the paper's table, and add them to the leaderboard."""
-    if paper not in _PAPERS:
-        raise unknown("paper", paper, _PAPERS)
-    if preset not in PRESETS:
-        raise unknown("preset", preset, PRESETS)
-    plan, given = _PAPERS[paper], dict(settings or {})
-    names = [each.name for each in plan.systems]
-    bart = model_folder("bart" if preset == "default" else f"bart-{preset}")
-    needs_bart = paper == "reweighting" and not is_trained(str(bart))
-    if stray := given.keys() - {*names, *(["bart"] if needs_bart else [])}:
-        raise unknown("system to run or train", min(stray), names)
-    column = PRESETS.index(preset)
-    minutes = sum(each.minutes[column] for each in plan.systems) + needs_bart * _BART_MINUTES[column]
+    registry, given = Registry(), settings or {}
+    plan: Paper = registry.get("paper", paper).value
+    if preset not in plan.presets:
+        raise unknown("preset", preset, plan.presets)
+    steps = plan.presets[preset]
+    folders = {step.save_as: model_folder(step.save_as) for step in steps if step.save_as}
+    to_train = [step for step in steps if step.save_as and not is_trained(str(folders[step.save_as]))]
+    to_run = {step.system: step for step in steps if not step.save_as}
+    if stray := given.keys() - {*to_run, *(step.system for step in to_train)}:
+        raise unknown("system to run or train", min(stray), to_run)
+    minutes = sum(step.minutes for step in (*to_train, *to_run.values()))
     log.info(
         "This takes about %s on two cores%s. What is cached or checkpointed is not done again.",
         f"{minutes:.0f} minutes" if minutes < 120 else f"{minutes / 60:.0f} hours",
-        ", most of it to train BART" if needs_bart else "",
+        "".join(f", {step.minutes / minutes:.0%} of it to train {step.system}" for step in to_train),
     )
+    published = {figures.system: figures for figures in registry.published(plan.task)}
+    if unpublished := to_run.keys() - published.keys():
+        raise UsageError(
+            f"No figures are published for {min(unpublished)} on {plan.task}, which {paper} runs."
+        )
     if estimate_only:
         return Reproduction(plan.task, plan.metrics, [], minutes)
 
+    def changes(step: Step) -> dict[str, object]:
+        own = {
+            key: str(folders[str(value)]) if str(value) in folders else value
+            for key, value in step.settings.items()
+        }
+        at_hand = {
+            key: name
+            for key, name in step.corpora.items()
+            if find_source(registry, name).find(data_folder(data))
+        }
+        return {**own, **at_hand, **given.get(step.system, {})}
+
     # A missing corpus should show before the training, and not after it.
-    task = load_task(Registry(), plan.task, data_folder(data)).task.info.name
-    if needs_bart:
-        training = {"bart": {"preset": preset, **given.pop("bart", {})}}
-        train("bart", out=bart, data=data, settings=training, device=device)
-    changes = {
-        each.name: _changes(each, preset, bart, data) | dict(given.get(each.name, {}))
-        for each in plan.systems
-    }
+    task = load_task(registry, plan.task, data_folder(data)).info.name
+    for step in to_train:
+        train(
+            step.system,
+            out=folders[str(step.save_as)],
+            data=data,
+            settings={step.system: changes(step)},
+            device=device,
+        )
+    chosen = {name: changes(step) for name, step in to_run.items()}
     result = run(
-        names, task=plan.task, data=data, out=out, settings=changes, device=device, precision=precision
+        [*to_run], task=plan.task, data=data, out=out, settings=chosen, device=device, precision=precision
     )
     entries = {entry.system: entry for board in result.tasks.values() for entry in board.entries}
-    published = {each.system: each for each in plan.figures}
     rows = [
-        Reproduced(each.name, published[each.name], entries.get(each.name), _deviations(each, entries))
-        for each in plan.systems
+        Reproduced(
+            name,
+            published[name],
+            entries.get(name),
+            _deviations(step, entries.get(name), given.get(name, {})),
+        )
+        for name, step in to_run.items()
     ]
     return Reproduction(task, plan.metrics, rows, minutes)
 
 
-def _changes(system: _System, preset: str, bart: Path, data: str | Path | None) -> dict[str, object]:
-    changes: dict[str, object] = {}
-    if system.reads_glove:
-        with suppress(CorpusUnavailableError):
-            find_corpus("glove", data_folder(data))
-            changes["vectors"] = "glove"
-    if preset != "default" and system.name != "bert_mean":
-        changes |= {"compressor": str(bart)} if system.name.endswith("_bart") else {"preset": preset}
-    return changes
-
-
-def _deviations(system: _System, entries: Mapping[str, Entry]) -> list[str]:
-    if (entry := entries.get(system.name)) is None:
+def _deviations(step: Step, entry: Entry | None, given: Mapping[str, object]) -> list[str]:
+    if entry is None:
         return ["it failed"]
-    no_glove = system.reads_glove and entry.settings.get("vectors") != "glove"
-    own = [
-        key
-        for key in entry.changed_settings
-        if key in ("model", "encoder", "encoder_model", "pooler", "alpha")
-    ]
     found = [
-        system.deviation,
+        step.deviation,
         entry.shortened,
-        "other word vectors than GloVe" if no_glove else None,
-        *(f"{key}={entry.settings[key]}" for key in own),
+        *(
+            f"other {key} than {name}"
+            for key, name in step.corpora.items()
+            if entry.settings.get(key) != name
+        ),
+        *(f"{key}={entry.settings[key]}" for key in entry.changed_settings if key in given),
         entry.precision if entry.precision != "fp32" else None,
     ]
-    return [each for each in found if each]
+    return [*filter(None, found)]

@@ -10,13 +10,14 @@ from pathlib import Path
 from harness.api.errors import HarnessError, UsageError, explain, unknown
 from harness.api.examples import Row
 from harness.api.scores import Scores
-from harness.api.tasks import SPLITS, Task
+from harness.api.tasks import SPLITS
 from harness.commands.external import external_entry
 from harness.engine.context import Environment
 from harness.engine.job import Job
 from harness.engine.ray_cluster import connected
 from harness.engine.registry import Registry
-from harness.engine.selection import Settings, choose_systems, load_task, task_for
+from harness.engine.selection import Items, Settings, choose_systems, split_items
+from harness.engine.tasks import LoadedTask, load_task, registry_for, remember_files, task_for
 from harness.results.leaderboard import check_writable, empty_board, save_entry
 from harness.results.predictions import read_rows
 from harness.results.schema import Entry, TaskBoard
@@ -34,7 +35,7 @@ class RunResult:
 
 
 def run(
-    plugins: str | Sequence[str] = (),
+    plugins: Items = (),
     *,
     task: str | None = None,
     data: str | Path | None = None,
@@ -48,6 +49,7 @@ def run(
     fresh: bool = False,
     predictions: str | Path | None = None,
     ray: str | None = None,
+    exporter: str | Path | None = None,
 ) -> RunResult:
     """Evaluate systems, and add each to the leaderboard in `out` as it finishes.
 
@@ -55,38 +57,48 @@ def run(
     `UsageError` before anything runs. A system that fails is logged and returned in `failures`.
 
     In their place, `predictions` names a file made elsewhere. `ray` is a cluster's address, or `local`.
+    `exporter` is the name of the one that makes the graphs, or a plugin file that has one.
     """
-    items = (
-        [item.strip() for item in plugins.split(",") if item.strip()] if isinstance(plugins, str) else plugins
-    )
-    seeds = sorted(set(seeds))
+    items, seeds = split_items(plugins), sorted(set(seeds))
     if not seeds or seeds[0] < 0:
         raise UsageError("At least one seed is needed, and none may be negative.")
     if split not in SPLITS:
         raise unknown("split", split, SPLITS)
 
-    registry = Registry()
     if predictions is not None:
-        if items or settings or ray or seeds != [0] or not (task and name):
+        if (
+            not all(item.endswith(".py") for item in items)
+            or settings
+            or ray
+            or seeds != [0]
+            or not (task and name)
+        ):
             raise UsageError(
                 "--predictions needs --task and --name, and takes no systems, settings or seeds."
             )
+        registry = registry_for(Path(out), [task], items)
         loaded, boards = load_task(registry, task, corpus := data_folder(data)), dict[str, TaskBoard]()
         if split == "test":
             check_writable(Path(out))
-        _record(boards, loaded.task, *external_entry(loaded, predictions, name, split, corpus), out, split)
+            remember_files(registry, Path(out), loaded)
+        _record(boards, loaded, *external_entry(loaded, predictions, name, split, corpus), out, split)
         return RunResult(boards, {})
 
+    registry = Registry()
     choices, failures = choose_systems(registry, items, settings or {})
-    environment = Environment.create(registry, data, device, precision)
-    kinds = dict.fromkeys(choice.system.kind for choice in choices)
+    environment = Environment.create(registry, data, device, precision, exporter)
+    kinds = dict.fromkeys(choice.kinds[0] for choice in choices)
     tasks = {kind: task_for(registry, kind, task, environment.data) for kind in kinds}
-    jobs = [Job(choice, tasks[choice.system.kind], split, environment) for choice in choices]
+    jobs = [Job(choice, tasks[choice.kinds[0]], split, environment) for choice in choices]
     for job in jobs:
-        if (kind := job.choice.system.kind) != (info := job.task.task.info).kind:
-            raise UsageError(f"{job.choice.name} is a {kind} system, but {info.name} is a {info.kind} task.")
+        if job.choice.kind_for(registry, (info := job.task.info).kind) is None:
+            raise UsageError(
+                f"{job.choice.name} is a {job.choice.kinds[0]} system, but {info.name} is a {info.kind} task."
+            )
     if split == "test":
         check_writable(Path(out))
+        for loaded in tasks.values():
+            remember_files(registry, Path(out), loaded)
 
     # All are built before any runs: mistakes show at once, and a shared encoder learns who needs what.
     built = []
@@ -95,29 +107,27 @@ def run(
             built.append((job, job.build(seeds[0])))
 
     boards = {}
-    with connected(ray, device) if ray else nullcontext() as cluster:
+    with connected(ray) if ray else nullcontext() as cluster:
         if cluster:
             for job, system in built:
-                job.elsewhere = cluster.start(
-                    job, system, items, [s for s in seeds if fresh or not job.is_done(s)]
-                )
+                job.elsewhere = cluster.start(job, system, [s for s in seeds if fresh or not job.is_done(s)])
         for job, _ in built:
             with _isolated(job.choice.name, failures):
-                command = _command(job, items, seeds, name)
-                _record(
-                    boards,
-                    job.task.task,
-                    *job.evaluate(seeds, command=command, label=name, fresh=fresh),
-                    out,
-                    split,
-                )
+                command = _command(job, items, seeds, name, exporter)
+                entry, rows = job.evaluate(seeds, command=command, label=name, fresh=fresh)
+                _record(boards, job.task, entry, rows, out, split)
     return RunResult(boards, failures)
 
 
 def _record(
-    boards: dict[str, TaskBoard], task: Task, entry: Entry, rows: Sequence[Row], out: str | Path, split: str
+    boards: dict[str, TaskBoard],
+    task: LoadedTask,
+    entry: Entry,
+    rows: Sequence[Row],
+    out: str | Path,
+    split: str,
 ) -> None:
-    saved = save_entry(Path(out), task, entry, rows).entries if split == "test" else []
+    saved = save_entry(Path(out), task.task, task.info, entry, rows).entries if split == "test" else []
     board = boards.setdefault(task.info.name, empty_board(task.info))
     # A new entry changes the ties of earlier ones, so each is taken as it now stands.
     current = {each.id: each for each in saved}
@@ -125,12 +135,16 @@ def _record(
     board.rank()
 
 
-def rescore(predictions: str | Path, *, task: str, data: str | Path | None = None) -> dict[int, Scores]:
-    """Score a saved predictions file again, seed by seed, without a model."""
+def rescore(
+    predictions: str | Path, *, task: str, data: str | Path | None = None, plugins: Items = ()
+) -> dict[int, Scores]:
+    """Score a saved predictions file again, seed by seed, without a model. `plugins` may have the task."""
     rows = read_rows(Path(predictions))
     if not rows:
         raise UsageError(f"{predictions} is empty.")
-    loaded = load_task(Registry(), task, data_folder(data)).task
+    loaded = load_task(
+        registry_for(Path(predictions).parent.parent, [task], plugins), task, data_folder(data)
+    ).task
     seeds = sorted({row["seed"] for row in rows})
     return {seed: loaded.score([row for row in rows if row["seed"] == seed], "test") for seed in seeds}
 
@@ -150,9 +164,11 @@ def _isolated(
         failures[name] = error
 
 
-def _command(job: Job, items: Sequence[str], seeds: Sequence[int], label: str | None) -> str:
+def _command(
+    job: Job, items: Sequence[str], seeds: Sequence[int], label: str | None, exporter: object
+) -> str:
     """The command that recreates an entry, wherever the results and the standard corpora are kept."""
-    sources = {plugin.source for plugin in (job.choice.plugin, job.task.plugin, *job.usage.plugins)}
+    sources = {plugin.source for plugin in job.plugins}
     files = [item for item in items if Path(item).expanduser() in sources and item.endswith(".py")]
     words = [
         "harness run --plugins",
@@ -166,6 +182,8 @@ def _command(job: Job, items: Sequence[str], seeds: Sequence[int], label: str | 
         words += ["--seeds", ",".join(map(str, seeds))]
     if job.environment.target.precision != "fp32":
         words += ["--precision", job.environment.target.precision]
+    if job.environment.exporter:
+        words += ["--exporter", shlex.quote(str(exporter))]
     if job.split != "test":
         words += ["--split", job.split]
     if label:

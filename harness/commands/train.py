@@ -1,19 +1,18 @@
-"""Training a system into a folder, and building one for use."""
+"""Training a system into a folder."""
 
 from pathlib import Path
-from typing import Any
 
 from harness.api.errors import UsageError
 from harness.api.systems import TrainableSystem
 from harness.api.tasks import TrainingTask
 from harness.engine.context import Context, Environment, Usage
 from harness.engine.registry import Registry
-from harness.engine.selection import Settings, load_task, main_task, one_system
-from harness.kinds.similarity.scorers import pair_marks
+from harness.engine.selection import Settings, one_system
+from harness.engine.tasks import load_task, main_task
 from harness.storage.atomic import check_unused, new_folder
 from harness.storage.cache import model_folder
-from harness.storage.checksummed import write_checked
-from harness.storage.trained import FORMAT_VERSION, MANIFEST, Manifest
+from harness.storage.checksummed import write_checksummed
+from harness.storage.trained import FORMAT_VERSION, TRAINING_RECORD, TrainingRecord
 
 
 def train(
@@ -29,7 +28,7 @@ def train(
 ) -> Path:
     """Train a system on a task's training data. The folder `out` appears whole, or not at all.
 
-    Without `out`, the model is kept in the cache, which is where `bart` looks for its own.
+    Without `out`, the model is kept in the cache, where `Context.default_model` finds it.
     """
     if seed < 0:
         raise UsageError("The seed may not be negative.")
@@ -39,16 +38,15 @@ def train(
     name, recipe = choice.name, choice.system
     check_unused(folder := Path(out or model_folder(name)).expanduser().resolve(), out or folder)
     if not isinstance(recipe, TrainableSystem):
-        trainable = [
-            each.name for each in registry.of_kind("system") if isinstance(each.value, TrainableSystem)
-        ]
+        trainable = [each.name for each in registry.all("system") if isinstance(each.value, TrainableSystem)]
         raise UsageError(f"{name} has nothing to train. These systems do: {', '.join(trainable)}.")
-    source = load_task(registry, task or main_task(recipe.kind), environment.data).task
-    if source.info.kind != recipe.kind or not isinstance(source, TrainingTask):
+    source = load_task(registry, task or main_task(registry, recipe.kind), environment.data).task
+    if source.info.kind not in choice.kinds or not isinstance(source, TrainingTask):
         raise UsageError(f"The task {source.info.name} has no training data for {name}.")
 
     examples = source.training_data()
-    manifest = Manifest(
+    hashed = registry.kind(source.info.kind).example_hash
+    record = TrainingRecord(
         format_version=FORMAT_VERSION,
         system=name,
         settings=dict(recipe),
@@ -58,25 +56,10 @@ def train(
         corpus_fingerprint=examples.fingerprint,
         train_items=len(examples.train),
         dev_items=len(examples.dev),
-        pair_marks=pair_marks([*examples.train, *examples.dev]) if recipe.kind == "similarity" else [],
+        example_hashes=sorted({*map(hashed, (*examples.train, *examples.dev))}) if hashed else [],
     )
-    context = Context(environment, Usage(), seed)
+    context = Context(environment, Usage(), seed, source.info.kind)
     with new_folder(folder) as partial:
         recipe.train(context, examples.train, examples.dev, partial)
-        write_checked(partial / MANIFEST, manifest)
+        write_checksummed(partial / TRAINING_RECORD, record)
     return folder
-
-
-def build(
-    system: str | Path,
-    *,
-    data: str | Path | None = None,
-    settings: Settings | None = None,
-    seed: int = 0,
-    device: str = "auto",
-    precision: str = "fp32",
-) -> Any:
-    """The scorer, compressor or structure predictor of a system or a trained folder."""
-    registry = Registry()
-    recipe = one_system(registry, system, settings).system
-    return recipe.build(Context(Environment.create(registry, data, device, precision), Usage(), seed))

@@ -8,7 +8,7 @@ import weakref
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass, field
-from functools import partial
+from functools import cached_property, partial
 from itertools import takewhile
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -20,10 +20,10 @@ from harness.bundles.blueprint import Blueprint
 from harness.bundles.loading import open_bundle, reopen_part, write_part
 from harness.bundles.manifest import read_bundle
 from harness.bundles.runner import Runner
-from harness.commands.corpora import find_corpus
 from harness.engine.contracts import guarded
+from harness.engine.corpora import find_corpus
 from harness.engine.memo import Memo
-from harness.engine.registry import DISTRIBUTION, Plugin, Registry
+from harness.engine.registry import Plugin, Registration, Registry
 from harness.results.schema import ComponentRecord
 from harness.runtime.export import Exporter, TorchModel, write_graph
 from harness.runtime.session import Graph
@@ -31,7 +31,7 @@ from harness.runtime.target import Target, choose_target
 from harness.storage.cache import cached_folder, model_folder, resumable_folder, stored_per_text
 from harness.storage.downloads import data_folder
 from harness.storage.hashing import code_digest, digest
-from harness.storage.trained import is_trained, read_manifest
+from harness.storage.trained import is_trained, read_training_record, trained_on
 
 log = logging.getLogger(__name__)
 
@@ -48,13 +48,40 @@ class Environment:
     device: str
     """As it was asked for. `target` has what ONNX Runtime can give."""
     target: Target
+    exporter: str | None = None
+    """None is the default one."""
     memo: Memo = field(default_factory=Memo)
 
     @classmethod
     def create(
-        cls, registry: Registry, data: str | Path | None, device: str, precision: str
+        cls,
+        registry: Registry,
+        data: str | Path | None,
+        device: str,
+        precision: str,
+        exporter: str | Path | None = None,
     ) -> "Environment":
-        return cls(registry, data_folder(data), device, choose_target(device, precision))
+        name = None if exporter is None else _exporter_name(registry, str(exporter))
+        return cls(registry, data_folder(data), device, choose_target(device, precision), name)
+
+    def find_exporter(self) -> Registration:
+        return self.registry.get("exporter", self.exporter or self.registry.default("exporter"))
+
+    def records(self) -> list[ComponentRecord]:
+        """What a result must name beside the system's own components: an exporter that is not the default."""
+        chosen = [self.find_exporter()] if self.exporter else []
+        return [ComponentRecord(kind=r.kind, name=r.name, package=r.plugin.package) for r in chosen]
+
+
+def _exporter_name(registry: Registry, given: str) -> str | None:
+    if given.endswith(".py"):
+        names = [
+            found.name for found in registry.add_file(Path(given).expanduser()) if found.kind == "exporter"
+        ]
+        if len(names) != 1:
+            raise UsageError(f"{given} must register exactly one exporter, but has {len(names)}.")
+        given = names[0]
+    return None if registry.get("exporter", given).name == registry.default("exporter") else given
 
 
 class Usage:
@@ -69,6 +96,21 @@ class Usage:
         self.loading_seconds = 0.0
         self.finished_checkpoints: list[Path] | None = None
         """While a run predicts, the folders to remove when it ends."""
+        self.seen: set[str] = set()
+        """The hashes of the data that it came trained or tuned on."""
+        self.contexts = weakref.WeakSet["Context"]()
+        self.asked_for_device = False
+
+    @property
+    def may_use_gpu(self) -> bool:
+        """Graphs and the device come from a context, so a system that has dropped its own can use no more."""
+        return bool(any(self.providers) or self.asked_for_device or self.contexts)
+
+    def note_training(self, built: object, model: object) -> None:
+        """Of a system or component, and of the folder that it was given as its `model`."""
+        in_folder = trained_on(Path(model).expanduser()) if isinstance(model, str | Path) else []
+        for data in (*in_folder, *getattr(built, "trained_on", ())):
+            self.seen.update(data.hashes)
 
     @contextmanager
     def keeping_checkpoints(self) -> Iterator[None]:
@@ -85,14 +127,22 @@ class Context:
     The four methods that make a component pass `options` on to its factory.
     """
 
-    def __init__(self, environment: Environment, usage: Usage, seed: int) -> None:
+    def __init__(self, environment: Environment, usage: Usage, seed: int, kind: str = "") -> None:
+        self._environment = environment
         self._registry = environment.registry
         self._target = environment.target
         self._data = environment.data
         self._usage = usage
         self.memo = environment.memo
-        self.device = environment.device
         self.seed = seed
+        self.kind = kind
+        """The kind of problem that the system is being built for."""
+        usage.contexts.add(self)
+
+    @cached_property
+    def device(self) -> str:
+        self._usage.asked_for_device = True
+        return self._environment.device
 
     def encoder(self, name: str, model: str | None = None, **options: object) -> Encoder:
         return cast(Encoder, self._component("encoder", name, model, options))
@@ -116,9 +166,8 @@ class Context:
 
     def corpus(self, name: str) -> Path:
         """The folder of something that `harness data` lists."""
-        return find_corpus(
-            name, self._data if self._data is None or self._data.is_dir() else data_folder(None)
-        )
+        is_file = self._data is not None and not self._data.is_dir()
+        return find_corpus(self._registry, name, data_folder(None) if is_file else self._data)
 
     def checkpoints(self, *key: object, until_run_ends: bool = False) -> AbstractContextManager[Path]:
         """A folder that outlasts an interruption, and is removed once the block has finished.
@@ -149,7 +198,8 @@ class Context:
 
     def runner(self, name: str, revision: str | None, load: Callable[[], Blueprint]) -> Any:
         """Like `graph`, but for a whole blueprint, which then runs as its bundle would."""
-        return self._exported(name, revision, load, self._target, write_part, reopen_part)
+        reopen = partial(reopen_part, runners=self._registry.runners)
+        return self._exported(name, revision, load, self._target, write_part, reopen)
 
     def stored(
         self, key: object, texts: Sequence[str], compute: Callable[[Sequence[str]], Sequence[Any]]
@@ -167,6 +217,7 @@ class Context:
                 f"No trained {system} is here. Run `harness train {system}`, or name a trained folder "
                 f"in the setting '{'compressor' if self._registry.has('compressor', system) else 'model'}'."
             )
+        self._usage.note_training(None, folder)
         return folder
 
     def _code_of(self, function: Callable[..., object]) -> str:
@@ -183,7 +234,7 @@ class Context:
         reopen: Callable[[Path, str], Opened],
     ) -> Opened:
         identity = (revision, self._code_of(load), write.__name__)
-        exporter = self._registry.get("exporter", "onnx")
+        exporter = self._environment.find_exporter()
 
         def export(folder: Path) -> None:
             once = "" if revision is None else " This happens once."
@@ -192,7 +243,7 @@ class Context:
 
         def create() -> Opened:
             started = time.perf_counter()
-            key = digest(identity, exporter.plugin.code_digest, target.precision)
+            key = digest(identity, exporter.name, exporter.plugin.code_digest, target.precision)
             if revision is None:
                 scratch = TemporaryDirectory(ignore_cleanup_errors=True)
                 export(folder := Path(scratch.name))
@@ -214,7 +265,9 @@ class Context:
                 f"{folder} was exported in {manifest.precision}, and runs in no other precision."
             )
         revision = digest(manifest.model_dump(mode="json"))[:16]
-        runner = self.memo.shared((Path, revision), partial(open_bundle, folder, manifest, self.device))
+        kind, device = self._registry.get("kind", manifest.kind).value, self._environment.device
+        runner = self.memo.shared((Path, revision), partial(open_bundle, folder, manifest, device, kind))
+        self._usage.note_training(runner, None)
         self.record("bundle", manifest.system, {"revision": revision})
         self._usage.providers.add(runner.provider)
         self._usage.precision = manifest.precision
@@ -222,7 +275,7 @@ class Context:
 
     def _component(self, kind: str, name: str, model: str | None, options: dict[str, object]) -> Any:
         if not self._registry.has(kind, name) and is_trained(name):
-            name, model = read_manifest(Path(name)).system, name
+            name, model = read_training_record(Path(name)).system, name
         registration = self._registry.get(kind, name)
         given = options if model is None else {"model": model, **options}
         for argument, value in given.items():
@@ -232,7 +285,8 @@ class Context:
         plugin = registration.plugin
         self.record(kind, name, getattr(component, "provenance", {}), plugin.package)
         self._usage.plugins.add(plugin)
-        return component if plugin.package == DISTRIBUTION else guarded(component, kind, name, plugin.package)
+        self._usage.note_training(component, model)
+        return guarded(component, kind, name, plugin.package)
 
 
 def _sources(function: Callable[..., object]) -> set[Path]:

@@ -1,4 +1,4 @@
-"""Checks on all that a third party's component returns, so that a fault names it and is never a score."""
+"""Checks on all that a component returns, so that a fault names it and is never a score."""
 
 from collections.abc import Callable, Sequence
 from functools import update_wrapper
@@ -21,14 +21,14 @@ def _require(holds: object, fault: str) -> None:
         raise _BreachError(fault)
 
 
-def _one_each(found: Any, given: Sequence[Any], what: str) -> list[Any]:
+def _one_per_item(found: Any, given: Sequence[Any], what: str) -> list[Any]:
     results = list(found)
     _require(len(results) == len(given), f"gave {len(results)} results for {len(given)} {what}")
     return results
 
 
 def _encoded(found: Any, texts: Sequence[str]) -> list[Tokens]:
-    results = _one_each(found, texts, "texts")
+    results = _one_per_item(found, texts, "texts")
     for text, tokens in zip(texts, results, strict=True):
         shape, offsets = np.shape(tokens.vectors), np.asarray(tokens.offsets)
         _require(len(shape) == 2, f"gave vectors of the shape {shape}, and not (tokens, width)")
@@ -39,8 +39,8 @@ def _encoded(found: Any, texts: Sequence[str]) -> list[Tokens]:
                 offsets.shape == (shape[0], 2),
                 f"gave offsets of the shape {offsets.shape} for {shape[0]} tokens",
             )
-            is_inside = (offsets[:, 0] <= offsets[:, 1]).all() and 0 <= offsets.min() <= offsets.max() <= len(
-                text
+            is_inside = (
+                0 <= offsets.min() <= offsets.max() <= len(text) and (np.diff(offsets.astype(int)) >= 0).all()
             )
             _require(
                 is_inside, f"gave offsets that are reversed, or outside a text of {len(text)} characters"
@@ -49,7 +49,7 @@ def _encoded(found: Any, texts: Sequence[str]) -> list[Tokens]:
 
 
 def _compressed(found: Any, texts: Sequence[str]) -> list[Any]:
-    results = [list(spans) for spans in _one_each(found, texts, "texts")]
+    results = [list(spans) for spans in _one_per_item(found, texts, "texts")]
     for text, spans in zip(texts, results, strict=True):
         for start, end in spans:
             _require(
@@ -65,7 +65,7 @@ def _pooled(found: Any, *_: Any) -> Any:
 
 
 def _predicted(found: Any, graphs: Sequence[ArgumentGraph]) -> list[ArgumentGraph]:
-    results = _one_each(found, graphs, "comments")
+    results = _one_per_item(found, graphs, "comments")
     for given, graph in zip(graphs, results, strict=True):
         count = len(given.propositions)
         _require(

@@ -15,10 +15,13 @@ from typing import Any
 
 from pydantic import BaseModel, JsonValue
 
+from harness.api.errors import UsageError
 from harness.api.examples import Row
-from harness.engine.context import Context, Environment, Usage
-from harness.engine.registry import DISTRIBUTION
-from harness.engine.selection import Choice, LoadedTask
+from harness.api.tasks import AuditedTask, TrainingTask
+from harness.engine.context import Environment, Usage
+from harness.engine.registry import DISTRIBUTION, Plugin
+from harness.engine.selection import Choice
+from harness.engine.tasks import LoadedTask
 from harness.results.predictions import format_rows, read_rows
 from harness.results.schema import ComponentRecord, Entry, SeedRun, Timings
 from harness.statistics.metrics import mean_metrics, spread_metrics
@@ -87,7 +90,7 @@ class Job:
     """For each seed that a cluster is predicting, a call that waits for it."""
 
     def build(self, seed: int) -> object:
-        return self.choice.system.build(Context(self.environment, self.usage, seed))
+        return self.choice.build(self.environment, self.usage, seed, self.task.info.kind)
 
     def is_done(self, seed: int) -> bool:
         return self.split == "test" and is_cached("runs", self._key(seed))
@@ -96,7 +99,7 @@ class Job:
         self, seeds: Sequence[int], *, command: str, label: str | None, fresh: bool
     ) -> tuple[Entry, list[Row]]:
         """The entry and its predictions. `build` must have been called, so that the components are known."""
-        components = list(self.usage.components)
+        components = self._components()
         identity, versions = self._identity(components), self._versions()
         all_rows, runs = [], []
         for seed, key in {seed: self._key(seed) for seed in seeds}.items():
@@ -120,39 +123,58 @@ class Job:
             components=components,
             supervised=facts.supervised,
             shortened=facts.shortened,
-            in_sample=facts.in_sample,
+            in_sample=facts.in_sample or self._has_seen_test_data(),
             precision=self.usage.precision or self.environment.target.precision,
             provider=runs[0].provider,
             seeds=list(seeds),
             runs=runs,
-            corpus_fingerprint=self.task.task.info.fingerprint,
+            corpus_fingerprint=self.task.info.fingerprint,
             versions=versions,
             command=command,
             created=datetime.now(UTC).isoformat(timespec="seconds"),
         )
         return entry, all_rows
 
+    @property
+    def plugins(self) -> set[Plugin]:
+        """Those whose code the result depends on."""
+        environment, found = self.environment, {self.choice.plugin, self.task.plugin, *self.usage.plugins}
+        if environment.registry.has("kind", self.task.info.kind):
+            found.add(environment.registry.get("kind", self.task.info.kind).plugin)
+        return found | ({environment.find_exporter().plugin} if environment.exporter else set())
+
+    def _has_seen_test_data(self) -> bool:
+        task, seen = self.task.task, set(self.usage.seen)
+        hashed = self.environment.registry.kind(self.task.info.kind).example_hash
+        if self.task.info.fingerprint in seen or not (seen and hashed and isinstance(task, AuditedTask)):
+            return self.task.info.fingerprint in seen
+        # Some models record only their corpus's fingerprint, and no examples.
+        with suppress(UsageError):
+            if isinstance(task, TrainingTask) and (data := task.training_data()).fingerprint in seen:
+                seen.update(map(hashed, (*data.train, *data.dev)))
+        return not seen.isdisjoint(map(hashed, task.tested(self.split)))
+
     def _key(self, seed: int) -> str:
-        code = sorted(
-            each.code_digest for each in {self.choice.plugin, self.task.plugin, *self.usage.plugins}
-        )
+        code = sorted(plugin.code_digest for plugin in self.plugins)
         devices = (self.environment.device, self.environment.target.device)
-        identity = self._identity(self.usage.components)
+        identity = self._identity(self._components())
         return digest(digest(identity, self._versions(), code, *devices, seed), self.split)
+
+    def _components(self) -> list[ComponentRecord]:
+        return [*self.usage.components, *self.environment.records()]
 
     def _identity(self, components: Sequence[ComponentRecord]) -> str:
         """What makes one entry another. Code is left out: a mended system replaces its old entry."""
-        info = self.task.task.info
+        info = self.task.info
         system = (self.choice.name, self.choice.plugin.package, self.choice.changes)
         loaded = [component.model_dump() for component in components]
         return digest(info.name, info.fingerprint, system, loaded, self.environment.target.precision)
 
     def _versions(self) -> dict[str, str]:
-        plugins = {self.choice.plugin, self.task.plugin, *self.usage.plugins}
-        return library_versions() | dict(sorted((plugin.package, plugin.version) for plugin in plugins))
+        return library_versions() | dict(sorted((plugin.package, plugin.version) for plugin in self.plugins))
 
     def _predict(self, seed: int, folder: Path) -> None:
-        log.info("Running %s on %s, seed %d", self.choice.name, self.task.task.info.name, seed)
+        log.info("Running %s on %s, seed %d", self.choice.name, self.task.info.name, seed)
         here = partial(
             timed, self.usage, partial(self.task.task.predict, partial(self.build, seed), self.split)
         )

@@ -1,18 +1,16 @@
 """A system as it travels to a worker, with the files and folders that it names."""
 
 import os
-from collections.abc import Sequence
 from dataclasses import dataclass
 from importlib.metadata import version
 from pathlib import Path
 from typing import Literal, get_origin
 
 from harness.api.errors import UsageError
-from harness.api.hooks import KINDS
-from harness.bundles.system import BundleSystem
+from harness.api.hooks import COMPONENTS
 from harness.engine.context import Environment
 from harness.engine.registry import DISTRIBUTION, Registry
-from harness.engine.selection import Choice, choose_systems
+from harness.engine.selection import BundleSystem, Choice, choose_systems
 from harness.storage.cache import cached_folder
 from harness.storage.hashing import checksums, digest, file_digest
 
@@ -34,11 +32,11 @@ class _Copy:
                 (path := folder / self.name / name).parent.mkdir(parents=True, exist_ok=True)
                 path.write_bytes(content)
 
-        return str(cached_folder("parcels", self.key, write) / self.name)
+        return str(cached_folder("uploads", self.key, write) / self.name)
 
 
 @dataclass(frozen=True)
-class Parcel:
+class PackedSystem:
     system: str
     plugin_files: list[_Copy]
     bundle: _Copy | None
@@ -46,28 +44,29 @@ class Parcel:
     """A setting that names a file or folder holds a copy of it."""
     device: str
     precision: str
+    exporter: str | None
     data: Path | None
     release: str
 
     @classmethod
-    def of(cls, choice: Choice, items: Sequence[str], environment: Environment) -> "Parcel":
+    def of(cls, choice: Choice, environment: Environment, device: str) -> "PackedSystem":
         def copied(key: str, value: object) -> object:
             # A folder here may happen to have the name of a component or of a preset.
-            is_name = key in KINDS and environment.registry.has(key, str(value))
+            is_name = key in COMPONENTS and environment.registry.has(key, str(value))
             is_option = get_origin(type(choice.system).model_fields[key].annotation) is Literal
             if is_name or is_option or not (value and isinstance(value, str | Path)):
                 return value
             return _Copy.of(path.resolve()) if os.access(path := Path(value).expanduser(), os.F_OK) else value
 
         is_bundle = isinstance(choice.system, BundleSystem)
-        files = [Path(item).expanduser() for item in items if item.endswith(".py")]
         return cls(
             choice.name,
-            [_Copy.of(file) for file in files if environment.registry.has_file(file)],
+            [_Copy.of(file) for file in environment.registry.files],
             _Copy.of(Path(choice.item).expanduser().resolve()) if is_bundle else None,
             {} if is_bundle else {key: copied(key, value) for key, value in choice.changes.items()},
-            environment.device,
+            device,
             environment.target.precision,
+            environment.exporter,
             environment.data,
             version(DISTRIBUTION),
         )
@@ -78,14 +77,13 @@ class Parcel:
                 f"A worker has {DISTRIBUTION} {here}, but the run was started by {self.release}."
             )
         registry = Registry()
-        items = [each.unpacked() for each in self.plugin_files]
+        files = [copy.unpacked() for copy in self.plugin_files]
         settings = {
-            k: each.unpacked() if isinstance(each, _Copy) else each for k, each in self.settings.items()
+            key: value.unpacked() if isinstance(value, _Copy) else value
+            for key, value in self.settings.items()
         }
-        if self.bundle:
-            (choice,), _ = choose_systems(registry, [self.bundle.unpacked()], {})
-        else:
-            choices, _ = choose_systems(registry, [*items, self.system], {self.system: settings})
-            choice = next(each for each in choices if each.name == self.system)
+        item = self.bundle.unpacked() if self.bundle else self.system
+        choices, _ = choose_systems(registry, [item, *files], {self.system: settings})
+        choice = next(choice for choice in choices if choice.item == item)
         data = self.data if self.data and self.data.exists() else None
-        return choice, Environment.create(registry, data, self.device, self.precision)
+        return choice, Environment.create(registry, data, self.device, self.precision, self.exporter)

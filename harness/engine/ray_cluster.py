@@ -11,65 +11,68 @@ from functools import partial
 from typing import Any
 
 from harness.api.errors import HarnessError, UsageError, explain
-from harness.api.examples import Pair, Row
 from harness.api.tasks import FoldedTask
-from harness.engine.context import Context, Usage
-from harness.engine.deployed import Deployed
+from harness.engine.context import Environment, Usage
+from harness.engine.deployed import Deployed, deploy
 from harness.engine.job import Job, Work, timed
-from harness.engine.packing import Parcel
+from harness.engine.packing import PackedSystem
 from harness.engine.registry import FILE_MODULE
-from harness.kinds.similarity.scorers import SupervisedScorer
+from harness.engine.selection import Choice
 
 _LOCAL = {"RAY_USAGE_STATS_ENABLED": "0", "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0"}
 """The second keeps Ray on loopback, on any system."""
 
-_scorers: dict[str, Deployed] = {}
-"""On a worker, the one that it loaded last."""
+_deployed: dict[str, tuple[Deployed, Callable[..., Any]]] = {}
+"""On a worker, the system that it loaded last, and the work to do with it."""
 
 
 class Cluster:
-    def __init__(self, ray: Any, device: str) -> None:
-        self._ray = ray
-        resources = ray.cluster_resources()
-        gpus = int(device == "cuda" or (device == "auto" and resources.get("GPU", 0) >= 1))
-        self._slots = max(1, int(resources.get("GPU" if gpus else "CPU", 1)))
-        self._predict = ray.remote(num_gpus=gpus)(_predict)
-        # By default Ray starts a new worker for each job on a GPU, which would load the model each time.
-        self._score = ray.remote(num_gpus=gpus, max_calls=0)(_score)
+    def __init__(self, ray: Any) -> None:
+        self._ray, self._resources = ray, ray.cluster_resources()
 
-    def start(
-        self, job: Job, built: object, items: Sequence[str], seeds: Sequence[int]
-    ) -> dict[int, Callable[[], Work]]:
+    def start(self, job: Job, built: object, seeds: Sequence[int]) -> dict[int, Callable[[], Work]]:
         """A Ray task for each seed, or for each fold of it if the system trains on each."""
         if not seeds:
             return {}
-        task, parcel = job.task.task, Parcel.of(job.choice, items, job.environment)
-        shared = (self._ray.put(parcel), self._ray.put(task), job.split)
-        if not (isinstance(task, FoldedTask) and isinstance(built, SupervisedScorer)):
-            return {seed: partial(self._result, self._predict.remote(*shared, seed, None)) for seed in seeds}
+        task, (packed, gpus) = job.task.task, self._upload(job.choice, job.environment, job.usage)
+        predict = partial(
+            self._ray.remote(num_gpus=gpus)(_predict).remote, packed, self._ray.put(task), job.split
+        )
+        if not (isinstance(task, FoldedTask) and hasattr(built, "fit")):
+            return {seed: partial(self._result, predict(seed, None)) for seed in seeds}
 
         def joined(started: Sequence[Any]) -> Work:
-            folds = [self._result(each) for each in started]
+            folds = [*map(self._result, started)]
             return Work(
-                task.join([each.result for each in folds], job.split),
-                {provider for each in folds for provider in each.providers},
-                sum(each.seconds for each in folds),
-                sum(each.loading_seconds for each in folds),
+                task.join([fold.result for fold in folds], job.split),
+                {provider for fold in folds for provider in fold.providers},
+                sum(fold.seconds for fold in folds),
+                sum(fold.loading_seconds for fold in folds),
             )
 
-        numbers = range(task.fold_count)
-        return {s: partial(joined, [self._predict.remote(*shared, s, n) for n in numbers]) for s in seeds}
+        return {
+            seed: partial(joined, [predict(seed, fold) for fold in range(task.fold_count)]) for seed in seeds
+        }
 
-    def score(
-        self, parcel: Parcel, batches: Iterable[Sequence[Pair]], threshold: float | None
-    ) -> Iterator[list[Row]]:
-        """In order. Only enough batches are under way to keep the workers busy, so memory stays flat."""
-        shared, started = (uuid.uuid4().hex, [self._ray.put(parcel)], threshold), deque[Any]()
+    def answer(self, system: Deployed, work: Callable[..., Any], batches: Iterable[Any]) -> Iterator[Any]:
+        """`work(system, batch)` for each batch, in order. Few are under way at once, so memory stays flat."""
+        packed, gpus = self._upload(system.choice, system.environment, system.usage)
+        # By default Ray starts a new worker for each job on a GPU, which would load the model each time.
+        remote = self._ray.remote(num_gpus=gpus, max_calls=0)(_answer).remote
+        workers = max(1, self._resources.get("GPU" if gpus else "CPU", 1))
+        shared, started = (uuid.uuid4().hex, [packed, self._ray.put(work)], system.kind), deque[Any]()
         for batch in batches:
-            started.append(self._score.remote(*shared, batch))
-            if len(started) > 2 * self._slots:
+            started.append(remote(*shared, batch))
+            if len(started) > 2 * workers:
                 yield self._result(started.popleft())
         yield from map(self._result, started)
+
+    def _upload(self, choice: Choice, environment: Environment, usage: Usage) -> tuple[Any, int]:
+        """The packed system, and how many GPUs each of its jobs reserves."""
+        gpus = gpus_for(environment, usage, self._resources.get("GPU", 0))
+        return self._ray.put(
+            PackedSystem.of(choice, environment, environment.device if gpus else "cpu")
+        ), gpus
 
     def _result(self, started: Any) -> Any:
         try:
@@ -83,8 +86,14 @@ class Cluster:
             raise HarnessError(f"Ray could not finish the job. {explain(error)}") from error
 
 
+def gpus_for(environment: Environment, usage: Usage, available: float) -> int:
+    if not usage.may_use_gpu or (usage.precision or environment.target.precision) == "int8":
+        return 0
+    return int(environment.device == "cuda" or (environment.device == "auto" and available >= 1))
+
+
 @contextmanager
-def connected(address: str, device: str) -> Iterator[Cluster]:
+def connected(address: str) -> Iterator[Cluster]:
     """If the program has already started Ray, that is used, and left running."""
     from unittest.mock import patch
 
@@ -102,7 +111,7 @@ def connected(address: str, device: str) -> Iterator[Cluster]:
         # No worker can import a plugin file's module by its name.
         for name in [name for name in sys.modules if name.startswith(FILE_MODULE)]:
             ray.cloudpickle.register_pickle_by_value(sys.modules[name])
-        yield Cluster(ray, device)
+        yield Cluster(ray)
 
 
 def _start(ray: Any, address: str) -> None:
@@ -110,6 +119,7 @@ def _start(ray: Any, address: str) -> None:
 
     quiet = {"log_to_driver": False, "logging_level": logging.ERROR}
     if address == "local":
+        # No public setting does either, so a test holds Ray to these private names.
         with (
             # Even with the dashboard and reporting off, that process asks the clouds' metadata addresses.
             patch.object(ray._private.node.Node, "start_api_server"),
@@ -124,11 +134,9 @@ def _start(ray: Any, address: str) -> None:
         raise UsageError(f"No Ray cluster answers at {address}. {explain(error)}") from error
 
 
-def _predict(parcel: Parcel, task: Any, split: str, seed: int, fold: int | None) -> Work:
-    (choice, environment), usage = parcel.opened(), Usage()
-
-    def build() -> Any:
-        return choice.system.build(Context(environment, usage, seed))
+def _predict(packed: PackedSystem, task: Any, split: str, seed: int, fold: int | None) -> Work:
+    (choice, environment), usage = packed.opened(), Usage()
+    build = partial(choice.build, environment, usage, seed, task.info.kind)
 
     def predict() -> Any:
         return task.predict(build, split) if fold is None else task.predict_fold(build(), split, fold)
@@ -137,11 +145,14 @@ def _predict(parcel: Parcel, task: Any, split: str, seed: int, fold: int | None)
         return timed(usage, predict)
 
 
-def _score(key: str, parcel: Sequence[Any], threshold: float | None, pairs: Sequence[Pair]) -> list[Row]:
-    """The parcel's reference is in a list, so that Ray fetches it only when asked."""
+def _answer(key: str, references: list[Any], kind: str, batch: Any) -> Any:
+    """The references are in a list, so that Ray fetches them only when asked."""
     import ray
 
-    if key not in _scorers:
-        _scorers.clear()
-        _scorers[key] = Deployed(*ray.get(parcel[0]).opened())
-    return _scorers[key].score(pairs, threshold)
+    if key not in _deployed:
+        _deployed.clear()
+        packed, work = ray.get(references)
+        choice, environment = packed.opened()
+        _deployed[key] = deploy(choice, environment, kind), work
+    system, work = _deployed[key]
+    return system.call(work, system, batch)

@@ -3,19 +3,24 @@
 import inspect
 import logging
 import sys
-from collections.abc import Callable
+from collections import ChainMap
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property, partial
 from importlib.metadata import EntryPoint, entry_points
 from pathlib import Path
 from types import ModuleType
-from typing import Any
+from typing import Any, cast
 
 import pluggy
 
 from harness.api import hooks
 from harness.api.errors import HarnessError, LoadError, UsageError, explain, unknown
+from harness.api.kinds import Kind
+from harness.api.papers import Paper
+from harness.api.scores import Published
 from harness.api.systems import System
+from harness.bundles.loading import Runners
 from harness.storage.hashing import code_digest, digest, file_digest
 
 log = logging.getLogger(__name__)
@@ -23,6 +28,18 @@ log = logging.getLogger(__name__)
 DISTRIBUTION = "argument-harness"
 FILE_MODULE = "harness_file_"
 """How the name of a plugin file's module starts."""
+
+_VALUES: dict[str, tuple[Callable[[Any], bool], str]] = {
+    "system": (lambda value: isinstance(value, System), "an instance of harness.System"),
+    "kind": (lambda value: isinstance(value, Kind), "an instance of harness.Kind"),
+    "paper": (lambda value: isinstance(value, Paper), "an instance of harness.Paper"),
+    "default": (lambda value: isinstance(value, str), "a name"),
+    "published": (
+        lambda value: isinstance(value, Sequence) and all(isinstance(item, Published) for item in value),
+        "a list of harness.Published",
+    ),
+}
+"""What the categories take that do not take a factory."""
 
 
 @dataclass(frozen=True)
@@ -44,13 +61,16 @@ class Registration:
     """A name that a plugin announced."""
 
     kind: str
+    """Its category, such as `system` or `encoder`."""
     name: str
     value: Any
     plugin: Plugin
 
     @property
     def summary(self) -> str:
-        return (self.value.__doc__ or "").strip().partition("\n")[0]
+        if isinstance(self.value, Kind | Paper):
+            return self.value.summary
+        return self.value if self.kind == "default" else (self.value.__doc__ or "").strip().partition("\n")[0]
 
     def takes(self, argument: str) -> bool:
         return argument in inspect.signature(self.value).parameters
@@ -63,29 +83,55 @@ class Registration:
 class Registry:
     """Everything that the installed plugins announce, and any plugin files added later."""
 
-    def __init__(self) -> None:
-        self._known: dict[str, dict[str, Registration]] = {kind: {} for kind in hooks.KINDS}
+    def __init__(self, points: Iterable[EntryPoint] | None = None) -> None:
+        self._known: dict[str, dict[str, Registration]] = {name: {} for name in hooks.CATEGORIES.values()}
+        self.files: dict[Path, list[Registration]] = {}
+        if points is None:
+            installed = entry_points()
+            points = [*installed.select(group=hooks.PROJECT), *installed.select(group=hooks.KINDS_GROUP)]
         # The first to take a name keeps it, so no package can replace a built-in unnoticed.
-        points = [*entry_points(group=hooks.PROJECT), *entry_points(group="harness.kinds")]
-        for point in sorted(points, key=lambda p: (_package(p) != DISTRIBUTION, _package(p), p.name)):
-            self._add_entry_point(point)
+        distinct = {(_package(point), point.value): point for point in points}
+        for key in sorted(distinct, key=lambda key: (key[0] != DISTRIBUTION, key)):
+            self._add_entry_point(distinct[key])
 
-    def of_kind(self, kind: str) -> list[Registration]:
-        return list(self._known[kind].values())
+    @classmethod
+    def of_kinds(cls, name: str | None = None) -> "Registry":
+        """Only the entry points that bring kinds, or the one with a given `name`."""
+        return cls(point for point in entry_points(group=hooks.KINDS_GROUP) if name in (None, point.name))
 
-    def has(self, kind: str, name: str) -> bool:
-        return name in self._known[kind]
+    def all(self, *categories: str) -> list[Registration]:
+        return [found for category in categories for found in self._known[category].values()]
 
-    def has_file(self, path: Path) -> bool:
-        return any(each.plugin.source == path for known in self._known.values() for each in known.values())
+    def has(self, category: str, name: str) -> bool:
+        return name in self._known[category]
 
-    def get(self, kind: str, name: str) -> Registration:
-        if not self.has(kind, name):
-            raise unknown(kind.replace("_", " "), name, self._known[kind])
-        return self._known[kind][name]
+    def get(self, category: str, name: str) -> Registration:
+        if not self.has(category, name):
+            raise unknown(category.replace("_", " "), name, self._known[category])
+        return self._known[category][name]
+
+    def kind(self, name: str) -> Kind:
+        """A system and a task may agree on a kind that no plugin describes."""
+        return cast(Kind, self.get("kind", name).value) if self.has("kind", name) else Kind()
+
+    @property
+    def kinds(self) -> dict[str, Kind]:
+        return {found.name: found.value for found in self.all("kind")}
+
+    @property
+    def runners(self) -> Runners:
+        return ChainMap(*(dict(kind.runners) for kind in self.kinds.values()))
+
+    def default(self, role: str) -> str:
+        return str(self.get("default", role).value)
+
+    def published(self, task: str) -> list[Published]:
+        return [figures for found in self.all("published") if found.name == task for figures in found.value]
 
     def add(self, new: Registration) -> None:
-        holder = self._known[new.kind].setdefault(new.name, new)
+        known = self._known[new.kind]
+        # Any number of plugins may add figures to one task.
+        holder = known.setdefault(f"{new.name} {len(known)}" if new.kind == "published" else new.name, new)
         if holder is not new:
             raise LoadError(
                 f"{new.plugin.package} registers the {new.kind} '{new.name}', "
@@ -95,14 +141,16 @@ class Registry:
     def add_file(self, path: Path) -> list[Registration]:
         if not path.is_file():
             raise UsageError(f"There is no plugin file at {path}.")
-        plugin = Plugin(path.name, file_digest(path)[:12], path)
-        try:
-            announced = _announcements(_import_file(path), plugin)
-        except (Exception, SystemExit) as error:
-            raise LoadError(f"The plugin {path} is broken. {explain(error)}") from error
-        for registration in announced:
-            self.add(registration)
-        return announced
+        if path.resolve() not in self.files:
+            plugin = Plugin(path.name, file_digest(path)[:12], path)
+            try:
+                announced = _announcements(_import_file(path), plugin)
+            except (Exception, SystemExit) as error:
+                raise LoadError(f"The plugin {path} is broken. {explain(error)}") from error
+            for registration in announced:
+                self.add(registration)
+            self.files[path.resolve()] = announced
+        return self.files[path.resolve()]
 
     def _add_entry_point(self, point: EntryPoint) -> None:
         try:
@@ -123,8 +171,7 @@ class Registry:
 
 def list_plugins() -> list[Registration]:
     """Everything that the installed plugins announce."""
-    registry = Registry()
-    return [registration for kind in hooks.KINDS for registration in registry.of_kind(kind)]
+    return Registry().all(*(name for name in hooks.CATEGORIES.values() if name != "published"))
 
 
 def _announcements(module: object, plugin: Plugin) -> list[Registration]:
@@ -135,25 +182,23 @@ def _announcements(module: object, plugin: Plugin) -> list[Registration]:
         manager.register(module, name=plugin.package)
     except pluggy.PluginValidationError as error:
         raise HarnessError(". ".join(str(error).splitlines())) from error
-    hook_kinds = {f"register_{kind}s": kind for kind in hooks.KINDS}
     for caller in manager.get_hookcallers(module) or []:
         if not caller.has_spec() and not all(each.optionalhook for each in caller.get_hookimpls()):
-            raise unknown("hook", caller.name, hook_kinds)
+            raise unknown("hook", caller.name, hooks.CATEGORIES)
 
     announced: list[Registration] = []
 
-    def register(kind: str, name: str, value: System | Callable[..., object]) -> None:
+    def register(category: str, name: str, value: Any) -> None:
         # Names go into file names and between the commas of `--plugins`.
         if not name.replace("-", "_").isidentifier():
-            raise HarnessError(f"The {kind} name '{name}' must be letters, digits, '_' and '-'.")
-        if kind == "system" and not isinstance(value, System):
-            raise HarnessError(f"The system '{name}' must be an instance of harness.System.")
-        if kind != "system" and not callable(value):
-            raise HarnessError(f"The {kind} '{name}' must be a class or a function that makes one.")
-        announced.append(Registration(kind, name, value, plugin))
+            raise HarnessError(f"The {category} name '{name}' must be letters, digits, '_' and '-'.")
+        is_valid, expected = _VALUES.get(category, (callable, "a class or a function that makes one"))
+        if not is_valid(value):
+            raise HarnessError(f"The {category} '{name}' must be {expected}.")
+        announced.append(Registration(category, name, value, plugin))
 
-    for hook, kind in hook_kinds.items():
-        getattr(manager.hook, hook)(register=partial(register, kind))
+    for hook, category in hooks.CATEGORIES.items():
+        getattr(manager.hook, hook)(register=partial(register, category))
     return announced
 
 

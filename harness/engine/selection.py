@@ -1,31 +1,35 @@
-"""From what the user asked for to configured systems and loaded tasks."""
+"""From what the user asked for to configured systems."""
 
 import logging
 import shlex
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Any
 
-from harness.api.errors import CorpusUnavailableError, LoadError, UsageError
+from harness.api.errors import LoadError, UsageError
+from harness.api.hooks import COMPONENTS
 from harness.api.systems import System, configured
-from harness.api.tasks import Task
 from harness.bundles.manifest import is_bundle, read_bundle
-from harness.bundles.system import BUNDLE_SYSTEMS, BundleSystem
+from harness.engine.context import Context, Environment, Usage
 from harness.engine.registry import Plugin, Registration, Registry
-from harness.storage.trained import is_trained, read_manifest
+from harness.storage.trained import is_trained, read_training_record
 
 log = logging.getLogger(__name__)
 
 Settings = Mapping[str, Mapping[str, object]]
 """Changed settings, by system name."""
+Items = str | Sequence[str | Path]
+"""Systems, plugin files, trained folders or bundles: a list of them, or one text with commas between."""
 
-_MAIN_TASKS = {"similarity": "ukp", "compression": "compression", "structure": "cdcp"}
-_HOST_SYSTEMS = {
-    "encoder": "bert_mean",
-    "pooler": "bert_mean",
-    "compressor": "reweighted",
-    "structure_predictor": "previous",
-}
+
+class BundleSystem(System):
+    """A bundle as a system, so that `harness run` measures what is deployed."""
+
+    bundle: str
+
+    def build(self, context: Context) -> Any:
+        return context.bundle(Path(self.bundle).expanduser())
 
 
 @dataclass(frozen=True)
@@ -36,6 +40,23 @@ class Choice:
     system: System
     defaults: System
     plugin: Plugin
+    kinds: Sequence[str]
+    """Those that it serves, its main one first."""
+
+    def kind_for(self, registry: Registry, wanted: str) -> str | None:
+        """Which of its kinds will do where another is wanted, if any."""
+        return next((kind for kind in (wanted, *registry.kind(wanted).adapters) if kind in self.kinds), None)
+
+    def build(self, environment: Environment, usage: Usage, seed: int, kind: str | None = None) -> Any:
+        """For a kind that `kind_for` accepts, or else for its main one."""
+        registry, kind = environment.registry, kind or self.kinds[0]
+        if (own := self.kind_for(registry, kind)) is None:
+            raise UsageError(f"{self.name} is a {self.kinds[0]} system, and this needs a {kind} system.")
+        built = self.system.build(Context(environment, usage, seed, own))
+        usage.note_training(built, dict(self.system).get("model"))
+        # The released way for a scorer to say what it was trained on.
+        usage.seen.update(getattr(built, "marks", ()) if own == System.kind else ())
+        return built if own == kind else registry.kind(kind).adapters[own](built)
 
     @property
     def changes(self) -> dict[str, object]:
@@ -77,7 +98,7 @@ def choose_systems(
         elif not registry.has("system", item) and is_bundle(item):
             choices.append(_bundle(registry, item, settings))
         elif not registry.has("system", item) and is_trained(item):
-            wanted.append((read_manifest(Path(item)).system, {"model": item}))
+            wanted.append((read_training_record(Path(item)).system, {"model": item}))
         else:
             if not registry.has("system", item) and registry.has("structure_predictor", item):
                 registry.add(_hosted(registry, registry.get("structure_predictor", item)))
@@ -87,11 +108,17 @@ def choose_systems(
     for name, own_settings in wanted:
         found = registry.get("system", name)
         system = configured(name, found.value, {**own_settings, **settings.get(name, {})})
-        if (choice := Choice(name, system, found.value, found.plugin)) not in choices:
+        kinds = (system.kind, *system.other_kinds)
+        if (choice := Choice(name, system, found.value, found.plugin, kinds)) not in choices:
             choices.append(choice)
     if not broken:
         _check_used(settings, [choice.name for choice in choices])
     return choices, broken
+
+
+def split_items(given: Items) -> list[str]:
+    listed = [item.strip() for item in given.split(",")] if isinstance(given, str) else given
+    return [as_item(item) for item in listed if item]
 
 
 def as_item(given: str | Path) -> str:
@@ -130,7 +157,7 @@ def _add_file(registry: Registry, path: Path) -> list[str]:
         raise LoadError(f"The plugin {path} registers nothing. Is its hook marked with @harness.hookimpl?")
     if systems := [each.name for each in announced if each.kind == "system"]:
         return systems
-    hosted = [_hosted(registry, each) for each in announced if each.kind in _HOST_SYSTEMS]
+    hosted = [_hosted(registry, each) for each in announced if each.kind in COMPONENTS]
     for system in hosted:
         registry.add(system)
     return [system.name for system in hosted]
@@ -140,51 +167,13 @@ def _bundle(registry: Registry, folder: str, settings: Settings) -> Choice:
     manifest = read_bundle(Path(folder).expanduser())
     if settings.get(manifest.system) or settings.get(folder):
         raise UsageError(f"The settings of the bundle {folder} were fixed when it was exported.")
-    system = BUNDLE_SYSTEMS[manifest.kind]
-    core = registry.get("task", "sample").plugin
-    return Choice(manifest.system, system(bundle=folder), system(bundle=""), core)
+    plugin = registry.get("kind", manifest.kind).plugin
+    return Choice(
+        manifest.system, BundleSystem(bundle=folder), BundleSystem(bundle=""), plugin, (manifest.kind,)
+    )
 
 
 def _hosted(registry: Registry, component: Registration) -> Registration:
-    host = registry.get("system", _HOST_SYSTEMS[component.kind])
+    host = registry.get("system", registry.default(component.kind))
     system = configured(host.name, host.value, {component.kind: component.name})
     return replace(component, kind="system", value=system)
-
-
-def main_task(kind: str) -> str:
-    if kind not in _MAIN_TASKS:
-        raise UsageError(f"Systems of the kind '{kind}' have no main task. Name one with --task.")
-    return _MAIN_TASKS[kind]
-
-
-@dataclass(frozen=True)
-class LoadedTask:
-    name: str
-    """What `--task` calls it."""
-    task: Task
-    plugin: Plugin
-
-    def data_arguments(self, data: Path | None) -> list[str]:
-        """What a command needs to find the corpus, if it is the user's own."""
-        return ["--data", str(data)] if self.name in ("pairs", "brat") else []
-
-
-def load_task(registry: Registry, name: str, data: Path | None) -> LoadedTask:
-    """`name` may be a key of the leaderboard, such as `pairs:reviews`."""
-    found = registry.get("task", name.partition(":")[0])
-    return LoadedTask(found.name, found.create(data=data), found.plugin)
-
-
-def task_for(registry: Registry, kind: str, name: str | None, data: Path | None) -> LoadedTask:
-    """The named task, or the kind's main one. The sample stands in only if nothing was named."""
-    try:
-        return load_task(registry, name or main_task(kind), data)
-    except CorpusUnavailableError as error:
-        if name or data or kind != "similarity":
-            raise
-        log.warning(
-            "%s\nRunning the task 'sample' instead. It is small, model-written and model-labelled, "
-            "so its scores show only that the harness works.",
-            error,
-        )
-        return load_task(registry, "sample", data)

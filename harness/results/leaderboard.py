@@ -1,6 +1,7 @@
 """Reading and adding to the leaderboard, so that no crash or second run loses an entry."""
 
 import json
+import logging
 import re
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -17,6 +18,8 @@ from harness.results.standings import mark_standings
 from harness.storage.atomic import write_atomically
 from harness.storage.decoding import decode
 from harness.storage.hashing import digest
+
+log = logging.getLogger(__name__)
 
 _FILE = "leaderboard.json"
 _LOCK = ".leaderboard.lock"
@@ -59,9 +62,9 @@ def empty_board(task: TaskInfo) -> TaskBoard:
     )
 
 
-def save_entry(folder: Path, scorer: Task, entry: Entry, rows: Sequence[Row]) -> TaskBoard:
+def save_entry(folder: Path, scorer: Task, task: TaskInfo, entry: Entry, rows: Sequence[Row]) -> TaskBoard:
     """Add an entry and its predictions, in place of any earlier entry with the same id."""
-    task, text = scorer.info, format_rows(rows)
+    text = format_rows(rows)
     # Named by content: until the leaderboard is replaced, the old one still has its own predictions.
     task_folder = re.sub(r"[^\w-]", "-", task.name)
     predictions = f"{task_folder}/{entry.system}-{entry.id}-{digest(text)[:6]}.jsonl"
@@ -82,6 +85,14 @@ def save_entry(folder: Path, scorer: Task, entry: Entry, rows: Sequence[Row]) ->
 
         write_atomically(folder / predictions, text)
         mark_standings(folder, board, scorer)
+    if earlier and (earlier.versions, earlier.metrics) != (entry.versions, entry.metrics):
+        log.warning(
+            "%s replaces its earlier entry on %s, whose %s was %.2f. To keep both, rename the system.",
+            entry.system,
+            task.name,
+            board.primary_metric,
+            earlier.metrics[board.primary_metric],
+        )
     return board
 
 

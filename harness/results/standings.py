@@ -1,7 +1,10 @@
 """Each entry's intervals, and whether it can be told from the best."""
 
 import logging
+from collections.abc import Sequence
 from pathlib import Path
+
+import numpy as np
 
 from harness.api.errors import UsageError
 from harness.api.examples import Row
@@ -22,6 +25,18 @@ def saved_rows(folder: Path, entry: Entry) -> list[list[Row]]:
     return [[row for row in rows if row["seed"] == seed] for seed in entry.seeds]
 
 
+def evidence_of(task: ComparableTask, rows: Sequence[Row], board: TaskBoard) -> Evidence:
+    evidence = task.evidence(rows, "test")
+    if np.ndim(evidence.units) != 2 or board.primary_metric not in evidence.measure(
+        np.sum(evidence.units, 0)
+    ):
+        raise UsageError(
+            "The task's evidence needs units of the shape (units, columns), "
+            f"and a measure that gives {board.primary_metric}."
+        )
+    return evidence
+
+
 def mark_standings(folder: Path, board: TaskBoard, task: Task) -> None:
     """Fill in `intervals` and `tied_with_best` on a ranked board."""
     if not isinstance(task, ComparableTask):
@@ -30,7 +45,7 @@ def mark_standings(folder: Path, board: TaskBoard, task: Task) -> None:
     for entry in board.entries:
         entry.tied_with_best = None
         try:
-            seeds = [task.evidence(rows, "test") for rows in saved_rows(folder, entry)]
+            seeds = [evidence_of(task, rows, board) for rows in saved_rows(folder, entry)]
         except (OSError, UsageError) as error:
             log.warning("%s %s is left out of the tests for ties. %s", entry.system, entry.id, error)
             continue

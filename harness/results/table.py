@@ -1,16 +1,12 @@
 """A task's leaderboard as a terminal table, with the published figures beside ours."""
 
 from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING
 
 from rich import box
 from rich.table import Table
 from rich.text import Text
 
 from harness.results.schema import Entry, TaskBoard
-
-if TYPE_CHECKING:
-    from harness.commands.reproduce import Reproduction
 
 
 def figure_table(title: str, subject: str, *figures: str) -> Table:
@@ -39,23 +35,6 @@ def board_table(title: str, board: TaskBoard) -> Table:
         table.add_row(Text("Published", "bold"))
     for paper in board.published:
         table.add_row(Text(paper.name), *_figures(paper.metrics, metrics, {}))
-    return table
-
-
-def reproduction_table(found: "Reproduction") -> Table:
-    table = figure_table(found.task, "system", "", *found.metrics)
-    table.add_column("deviations", overflow="fold")
-    for row in found.rows:
-        published, ours = row.published.metrics, row.ours.metrics if row.ours else {}
-        columns = [
-            f"{published[name]:.2f}"
-            + (f"\n{ours[name]:.2f}\n{ours[name] - published[name]:+.2f}" if ours else "")
-            for name in found.metrics
-        ]
-        deviations = Text("; ".join(row.deviations) or "none")
-        table.add_row(
-            Text(row.system, "bold"), "published\nours\ndifference", *columns, deviations, end_section=True
-        )
     return table
 
 

@@ -1,9 +1,9 @@
-"""The routes."""
+"""The server's own routes, and the mounting of those that the kinds describe."""
 
-import base64
 import logging
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import asdict, dataclass
+from functools import partial
 from importlib.metadata import version
 from typing import Any
 
@@ -15,12 +15,11 @@ from starlette.concurrency import run_in_threadpool
 from starlette.exceptions import HTTPException
 
 from harness.api.errors import UsageError
-from harness.engine.deployed import Comment, Deployed
+from harness.api.kinds import Kind, Route
+from harness.engine.deployed import Deployed
 from harness.engine.registry import DISTRIBUTION
-from harness.kinds.structure.comments import checked_comment
-from harness.serving import messages
 from harness.serving.batcher import Batcher, QueueFullError, Work
-from harness.serving.guard import OPEN_PATHS, Guard, refusal
+from harness.serving.guard import OPEN_PATHS, Guard, Refusal, refusal
 from harness.serving.metrics import Measured, Metrics
 
 log = logging.getLogger(__name__)
@@ -34,49 +33,39 @@ class Limits:
 
 
 class _Service:
-    def __init__(self, systems: Mapping[str, Deployed], limits: Limits, metrics: Metrics) -> None:
+    def __init__(self, systems: Sequence[tuple[str, Deployed]], limits: Limits, metrics: Metrics) -> None:
         self._systems, self._limits, self._metrics = systems, limits, metrics
         self._batcher = Batcher(limits.queue, metrics.batches.observe)
         metrics.waiting.set_function(lambda: len(self._batcher.waiting))
 
-    async def similarity(self, request: messages.SimilarityRequest) -> messages.Answers[messages.Decision]:
-        """A score and a decision for each pair."""
-        name = self._choose(request.model, lambda each: each.kind == "similarity")
-        pairs = [each.pair(request.topic) for each in request.pairs]
-        size = sum(len(pair.first) + len(pair.second) for pair in pairs)
-        return await self._answers(name, self._systems[name].score, pairs, size)
+    def endpoint(self, kind: str, route: Route) -> Callable[..., Any]:
+        """A request only picks among what was loaded at the start."""
+        able = {name: system for name, system in self._systems if system.kind == kind and route.suits(system)}
 
-    async def compress(self, request: messages.CompressRequest) -> messages.Answers[messages.Compressed]:
-        """Each text's compression."""
-        name = self._choose(request.model, lambda each: each.kind == "compression")
-        size = sum(map(len, request.texts))
-        return await self._answers(name, self._systems[name].compress, request.texts, size)
+        def work_of(system: Deployed) -> Work:
+            return partial(system.call, route.answer, system)
 
-    async def parse(self, request: messages.ParseRequest) -> messages.Answers[messages.Parsed]:
-        """Each text's propositions, with their types and links."""
-        name = self._choose(request.model, lambda each: each.kind == "structure")
-        comments = await run_in_threadpool(_comments, request)
-        size = sum(len(each.text) for each in comments)
-        return await self._answers(name, self._systems[name].parse, comments, size)
+        shared = {name: work_of(system) for name, system in able.items() if system.is_batch_independent}
 
-    async def embeddings(self, request: messages.EmbeddingsRequest) -> messages.Embeddings:
-        """A unit vector for each text, as OpenAI's clients expect. `usage` counts words."""
-        name, texts = self._choose(request.model, lambda each: each.embeds), request.input
-        if not (texts and all(map(str.strip, texts))):
-            raise HTTPException(422, "input: an empty text has no embedding.")
-        vectors = await self._results(name, self._systems[name].embed, texts, sum(map(len, texts)))
-        if request.dimensions not in (None, len(vectors[0])):
-            raise HTTPException(422, f"dimensions: the vectors of {name} have {len(vectors[0])}.")
-        packs = request.encoding_format == "base64"
-        encoded = [
-            base64.b64encode(v.astype("<f4").tobytes()).decode() if packs else v.tolist() for v in vectors
-        ]
-        words = sum(len(text.split()) for text in texts)
-        return messages.Embeddings(
-            model=name,
-            data=[messages.Embedding(index=index, embedding=each) for index, each in enumerate(encoded)],
-            usage={"prompt_tokens": words, "total_tokens": words},
-        )
+        async def answer(request: Any, raw: Request) -> Any:
+            if not able:
+                raise HTTPException(404, "No loaded system answers this route. /info lists them.")
+            if (wanted := getattr(request, "model", None)) is not None and wanted not in able:
+                raise HTTPException(404, f"Unknown model {wanted!r}. Choose from: {', '.join(able)}.")
+            name = wanted or next(iter(able))
+            try:
+                items = await run_in_threadpool(route.items, request)
+                # The batcher merges only requests that bring the same work.
+                work = shared.get(name) or work_of(able[name])
+                return route.reply(
+                    name, request, await self._results(name, work, items, len(await raw.body()))
+                )
+            except UsageError as error:
+                raise HTTPException(422, str(error)) from error
+
+        answer.__annotations__.update({"request": route.request, "return": route.response})
+        answer.__name__, answer.__doc__ = route.path.rpartition("/")[2], route.summary
+        return answer
 
     async def health(self) -> dict[str, str]:
         """It answers however long the queue is, and needs no key."""
@@ -84,7 +73,7 @@ class _Service:
 
     async def info(self) -> dict[str, Any]:
         """The loaded systems, and the limits."""
-        models = [each.describe() | {"name": name} for name, each in self._systems.items()]
+        models = [system.describe() | {"name": name} for name, system in self._systems]
         return {"version": version(DISTRIBUTION), "models": models, "limits": asdict(self._limits)}
 
     async def metrics(self) -> Response:
@@ -101,17 +90,6 @@ class _Service:
         if (items := max(map(len, lists), default=0)) > self._limits.items:
             raise HTTPException(422, f"There are {items:,} items, and the limit is {self._limits.items:,}.")
 
-    def _choose(self, wanted: str | None, suits: Callable[[Deployed], bool]) -> str:
-        """A request only picks among what was loaded at the start."""
-        if not (able := [name for name, each in self._systems.items() if suits(each)]):
-            raise HTTPException(404, "No loaded system answers this route. /info lists them.")
-        if wanted is not None and wanted not in able:
-            raise HTTPException(404, f"Unknown model {wanted!r}. Choose from: {', '.join(able)}.")
-        return wanted or able[0]
-
-    async def _answers(self, name: str, work: Work, items: Sequence[Any], size: int) -> messages.Answers[Any]:
-        return messages.Answers(model=name, results=list(await self._results(name, work, items, size)))
-
     async def _results(self, name: str, work: Work, items: Sequence[Any], size: int) -> Sequence[Any]:
         try:
             results = await self._batcher.submit(work, items, size)
@@ -124,20 +102,21 @@ class _Service:
         return results
 
 
-def create_app(systems: Mapping[str, Deployed], limits: Limits, key: str | None) -> FastAPI:
+def create_app(
+    kinds: Mapping[str, Kind], systems: Sequence[tuple[str, Deployed]], limits: Limits, key: str | None
+) -> FastAPI:
     metrics = Metrics()
     service = _Service(systems, limits, metrics)
     # The documentation pages would load scripts from other hosts.
     app = FastAPI(title=DISTRIBUTION, version=version(DISTRIBUTION), docs_url=None, redoc_url=None)
     routes: dict[str, tuple[str, Callable[..., Any]]] = {
-        "/similarity": ("POST", service.similarity),
-        "/compress": ("POST", service.compress),
-        "/parse": ("POST", service.parse),
-        "/v1/embeddings": ("POST", service.embeddings),
         "/health": ("GET", service.health),
         "/info": ("GET", service.info),
         "/metrics": ("GET", service.metrics),
     }
+    for name, kind in kinds.items():
+        for route in kind.routes():
+            routes.setdefault(route.path, ("POST", service.endpoint(name, route)))
     for path, (method, answer) in routes.items():
         # The guard checks the key. This only declares it in the schema.
         needs = [Depends(HTTPBearer(auto_error=False))] if key and path not in OPEN_PATHS else []
@@ -146,21 +125,13 @@ def create_app(systems: Mapping[str, Deployed], limits: Limits, key: str | None)
             answer,
             methods=[method],
             dependencies=needs + [Depends(service.count_items)] * (method == "POST"),
-            responses={"4XX": {"model": messages.Refusal}, "5XX": {"model": messages.Refusal}},
+            responses={"4XX": {"model": Refusal}, "5XX": {"model": Refusal}},
         )
     app.add_exception_handler(HTTPException, _refused)
     app.add_exception_handler(RequestValidationError, _invalid)
     app.add_middleware(Guard, key=key, most_bytes=limits.body_bytes)
     app.add_middleware(Measured, metrics=metrics, routes=frozenset(routes))
     return app
-
-
-def _comments(request: messages.ParseRequest) -> list[Comment]:
-    given = [(each.text, each.model_dump()["spans"]) for each in request.texts]
-    try:
-        return [checked_comment(*each, f"texts.{index}") for index, each in enumerate(given)]
-    except UsageError as error:
-        raise HTTPException(422, str(error)) from error
 
 
 async def _refused(_: Request, error: Any) -> Response:

@@ -61,7 +61,7 @@ class Batcher:
                 await self._answer(self._take())
 
     def _take(self) -> list[_Request]:
-        """The oldest request, and as many of its kind as fit."""
+        """The oldest request, and as many with the same work as fit."""
         batch = [self.waiting.popleft()]
         room = _BATCH_CHARACTERS - batch[0].characters
         for _ in range(len(self.waiting)):

@@ -4,6 +4,7 @@ import asyncio
 import secrets
 from collections.abc import Mapping
 
+from pydantic import BaseModel
 from starlette.datastructures import Headers
 from starlette.responses import JSONResponse
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
@@ -78,3 +79,12 @@ class Guard:
         return self._key is None or (
             scheme.lower() == "bearer" and secrets.compare_digest(given.encode("latin-1"), self._key.encode())
         )
+
+
+class Fault(BaseModel):
+    message: str
+    type: str
+
+
+class Refusal(BaseModel):
+    error: Fault

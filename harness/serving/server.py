@@ -10,15 +10,13 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from harness.api.errors import UsageError
-from harness.api.examples import Pair
 from harness.engine.context import Environment
-from harness.engine.deployed import Comment, Deployed
+from harness.engine.deployed import Deployed, deploy
 from harness.engine.registry import Registry
 from harness.engine.selection import Settings, choose_systems
 
 log = logging.getLogger(__name__)
 
-_TEXT = "Taxes should fall, because they hurt small shops."
 _SECONDS_TO_FINISH = 300
 
 
@@ -55,8 +53,8 @@ def serve(
         if key is None and not ipaddress.ip_address(address).is_loopback:
             log.warning("Anyone who can reach %s can use this server. Set HARNESS_API_KEY.", address)
         items = [systems] if isinstance(systems, str | Path) else systems
-        loaded = _load(items, settings or {}, device, precision)
-        app = create_app(loaded, Limits(max_body_bytes, max_items, max_queue), key)
+        loaded = _load(registry := Registry(), items, settings or {}, device, precision)
+        app = create_app(registry.kinds, loaded, Limits(max_body_bytes, max_items, max_queue), key)
         config = uvicorn.Config(app, log_level="warning", timeout_graceful_shutdown=_SECONDS_TO_FINISH)
         server = uvicorn.Server(config)
         listener.listen()
@@ -64,7 +62,7 @@ def serve(
         stops = (signal.SIGTERM, signal.SIGINT) if is_main else ()
         before = {each: signal.signal(each, server.handle_exit) for each in stops}
         shown = f"[{address}]" if ":" in address else address
-        log.info("Serving %s at http://%s:%d", ", ".join(loaded), shown, port)
+        log.info("Serving %s at http://%s:%d", ", ".join(dict(loaded)), shown, port)
         try:
             # A notebook's thread has an event loop of its own already.
             (thread := threading.Thread(target=server.run, args=([listener],))).start()
@@ -88,27 +86,25 @@ def _bound(host: str, port: int) -> socket.socket:
 
 
 def _load(
-    items: Sequence[str | Path], settings: Settings, device: str, precision: str
-) -> dict[str, Deployed]:
-    registry = Registry()
+    registry: Registry, items: Sequence[str | Path], settings: Settings, device: str, precision: str
+) -> list[tuple[str, Deployed]]:
+    """Each system under its name, once for each kind that it serves."""
     choices, broken = choose_systems(registry, items, settings)
     if broken:
         raise UsageError(f"{next(iter(broken))} cannot be served.")
-    environment, loaded = Environment.create(registry, None, device, precision), {}
+    environment, loaded = Environment.create(registry, None, device, precision), list[tuple[str, Deployed]]()
     names = [choice.name for choice in choices]
     for choice in choices:
         # Two bundles of one system go by their folders' names.
         name = choice.name if names.count(choice.name) == 1 else Path(choice.item).resolve().name
-        if name in loaded:
+        if name in dict(loaded):
             raise UsageError(
                 f"Two systems would be served as '{name}'. Export them to folders of other names."
             )
-        loaded[name] = system = Deployed(choice, environment)
+        loaded += [(name, deploy(choice, environment, kind)) for kind in choice.kinds]
+    for _, system in loaded:
         # Exports and loading happen now, and not in the first request.
-        if system.kind == "similarity":
-            system.score([Pair(_TEXT, _TEXT)])
-        elif system.kind == "compression":
-            system.compress([_TEXT])
-        else:
-            system.parse([Comment(_TEXT)])
+        for route in registry.kind(system.kind).routes():
+            if route.suits(system):
+                system.call(route.answer, system, route.items(route.request.model_validate(route.example)))
     return loaded

@@ -20,20 +20,6 @@ def f1_of_counts(hits: ArrayLike, predicted: ArrayLike, actual: ArrayLike) -> Fl
     return np.asarray(200 * np.asarray(hits) / np.maximum(np.add(predicted, actual), 1e-9))
 
 
-def f_scores(scores: Floats, similar: Booleans, thresholds: Floats) -> Floats:
-    """(2, thresholds): the F1 of the similar class, and of the dissimilar one. Similar means greater."""
-    missed, rejected = (
-        np.searchsorted(np.sort(scores[each]), thresholds, "right") for each in (similar, ~similar)
-    )
-    positives, below = similar.sum(), missed + rejected
-    return np.array(
-        [
-            f1_of_counts(positives - missed, len(scores) - below, positives),
-            f1_of_counts(rejected, below, len(scores) - positives),
-        ]
-    )
-
-
 def roc_auc(scores: Floats, actual: Booleans) -> float | None:
     """None if only one class is present."""
     positives, negatives = int(actual.sum()), int((~actual).sum())

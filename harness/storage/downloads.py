@@ -23,7 +23,7 @@ _TIMEOUT_SECONDS = 10
 
 
 def data_folder(data: str | Path | None) -> Path | None:
-    """The folder that the user named, by argument or by `HARNESS_DATA`. For `pairs` it is a file."""
+    """The folder that the user named, by argument or by `HARNESS_DATA`. Some tasks take a file."""
     named = data or os.environ.get("HARNESS_DATA")
     if not named:
         return None
@@ -44,14 +44,23 @@ class Source:
     """Patterns for files that can stand in for those."""
     verify: Callable[[Path], None] | None
     """Raises `HarnessError` unless a folder holds the official corpus. None if it must be got by hand."""
+    size: Callable[[Path], str]
+    """Reads the corpus in a folder, and says how large it is."""
+    downloaded: str = "on first use"
+    packaged: Path | None = None
+    """The folder of a corpus that ships with the package."""
 
     @property
     def cache(self) -> Path:
         return cache_root() / "corpora" / self.name
 
     def find(self, data: Path | None) -> Path | None:
+        if self.packaged:
+            return self.packaged
         if data is not None and not data.is_dir():
-            raise UsageError(f"{data} is not a folder of corpora. For your own pairs, add --task pairs.")
+            raise UsageError(
+                f"{data} is not a folder of corpora. For your own file, name its task, as in --task pairs."
+            )
         folders = [self.cache] if data is None else [data / self.name, self.cache]
         if data is not None and data.resolve().name == self.name:
             folders.insert(1, data)

@@ -1,21 +1,23 @@
-"""The manifest of a trained model's folder, which says what loads it."""
+"""A trained model's folder, and the record in it that says how it was made and what loads it."""
 
 from collections.abc import Sequence
 from pathlib import Path
 
-from pydantic import JsonValue
+from pydantic import ConfigDict, Field, JsonValue
 
-from harness.api.calibration import Exposure
+from harness.api.calibration import SeenData
 from harness.api.errors import UsageError
-from harness.storage.checksummed import Checked, read_checked
+from harness.storage.checksummed import Checksummed, read_checksummed
 from harness.storage.decoding import decode
 from harness.storage.hashing import checksums, digest
 
-MANIFEST = "harness.json"
+TRAINING_RECORD = "harness.json"
 FORMAT_VERSION = 1
 
 
-class Manifest(Checked):
+class TrainingRecord(Checksummed):
+    model_config = ConfigDict(validate_by_name=True, serialize_by_alias=True)
+
     system: str
     settings: dict[str, JsonValue]
     seed: int
@@ -26,30 +28,32 @@ class Manifest(Checked):
     train_items: int
     dev_items: int
     """How many the task offered. A system may use fewer."""
-    pair_marks: Sequence[str] = ()
-    """Hashes by which its pairs are known in any other file."""
+    example_hashes: Sequence[str] = Field(default=(), alias="pair_marks")
+    """Hashes by which its examples are known in any other file."""
 
 
 def is_trained(folder: str) -> bool:
-    return (Path(folder) / MANIFEST).is_file()
+    return (Path(folder) / TRAINING_RECORD).is_file()
 
 
 def model_revision(folder: Path) -> str:
-    """A hash of a model's files. A folder from `harness train` is checked against its manifest."""
-    return digest(read_manifest(folder).files if is_trained(str(folder)) else checksums(folder))[:16]
+    """A hash of a model's files. A folder from `harness train` is checked against its record."""
+    return digest(read_training_record(folder).files if is_trained(str(folder)) else checksums(folder))[:16]
 
 
-def trained_on(folder: Path) -> list[Exposure]:
+def trained_on(folder: Path) -> list[SeenData]:
     """The data behind a folder from `harness train`. Of any other folder, nothing is known."""
     if not is_trained(str(folder)):
         return []
-    manifest = Manifest.model_validate_json(decode((folder / MANIFEST).read_bytes(), folder / MANIFEST))
-    marks = [manifest.corpus_fingerprint, *manifest.pair_marks]
-    return [Exposure(source=manifest.task, items=manifest.train_items, marks=marks)]
+    record = TrainingRecord.model_validate_json(
+        decode((folder / TRAINING_RECORD).read_bytes(), folder / TRAINING_RECORD)
+    )
+    hashes = [record.corpus_fingerprint, *record.example_hashes]
+    return [SeenData(source=record.task, items=record.train_items, hashes=hashes)]
 
 
-def read_manifest(folder: Path) -> Manifest:
-    """The manifest of a trained folder, after checking the files that it lists."""
+def read_training_record(folder: Path) -> TrainingRecord:
+    """The record of a trained folder, after checking the files that it lists."""
     if not is_trained(str(folder)):
-        raise UsageError(f"{folder} is not a trained model: it has no {MANIFEST}.")
-    return read_checked(folder / MANIFEST, Manifest, FORMAT_VERSION, "trained")
+        raise UsageError(f"{folder} is not a trained model: it has no {TRAINING_RECORD}.")
+    return read_checksummed(folder / TRAINING_RECORD, TrainingRecord, FORMAT_VERSION, "trained")

@@ -7,14 +7,12 @@ from collections.abc import Iterable, Sequence
 from statistics import fmean
 
 from harness.api.errors import UsageError
-from harness.api.examples import Row
+from harness.api.examples import LONGEST_TEXT, Row
 from harness.tables import names
 from harness.tables.reading import Table
 
 log = logging.getLogger(__name__)
 
-LONGEST_TEXT = 100_000
-"""In characters."""
 
 _SURROGATE = re.compile("[\ud800-\udfff]")
 

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from harness.api.examples import Row
-from harness.tables.output import save
+from harness.tables.output import Formats, Output, save
 from harness.tables.reading import Table
 
 log = logging.getLogger(__name__)
@@ -22,7 +22,7 @@ class Results(Sequence[Row]):
         text_column: str,
         fields: Sequence[str],
         answers: Callable[[], Iterable[Row]],
-        formats: Sequence[str],
+        formats: Formats,
     ) -> None:
         self._table, self._answers, self._formats = table, answers, formats
         self._names = {column: column for column in table.columns}
@@ -38,7 +38,7 @@ class Results(Sequence[Row]):
     def save(self, output: str | Path | None = None, format: str | None = None) -> None:
         """Write a file, whole or not at all, or else standard output. Its suffix implies the format."""
         rows = self._rows if "_rows" in vars(self) else self._stream()
-        save(rows, self.columns, self._text_column, output, format, self._formats)
+        save(Output(rows, self.columns, self._text_column), output, format, self._formats)
 
     def __getitem__(self, index: Any) -> Any:
         return self._rows[index]

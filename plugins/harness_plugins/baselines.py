@@ -1,11 +1,13 @@
 """Similarity systems that need no model."""
 
 import random
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from typing import Any, ClassVar
+from itertools import islice
+from typing import ClassVar
 
 import numpy as np
+from numpy.typing import NDArray
 
 from harness import Calibration, Context, Floats, LabelledPair, Pair, System
 from harness_plugins.calibrations import SHIPPED
@@ -29,8 +31,18 @@ class Random(System):
         return RandomScorer(context.seed)
 
 
+_FEATURES = 2**20
+
+
+@dataclass(frozen=True, eq=False)
+class DocumentCounts:
+    texts: int
+    frequencies: NDArray[np.int32]
+    """(2, features): in how many of the texts each word, and each character n-gram, occurs."""
+
+
 class TfidfScorer:
-    """Until it is fitted, all n-grams weigh the same."""
+    """The idf is that of its training texts. Without any, it is that of the texts to be scored."""
 
     supervised = False
 
@@ -38,37 +50,51 @@ class TfidfScorer:
         from sklearn.feature_extraction.text import HashingVectorizer
 
         # Hashed, so that a new topic's words count as rare. A vocabulary would drop them.
-        counts = {"alternate_sign": False, "norm": None}
+        counts = {"alternate_sign": False, "norm": None, "n_features": _FEATURES}
         self._counters = [
             HashingVectorizer(**counts),
             HashingVectorizer(analyzer="char_wb", ngram_range=(3, 5), **counts),
         ]
-        self._weighers = self._fitted([""], use_idf=False)
+        self._learnt: DocumentCounts | None = None
 
     def fit(self, train: Sequence[LabelledPair], dev: Sequence[LabelledPair]) -> None:
-        if texts := sorted({text for each in train for text in (each.pair.first, each.pair.second)}):
-            self._weighers = self._fitted(texts, use_idf=True)
+        self._learnt = self.corpus_statistics(_texts(example.pair for example in train)) if train else None
 
-    def score(self, pairs: Sequence[Pair]) -> Floats:
-        return np.asarray(self.cosines(pairs).mean(axis=0))
+    def corpus_statistics(self, texts: Iterable[str]) -> DocumentCounts:
+        """Each distinct text counts once, and only its hash is kept."""
+        seen, remaining = set[int](), iter(texts)
+        frequencies = np.zeros((len(self._counters), _FEATURES), np.int32)
+        while batch := {hash(text): text for text in islice(remaining, 2000)}:
+            new = [text for key, text in batch.items() if key not in seen]
+            seen.update(batch)
+            for row, counter in zip(frequencies, self._counters if new else (), strict=False):
+                np.add.at(row, counter.transform(new).indices, 1)
+        return DocumentCounts(len(seen), frequencies)
 
-    def cosines(self, pairs: Sequence[Pair]) -> Floats:
-        """(2, pairs): by words, and by character n-grams."""
+    def score(self, pairs: Sequence[Pair], statistics: DocumentCounts | None = None) -> Floats:
+        counts = self._learnt or statistics or self.corpus_statistics(_texts(pairs))
+        return np.asarray(self.cosines(pairs, counts).mean(axis=0))
+
+    def cosines(self, pairs: Sequence[Pair], counts: DocumentCounts | None = None) -> Floats:
+        """(2, pairs): by words, and by character n-grams. Without `counts`, all n-grams weigh the same."""
+        from sklearn.preprocessing import normalize
+
         cosines = np.zeros((len(self._counters), len(pairs)))
         texts, rows = np.unique(np.array([(p.first, p.second) for p in pairs], object), return_inverse=True)
-        for found, counter, weigher in zip(cosines, self._counters, self._weighers, strict=True):
-            if pairs:
-                vectors = weigher.transform(counter.transform(texts))
-                found[:] = np.ravel(vectors[rows[:, 0]].multiply(vectors[rows[:, 1]]).sum(axis=1))
+        for index, counter in enumerate(self._counters if pairs else ()):
+            vectors = counter.transform(texts)
+            vectors.data = 1 + np.log(vectors.data)
+            if counts:
+                vectors.data *= 1 + np.log(
+                    (1 + counts.texts) / (1 + counts.frequencies[index, vectors.indices])
+                )
+            vectors = normalize(vectors)
+            cosines[index] = np.ravel(vectors[rows[:, 0]].multiply(vectors[rows[:, 1]]).sum(axis=1))
         return cosines
 
-    def _fitted(self, texts: Sequence[str], *, use_idf: bool) -> list[Any]:
-        from sklearn.feature_extraction.text import TfidfTransformer
 
-        return [
-            TfidfTransformer(use_idf=use_idf, sublinear_tf=True).fit(counter.transform(texts))
-            for counter in self._counters
-        ]
+def _texts(pairs: Iterable[Pair]) -> Iterator[str]:
+    return (text for pair in pairs for text in (pair.first, pair.second))
 
 
 class Tfidf(System):

@@ -1,8 +1,8 @@
 """The built-ins, announced as any plugin's are."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
-from harness import Compressor, Encoder, Pooler, System, hookimpl
+from harness import Compressor, Encoder, Paper, Pooler, Published, System, hookimpl
 from harness_plugins.aspect.systems import Aspect, AspectTuned
 from harness_plugins.bart.compressor import Bart
 from harness_plugins.bart.system import BartSystem
@@ -11,7 +11,9 @@ from harness_plugins.cross.system import BertCross
 from harness_plugins.encoders.sentence import SentenceEncoder
 from harness_plugins.encoders.static import StaticEncoder
 from harness_plugins.encoders.transformer import TransformerEncoder
+from harness_plugins.papers import PAPERS
 from harness_plugins.poolers import MeanPooler
+from harness_plugins.published import FIGURES
 from harness_plugins.similarity import (
     CompressedOnly,
     CompressedOnlyBart,
@@ -59,3 +61,28 @@ def register_compressors(register: Callable[[str, Callable[..., Compressor]], No
 @hookimpl
 def register_poolers(register: Callable[[str, Callable[..., Pooler]], None]) -> None:
     register("mean", MeanPooler)
+
+
+@hookimpl
+def register_defaults(register: Callable[[str, str], None]) -> None:
+    register("score", "aspect")
+    register("cluster", "sbert")
+    register("compress", "tagger")
+    # The systems in which a lone component is tried.
+    register("encoder", "bert_mean")
+    register("pooler", "bert_mean")
+    register("compressor", "reweighted")
+    # On the page, a system with a compressor is set against this one.
+    register("baseline", "bert_mean")
+
+
+@hookimpl
+def register_published(register: Callable[[str, Sequence[Published]], None]) -> None:
+    for task, figures in FIGURES.items():
+        register(task, figures)
+
+
+@hookimpl
+def register_papers(register: Callable[[str, Paper], None]) -> None:
+    for name, paper in PAPERS.items():
+        register(name, paper)

@@ -78,7 +78,9 @@ def command_surface(command=None, name="harness"):
 
 def route_surface():
     serving = import_module("harness.serving.app")
-    schema = serving.create_app({}, serving.Limits(1, 1, 1), None).openapi()
+    schema = serving.create_app(
+        import_module("harness.engine.registry").Registry().kinds, [], serving.Limits(1, 1, 1), None
+    ).openapi()
 
     def fields(node, prefix):
         if "$ref" in node:

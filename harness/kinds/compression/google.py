@@ -23,6 +23,7 @@ GOOGLE = Source(
     contents=(_OFFICIAL_FILE,),
     verify=has_checksum(_OFFICIAL_FILE, "a8d01880fb889a95ab3918b1036b4056da760fb173bfbe9c9a68707d0a44196f"),
     alternatives=("test.jsonl", "train.jsonl"),
+    size=lambda folder: f"{len(read_test(folder)):,} test sentences",
 )
 
 _TEST_ITEMS = 1000
@@ -34,6 +35,11 @@ def fingerprint(items: Sequence[Compression]) -> str:
     return digest([(item.sentence, item.compression) for item in items])
 
 
+def unspaced(item: Compression) -> str:
+    """The corpus has sentences that differ in their spacing alone."""
+    return "".join(item.sentence.split())
+
+
 def read_test(folder: Path) -> list[Compression]:
     if (folder / _OFFICIAL_FILE).is_file() and not (folder / "test.jsonl").is_file():
         return read_items(folder / _OFFICIAL_FILE)[:_TEST_ITEMS]
@@ -41,17 +47,21 @@ def read_test(folder: Path) -> list[Compression]:
 
 
 def read_dev(folder: Path) -> list[Compression]:
-    return _train_and_dev(folder)[1]
+    return _without(_train_and_dev(folder)[1], read_test(folder))
 
 
 def read_train(folder: Path) -> list[Compression]:
-    """Every training item in the folder, the main file's first, and none that dev has."""
+    """Every training item in the folder, the main file's first, and none that dev or test has."""
     train, dev = _train_and_dev(folder)
     for pattern in _EXTRA_TRAINING_FILES:
         for path in sorted(folder.glob(pattern)):
             train += read_items(path)
-    held_out = {item.sentence for item in dev}
-    return [item for item in train if item.sentence not in held_out]
+    return _without(train, [*dev, *read_test(folder)])
+
+
+def _without(items: Sequence[Compression], held_out: Sequence[Compression]) -> list[Compression]:
+    sentences = set(map(unspaced, held_out))
+    return [item for item in items if unspaced(item) not in sentences]
 
 
 def _train_and_dev(folder: Path) -> tuple[list[Compression], list[Compression]]:

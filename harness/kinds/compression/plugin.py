@@ -1,13 +1,16 @@
 """Announces the kind and its task."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from harness.api.hooks import hookimpl
+from harness.api.kinds import Kind, Route
 from harness.api.tasks import Task, leaderboard_name
-from harness.engine.published import COMPRESSION_FIGURES
-from harness.kinds.compression import google
+from harness.kinds.compression import google, runners
+from harness.kinds.compression.commands import COMMANDS
+from harness.kinds.compression.contract import CONTRACT
 from harness.kinds.compression.task import CompressionTask
+from harness.storage.hashing import digest
 
 _OFFICIAL = "122445f0e87ca1ff2e21ab2ad659dcda1b0934ccc9c4b06cc8eebccf2cc08169"
 
@@ -16,7 +19,31 @@ def compression(data: Path | None) -> Task:
     """Sentence compression on the Google corpus."""
     test = google.read_test(folder := google.GOOGLE.locate(data))
     name = leaderboard_name("compression", google.fingerprint(test), _OFFICIAL, folder)
-    return CompressionTask(name, folder, test, COMPRESSION_FIGURES if name == "compression" else ())
+    return CompressionTask(name, folder, test)
+
+
+def _routes() -> Sequence[Route]:
+    from harness.kinds.compression.routes import ROUTES
+
+    return ROUTES
+
+
+KIND = Kind(
+    summary="Which words of a sentence to keep.",
+    main_task="compression",
+    contract=CONTRACT,
+    example_hash=lambda item: digest(google.unspaced(item))[:12],
+    commands=COMMANDS,
+    routes=_routes,
+    runners={"tagger": runners.Tagger, "rewriter": runners.Rewriter},
+    component="compressor",
+    corpora=[google.GOOGLE],
+)
+
+
+@hookimpl
+def register_kinds(register: Callable[[str, Kind], None]) -> None:
+    register("compression", KIND)
 
 
 @hookimpl

@@ -11,7 +11,7 @@ import numpy as np
 from harness.api.components import Compressor
 from harness.api.errors import HarnessError, UsageError
 from harness.api.examples import Compression, Row
-from harness.api.scores import Evidence, Published, Scores
+from harness.api.scores import Evidence, Scores
 from harness.api.spans import Span, kept_spans, kept_text
 from harness.api.tasks import Flip, Predictions, TaskInfo, TrainingData, remarks
 from harness.kinds.compression import google
@@ -26,15 +26,12 @@ log = logging.getLogger(__name__)
 
 
 class CompressionTask:
-    def __init__(
-        self, name: str, folder: Path, test: Sequence[Compression], published: Sequence[Published] = ()
-    ) -> None:
+    def __init__(self, name: str, folder: Path, test: Sequence[Compression]) -> None:
         self.info = TaskInfo(
             name=name,
             kind="compression",
             metrics=("word_f1", "precision", "recall", "ratio"),
             fingerprint=google.fingerprint(test),
-            published=published,
         )
         self._folder = folder
         self._test = test
@@ -45,7 +42,7 @@ class CompressionTask:
 
     def predict(self, build: Callable[[], Compressor], split: str) -> Predictions:
         compressor = build()
-        sentences = [item.sentence for item in self._items(split)]
+        sentences = [item.sentence for item in self.tested(split)]
         kept = {
             text: kept_spans(text, spans)
             for chunk in text_chunks(sentences)
@@ -55,11 +52,11 @@ class CompressionTask:
         return Predictions(rows, **remarks(compressor))
 
     def inputs(self, split: str) -> list[Row]:
-        return [{"id": id_, "sentence": item.sentence} for id_, item in enumerate(self._items(split))]
+        return [{"id": id_, "sentence": item.sentence} for id_, item in enumerate(self.tested(split))]
 
     def rows_from(self, given: Sequence[Row], split: str) -> list[Row]:
         """Each has its `compression` as text, or its `kept` spans."""
-        items, rows = self._items(split), []
+        items, rows = self.tested(split), []
         aligned = written = 0
         for id_, (item, row) in enumerate(zip(items, by_id(given, range(len(items))), strict=True)):
             if isinstance(text := row.get("compression"), str):
@@ -77,7 +74,7 @@ class CompressionTask:
         return [row | {"kept": kept} for row, (_, kept) in zip(rows, self._saved(rows, split), strict=True)]
 
     def score(self, rows: Sequence[Row], split: str) -> Scores:
-        items, evidence = self._items(split), self.evidence(rows, split)
+        items, evidence = self.tested(split), self.evidence(rows, split)
         texts = [kept_text(*each) for each in self._saved(rows, split)]
         hits, kept, wanted = evidence.units.sum(axis=0).tolist()
         metrics = {
@@ -90,7 +87,7 @@ class CompressionTask:
         return Scores(metrics=metrics, interval=intervals([evidence]).get("word_f1"))
 
     def evidence(self, rows: Sequence[Row], split: str) -> Evidence:
-        saved = zip(self._saved(rows, split), self._items(split), strict=True)
+        saved = zip(self._saved(rows, split), self.tested(split), strict=True)
         counts = np.array([word_counts(kept_text(*each), item.compression) for each, item in saved], float)
         return Evidence(counts, lambda sums: {"word_f1": f1_of_counts(*np.moveaxis(sums, -1, 0))})
 
@@ -106,7 +103,7 @@ class CompressionTask:
 
     def _saved(self, rows: Sequence[Row], split: str) -> list[tuple[str, list[Span]]]:
         """Each sentence with its kept spans."""
-        items, chosen = self._items(split), [row for row in rows if row.get("split") == split]
+        items, chosen = self.tested(split), [row for row in rows if row.get("split") == split]
         try:
             spans = {row["id"]: row["kept"] for row in chosen}
             saved = [(item.sentence, kept_spans(item.sentence, spans[id_])) for id_, item in enumerate(items)]
@@ -116,7 +113,7 @@ class CompressionTask:
             raise UsageError(f"Each of the {len(items)} {split} sentences needs one row with its kept spans.")
         return saved
 
-    def _items(self, split: str) -> Sequence[Compression]:
+    def tested(self, split: str) -> Sequence[Compression]:
         return self._test if split == "test" else google.read_dev(self._folder)
 
 

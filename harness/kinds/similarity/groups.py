@@ -1,7 +1,7 @@
 """Groups of like texts, numbered from the largest."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from itertools import combinations
 
 import numpy as np
@@ -10,10 +10,13 @@ from numpy.typing import NDArray
 from harness.api.components import Floats
 from harness.api.examples import Pair, Row
 from harness.api.progress import progress
-from harness.engine.deployed import Deployed
+from harness.kinds.similarity.calibration import off_topic
+from harness.kinds.similarity.deployed import DeployedScorer
 from harness.kinds.similarity.linkage import average_linkage
-from harness.kinds.similarity.runners.base import unit
 from harness.runtime.batching import text_chunks
+from harness.tables.columns import text_of
+from harness.tables.output import Output
+from harness.tables.writing import printable
 
 FIELDS = ("cluster", "cluster_size", "central")
 
@@ -21,7 +24,7 @@ MOST_PAIRWISE = 1000
 """For a system that has no embeddings, and so must score every pair."""
 
 
-def group(system: Deployed, texts: Sequence[str], topic: str | None, threshold: float) -> list[Row]:
+def group(system: DeployedScorer, texts: Sequence[str], topic: str | None, threshold: float) -> list[Row]:
     if not (counts := Counter(text for text in texts if text)):
         return [dict.fromkeys(FIELDS) for _ in texts]
     if system.embeds:
@@ -47,7 +50,7 @@ def group(system: Deployed, texts: Sequence[str], topic: str | None, threshold: 
 
 
 def _by_vectors(
-    system: Deployed, counts: Counter[str], topic: str | None, threshold: float
+    system: DeployedScorer, counts: Counter[str], topic: str | None, threshold: float
 ) -> tuple[NDArray[np.int64], Floats]:
     """Each distinct text's label, and its summed cosine with its group."""
     embedded: dict[str, Floats] = {}
@@ -55,9 +58,7 @@ def _by_vectors(
         embedded.update(zip(chunk, system.embed(chunk), strict=True))
     vectors, weights = np.array([embedded.pop(text) for text in counts]), np.array([*counts.values()], "f")
     if topic:
-        # Otherwise texts that name the topic would gather for that alone.
-        (direction,) = system.embed([topic])
-        vectors = unit(vectors - np.outer(vectors @ direction, direction))
+        vectors = off_topic(vectors, system.embed([topic])[0])
     labels = average_linkage(vectors, weights, threshold)
     sums = np.zeros_like(vectors)
     np.add.at(sums, labels, vectors * weights[:, None])
@@ -65,7 +66,7 @@ def _by_vectors(
 
 
 def _by_pairs(
-    system: Deployed, texts: Sequence[str], topic: str | None, threshold: float
+    system: DeployedScorer, texts: Sequence[str], topic: str | None, threshold: float
 ) -> tuple[NDArray[np.int64], Floats]:
     from scipy.cluster.hierarchy import fcluster, linkage
     from scipy.spatial.distance import squareform
@@ -76,3 +77,15 @@ def _by_pairs(
     top = scores.max()
     labels = fcluster(linkage(top - scores, "average"), np.nextafter(top - threshold, -np.inf), "distance")
     return labels, (squareform(scores) * (labels[:, None] == labels)).sum(axis=1)
+
+
+def group_lines(output: Output) -> Iterator[str]:
+    """Largest first, each headed by its most central member."""
+    clustered = (row for row in output.rows if row["cluster"] is not None)
+    for row in sorted(clustered, key=lambda row: (row["cluster"], not row["central"])):
+        line = printable(" ".join(text_of(row, output.text_column).split()))
+        if row["central"]:
+            gap = "\n" if row["cluster"] > 1 else ""
+            yield f"{gap}Group {row['cluster']}, size {row['cluster_size']}: {line}\n"
+        else:
+            yield f"  - {line}\n"

@@ -1,13 +1,25 @@
-"""The built-in tasks, announced as any plugin's are."""
+"""Announces the kind and its tasks."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from harness.api.hooks import hookimpl
+from harness.api.kinds import Kind, Route
 from harness.api.tasks import Task, leaderboard_name
-from harness.engine.published import AFS_FIGURES, UKP_FIGURES
-from harness.kinds.similarity.corpora import ukp as aspect
+from harness.kinds.compression import plugin as compression
+from harness.kinds.similarity.calibration import calibrator
+from harness.kinds.similarity.commands import COMMANDS
+from harness.kinds.similarity.contract import CONTRACT
 from harness.kinds.similarity.corpora.afs import AFS, read_afs
+from harness.kinds.similarity.corpora.glove import GLOVE
+from harness.kinds.similarity.corpora.ukp import SAMPLE, UKP, read_sample, read_ukp
+from harness.kinds.similarity.deployed import DeployedScorer
+from harness.kinds.similarity.pairs import pair_hash
+from harness.kinds.similarity.runners.cross import CrossEncoder
+from harness.kinds.similarity.runners.embedder import Embedder
+from harness.kinds.similarity.runners.matcher import Matcher
+from harness.kinds.similarity.runners.tuned_matcher import TunedMatcher
+from harness.kinds.similarity.runners.word_vectors import WordEmbedder
 from harness.kinds.similarity.tasks import graded, own
 from harness.kinds.similarity.tasks.binary import SimilarityTask
 from harness.kinds.similarity.tasks.clustering import ClusteringTask
@@ -18,14 +30,14 @@ _AFS = "219a20d0444cea3b26125765fc7001be182ec3e7daae496cc9eee88c04d0006c"
 
 def ukp(data: Path | None) -> Task:
     """Argument similarity on UKP ASPECT, in its four cross-topic folds."""
-    corpus = aspect.read_ukp(folder := aspect.UKP.locate(data))
+    corpus = read_ukp(folder := UKP.locate(data))
     name = leaderboard_name("ukp", corpus.fingerprint, _UKP, folder)
-    return SimilarityTask(name, corpus, UKP_FIGURES if name == "ukp" else ())
+    return SimilarityTask(name, corpus)
 
 
 def ukp_clustering(data: Path | None) -> Task:
     """The ukp pairs, called similar if average-linkage clustering puts them together."""
-    corpus = aspect.read_ukp(folder := aspect.UKP.locate(data))
+    corpus = read_ukp(folder := UKP.locate(data))
     name = leaderboard_name("ukp-clustering", corpus.fingerprint, _UKP, folder)
     return ClusteringTask(name, corpus)
 
@@ -34,12 +46,46 @@ def afs(data: Path | None) -> Task:
     """Graded similarity on Argument Facet Similarity, across its three topics. Choose designs here."""
     examples = read_afs(folder := AFS.locate(data))
     name = leaderboard_name("afs", graded.fingerprint(examples), _AFS, folder)
-    return graded.GradedTask(name, examples, AFS_FIGURES if name == "afs" else ())
+    return graded.GradedTask(name, examples)
 
 
 def sample() -> Task:
     """The ukp protocol on a small model-written, model-labelled corpus. Not a benchmark."""
-    return SimilarityTask("sample", aspect.read_sample())
+    return SimilarityTask("sample", read_sample())
+
+
+def _routes() -> Sequence[Route]:
+    from harness.kinds.similarity.routes import ROUTES
+
+    return ROUTES
+
+
+KIND = Kind(
+    summary="How alike two arguments are.",
+    main_task="ukp",
+    sample_task="sample",
+    contract=CONTRACT,
+    example_hash=pair_hash,
+    commands=COMMANDS,
+    routes=_routes,
+    runners={
+        "embedder": Embedder,
+        "word_embedder": WordEmbedder,
+        "matcher": Matcher,
+        "tuned_matcher": TunedMatcher,
+        "cross_encoder": CrossEncoder,
+        # A scorer may have a compressor as a part.
+        **compression.KIND.runners,
+    },
+    corpora=[UKP, AFS, GLOVE, SAMPLE],
+    deployed=DeployedScorer,
+    tuning=calibrator,
+)
+
+
+@hookimpl
+def register_kinds(register: Callable[[str, Kind], None]) -> None:
+    register("similarity", KIND)
 
 
 @hookimpl

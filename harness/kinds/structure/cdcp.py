@@ -177,4 +177,5 @@ CDCP = Source(
     url="https://facultystaff.richmond.edu/~jpark/data/cdcp_acl17.zip",
     contents=("train/*.txt", f"train/*{_SUFFIX}", "test/*.txt", f"test/*{_SUFFIX}"),
     verify=_verify,
+    size=lambda folder: f"{len(read_cdcp(folder).test):,} test comments",
 )

@@ -1,13 +1,20 @@
 """A comment to parse, checked against the limits, with any spans that the user gave."""
 
 import json
+from dataclasses import dataclass
 from operator import index
 from typing import Any
 
 from harness.api.argument_graphs import ArgumentGraph, Proposition
 from harness.api.errors import UsageError
-from harness.engine.deployed import Comment
 from harness.parsing.boundaries import MOST_PROPOSITIONS, sentences
+
+
+@dataclass(frozen=True)
+class Comment:
+    text: str
+    given: ArgumentGraph | None = None
+    """With the user's own spans."""
 
 
 def checked_comment(text: str, spans: Any, place: str) -> Comment:

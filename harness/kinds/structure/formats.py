@@ -2,21 +2,21 @@
 
 import re
 import textwrap
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from pathlib import Path
 
-from harness.api.examples import Row
 from harness.tables.columns import text_of
+from harness.tables.output import Output
 from harness.tables.writing import printable
 
 _UNTYPED_LINK = "support"
 _LINE = re.compile("[^\n\r\v\f\x1c-\x1e\x85\u2028\u2029]+")
 
 
-def dot_lines(rows: Iterable[Row]) -> Iterator[str]:
+def dot_lines(output: Output) -> Iterator[str]:
     """One graph, with a box round each row's propositions."""
     yield "digraph arguments {\n  rankdir=BT;\n  node [shape=box];\n"
-    for number, row in enumerate(rows, 1):
+    for number, row in enumerate(output.rows, 1):
         yield f'  subgraph cluster_{number} {{\n    label="Row {number}";\n'
         for index, each in enumerate(row["propositions"] or ()):
             yield f"    p{number}_{index} [label={_label(each['type'], each['text'])}];\n"
@@ -34,11 +34,11 @@ def _label(*paragraphs: str) -> str:
     return '"' + '\\n" + "'.join(escaped) + '"'
 
 
-def write_brat(rows: Iterable[Row], text_column: str, folder: Path) -> None:
+def write_brat(output: Output, folder: Path) -> None:
     """A `.txt` and an `.ann` file for each row, named by its number."""
     types, link_types = set(), set()
-    for number, row in enumerate(rows, 1):
-        text, lines = text_of(row, text_column), []
+    for number, row in enumerate(output.rows, 1):
+        text, lines = text_of(row, output.text_column), []
         for index, each in enumerate(row["propositions"] or (), 1):
             # An annotation is one line, so a span over several is written in pieces.
             pieces = list(_LINE.finditer(text, each["start"], each["end"]))

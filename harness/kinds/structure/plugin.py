@@ -1,16 +1,22 @@
 """Announces the kind and its tasks."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from harness.api.errors import UsageError
 from harness.api.hooks import hookimpl
+from harness.api.kinds import Kind, Route
 from harness.api.tasks import Task, leaderboard_name
-from harness.engine.published import CDCP_FIGURES
 from harness.kinds.structure.brat import read_brat
 from harness.kinds.structure.cdcp import CDCP, read_cdcp
+from harness.kinds.structure.commands import COMMANDS
+from harness.kinds.structure.contract import CONTRACT
 from harness.kinds.structure.corpus import fingerprint
+from harness.kinds.structure.deployed import DeployedParser
+from harness.kinds.structure.page import graphs_beside_gold
+from harness.kinds.structure.runner import Parser, UnbatchedParser
 from harness.kinds.structure.task import StructureTask
+from harness.storage.hashing import digest
 
 _OFFICIAL = {
     "cdcp": "83e4ae89b9b30d2cc2b787c10adaf79daa9d2d15336b5e873145158bb27f0d1d",
@@ -31,7 +37,7 @@ def cdcp_unmerged(data: Path | None) -> Task:
 def _structure(task: str, data: Path | None, *, merged: bool) -> Task:
     corpus = read_cdcp(folder := CDCP.locate(data), merged=merged)
     name = leaderboard_name(task, fingerprint(corpus.train, corpus.dev, corpus.test), _OFFICIAL[task], folder)
-    return StructureTask(name, corpus, CDCP_FIGURES if name == "cdcp" else ())
+    return StructureTask(name, corpus)
 
 
 def brat(data: Path | None) -> Task:
@@ -39,6 +45,32 @@ def brat(data: Path | None) -> Task:
     if data is None:
         raise UsageError("The task brat needs --data DIR, with the folders train and test.")
     return StructureTask(f"brat:{data.resolve().name}", read_brat(data))
+
+
+def _routes() -> Sequence[Route]:
+    from harness.kinds.structure.routes import ROUTES
+
+    return ROUTES
+
+
+KIND = Kind(
+    summary="A text's propositions, their types, and which supports which.",
+    main_task="cdcp",
+    contract=CONTRACT,
+    example_hash=lambda graph: digest("".join(graph.text.split()))[:12],
+    page=graphs_beside_gold,
+    commands=COMMANDS,
+    routes=_routes,
+    runners={"parser": UnbatchedParser, "batch_parser": Parser},
+    component="structure_predictor",
+    corpora=[CDCP],
+    deployed=DeployedParser,
+)
+
+
+@hookimpl
+def register_kinds(register: Callable[[str, Kind], None]) -> None:
+    register("structure", KIND)
 
 
 @hookimpl

@@ -8,7 +8,7 @@ from harness.api.argument_graphs import ArgumentGraph, Link, Proposition
 from harness.api.components import StructurePredictor
 from harness.api.errors import HarnessError, UsageError
 from harness.api.examples import Row, hold_out
-from harness.api.scores import Evidence, Published, Scores
+from harness.api.scores import Evidence, Scores
 from harness.api.tasks import Flip, Predictions, TaskInfo, TrainingData, remarks
 from harness.kinds.structure.corpus import GraphCorpus, fingerprint
 from harness.kinds.structure.metrics import graph_evidence, score_graphs
@@ -16,13 +16,12 @@ from harness.tables.predictions import by_id, listed
 
 
 class StructureTask:
-    def __init__(self, name: str, corpus: GraphCorpus, published: Sequence[Published] = ()) -> None:
+    def __init__(self, name: str, corpus: GraphCorpus) -> None:
         self.info = TaskInfo(
             name=name,
             kind="structure",
             metrics=("average_f1", "link_f1", "common_type_f1", "type_f1"),
             fingerprint=fingerprint(corpus.train, corpus.dev, corpus.test),
-            published=published,
         )
         self._corpus = corpus
 
@@ -37,7 +36,7 @@ class StructureTask:
             (self._corpus.train, self._corpus.dev) if split == "test" else hold_out(self._corpus.train)
         )
         predictor.fit(train, dev)
-        gold = self._gold(split)
+        gold = self.tested(split)
         predicted = predictor.predict([graph.unlabelled() for graph in gold])
         if len(predicted) != len(gold):
             raise HarnessError(f"It gave {len(predicted)} graphs for {len(gold)} comments.")
@@ -56,11 +55,11 @@ class StructureTask:
                 "text": g.text,
                 "propositions": [{"start": p.start, "end": p.end} for p in g.propositions],
             }
-            for g in self._gold(split)
+            for g in self.tested(split)
         ]
 
     def rows_from(self, given: Sequence[Row], split: str) -> list[Row]:
-        ids = [graph.id for graph in self._gold(split)]
+        ids = [graph.id for graph in self.tested(split)]
         rows = [
             {"split": split, "id": id_, **{name: listed(row, name) for name in ("propositions", "links")}}
             for id_, row in zip(ids, by_id(given, ids), strict=True)
@@ -73,22 +72,24 @@ class StructureTask:
 
     def beside_gold(self, rows: Sequence[Row]) -> list[tuple[ArgumentGraph, ArgumentGraph]]:
         """Each test comment's gold graph and predicted graph."""
-        return list(zip(self._gold("test"), self._saved(rows, "test"), strict=True))
+        return list(zip(self.tested("test"), self._saved(rows, "test"), strict=True))
 
     def score(self, rows: Sequence[Row], split: str) -> Scores:
         corpus = self._corpus
-        return score_graphs(self._saved(rows, split), self._gold(split), corpus.types, corpus.rare_types)
+        return score_graphs(self._saved(rows, split), self.tested(split), corpus.types, corpus.rare_types)
 
     def evidence(self, rows: Sequence[Row], split: str) -> Evidence:
         corpus = self._corpus
-        return graph_evidence(self._saved(rows, split), self._gold(split), corpus.types, corpus.rare_types)
+        return graph_evidence(self._saved(rows, split), self.tested(split), corpus.types, corpus.rare_types)
 
     def flips(self, first: Sequence[Row], second: Sequence[Row]) -> list[Flip]:
-        graphs = zip(self._gold("test"), self._saved(first, "test"), self._saved(second, "test"), strict=True)
+        graphs = zip(
+            self.tested("test"), self._saved(first, "test"), self._saved(second, "test"), strict=True
+        )
         return [flip for each in graphs for flip in _flips(*each)]
 
     def _saved(self, rows: Sequence[Row], split: str) -> list[ArgumentGraph]:
-        gold, chosen = self._gold(split), [row for row in rows if row.get("split") == split]
+        gold, chosen = self.tested(split), [row for row in rows if row.get("split") == split]
         try:
             saved = {row["id"]: _graph(row) for row in chosen}
             predicted = [self._checked(saved[graph.id], graph) for graph in gold]
@@ -102,7 +103,7 @@ class StructureTask:
             )
         return predicted
 
-    def _gold(self, split: str) -> Sequence[ArgumentGraph]:
+    def tested(self, split: str) -> Sequence[ArgumentGraph]:
         return self._corpus.test if split == "test" else self._corpus.dev
 
     def _checked(self, ours: ArgumentGraph, gold: ArgumentGraph) -> ArgumentGraph:

@@ -1,16 +1,13 @@
-"""Where the marks of each chart go, in the units of its SVG."""
+"""Where the points and labels of each chart go, in the units of its SVG."""
 
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
-from harness.api.argument_graphs import ArgumentGraph
-
 WIDTH, HEIGHT = 420, 280
 LEFT, RIGHT, TOP, BOTTOM = 42, 290, 12, 240
 """The edges of the plot. Labels stand to its right."""
 _LINE = 13
-_STEP = 44
 
 
 @dataclass(frozen=True)
@@ -50,28 +47,6 @@ def plot(series: Sequence[Series], *, logarithmic: bool = False) -> Plot:
         [(to(value), f"{value:g}") for value in values] for to, values in ((to_x, x_ticks), (to_y, y_ticks))
     ]
     return Plot(placed, ticks[0], ticks[1], max(HEIGHT, free))
-
-
-@dataclass(frozen=True)
-class Arcs:
-    """Propositions in a row, with an arc from each supporter to what it supports."""
-
-    nodes: list[float]
-    arcs: list[tuple[str, bool]]
-    """A path, and whether the other graph has the link too."""
-    width: float
-
-
-def arcs(graph: ArgumentGraph, other: ArgumentGraph) -> Arcs:
-    nodes = [_STEP * (index + 0.5) for index in range(len(graph.propositions))]
-    shared, paths = {(link.source, link.target) for link in other.links}, []
-    for link in graph.links:
-        start, end = nodes[link.source], nodes[link.target]
-        top = 74 - 30 * math.sqrt(abs(end - start) / _STEP)
-        paths.append(
-            (f"M{start} 74C{start} {top:.0f} {end} {top:.0f} {end} 72", (link.source, link.target) in shared)
-        )
-    return Arcs(nodes, paths, _STEP * len(nodes))
 
 
 def _round_numbers(low: float, high: float) -> list[float]:

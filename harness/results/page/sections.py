@@ -10,62 +10,30 @@ from statistics import fmean
 from typing import Any
 
 from harness.api.errors import UsageError
+from harness.api.kinds import Kind
 from harness.api.spans import Span, character_mask
-from harness.api.tasks import ComparableTask, Flip, Task
-from harness.commands.edit import task_of
-from harness.kinds.structure.task import StructureTask
+from harness.api.tasks import ComparableTask, Flip, Task, flips_between
 from harness.results.formats import TIE
-from harness.results.leaderboard import read_leaderboard
 from harness.results.page import charts
 from harness.results.schema import Entry, TaskBoard
-from harness.results.standings import saved_rows
+from harness.results.standings import evidence_of, saved_rows
 from harness.results.table import details, primary_interval
-from harness.storage.atomic import write_atomically
-from harness.tables.columns import whole_characters
 
 log = logging.getLogger(__name__)
 
-_FLIPS, _GRAPHS = 4, 5
-_LEGIBLE = range(3, 9)
-"""Counts of propositions."""
-
-
-def report(folder: str | Path = "results", *, data: str | Path | None = None, text: bool = True) -> Path:
-    """Write `report.html` beside a leaderboard. Without `text`, it holds nothing of any corpus."""
-    from jinja2 import Environment, PackageLoader, StrictUndefined
-
-    boards = {title: board for title, board in read_leaderboard(folder).tasks.items() if board.entries}
-    sections = [
-        _Section(title, board, Path(folder), task_of(title, board, data) if text else None)
-        for title, board in sorted(boards.items(), key=lambda each: -len(each[1].entries))
-    ]
-    for each in sections:
-        if text and each.task is None:
-            log.warning("The corpus of %s is not here, so its examples are left out. See --data.", each.title)
-    templates = Environment(
-        loader=PackageLoader("harness.results.page", "."),
-        autoescape=True,
-        undefined=StrictUndefined,
-        trim_blocks=True,
-    )
-    helpers = {
-        "charts": charts,
-        "details": details,
-        "interval_of": primary_interval,
-        "runs_of": _runs,
-        "tie": TIE,
-    }
-    page = templates.get_template("page.html").render(sections=sections, text=text, **helpers)
-    write_atomically(path := Path(folder) / "report.html", whole_characters(page))
-    return path
+_FLIPS = 4
 
 
 @dataclass(frozen=True)
-class _Section:
+class Section:
     title: str
     board: TaskBoard
     folder: Path
     task: Task | None
+    """None if its corpus is not here, or is not to be shown."""
+    kind: Kind
+    baseline: str | None
+    """The system that one with a compressor is set against."""
 
     def name(self, entry: Entry) -> str:
         """As short as tells it from the others."""
@@ -87,12 +55,13 @@ class _Section:
         return [each for each in found if each[1]]
 
     def sweeps(self) -> Iterator[tuple[str, str, charts.Plot]]:
-        """For each setting that was tuned: the primary metric, and AUC, at each of its values."""
+        """For each setting that was tuned: the first two metrics that were kept for each of its values."""
         swept: list[tuple[Entry, Any]] = [
             (entry, sweep) for entry in self.board.entries if (sweep := entry.runs[0].details.get("sweep"))
         ]
+        metrics = dict.fromkeys(name for entry, sweep in swept for name in sweep[0] if name in entry.metrics)
         for setting in dict.fromkeys(next(iter(sweep[0])) for _, sweep in swept):
-            for metric in (self.board.primary_metric, "auc"):
+            for metric in [*metrics][:2]:
                 series = [
                     charts.Series(
                         self.name(entry), sorted((point[setting], point[metric]) for point in sweep)
@@ -117,27 +86,21 @@ class _Section:
     def flips(self) -> Iterator[tuple[str, str, int, list[Flip]]]:
         """Who was right, who was wrong, how often, and the first such items."""
         entries = [each for each in self.board.entries if self._rows(each)]
-        if not isinstance(self.task, ComparableTask):
-            return
         compressing = [each for each in entries if each.settings.get("compressor")]
-        plain = [each for each in entries if each.system == "bert_mean"] or [
+        plain = [each for each in entries if each.system == self.baseline] or [
             e for e in entries if e not in compressing
         ]
         rivals = [*compressing[:1], *plain[:1]] if compressing and plain else entries[:2]
         if len(rivals) == 2:
             for right, wrong in (rivals, rivals[::-1]):
-                flips = self.task.flips(self._rows(right), self._rows(wrong))
+                flips = flips_between(self.task, self._rows(right), self._rows(wrong))
                 if won := [flip for flip in flips if flip.first_is_right]:
                     yield self.name(right), self.name(wrong), len(won), won[:_FLIPS]
 
-    def graphs(self) -> list[Any]:
-        """Gold and predicted, for the best entry. They are the first that are legible, and not the best."""
-        if not (isinstance(self.task, StructureTask) and (rows := self._rows(self.board.entries[0]))):
-            return []
-        both = self.task.beside_gold(rows)
-        return ([each for each in both if each[0].links and len(each[0].propositions) in _LEGIBLE] or both)[
-            :_GRAPHS
-        ]
+    def view(self) -> str:
+        """What the kind shows of the best entry, as HTML."""
+        rows = self._rows(best := self.board.entries[0])
+        return self.kind.page(self.task, self.name(best), rows) if self.kind.page and rows else ""
 
     def _rows(self, entry: Entry) -> Sequence[Any]:
         return self._intact_rows.get(entry.id, ())
@@ -148,13 +111,28 @@ class _Section:
         if isinstance(self.task, ComparableTask):
             for entry in self.board.entries:
                 try:
-                    self.task.evidence(rows := saved_rows(self.folder, entry)[0], "test")
+                    evidence_of(self.task, rows := saved_rows(self.folder, entry)[0], self.board)
                     found[entry.id] = rows
                 except UsageError as error:
                     log.warning(
                         "%s %s gives no examples on %s. %s", entry.system, entry.id, self.title, error
                     )
         return found
+
+
+def page(sections: Sequence[Section], *, text: bool) -> str:
+    helpers = {"charts": charts, "details": details, "interval_of": primary_interval, "runs_of": _runs}
+    return render(Path(__file__).with_name("page.html"), sections=sections, text=text, tie=TIE, **helpers)
+
+
+def render(template: Path, **values: object) -> str:
+    import jinja2
+
+    loader = jinja2.FileSystemLoader(template.parent)
+    jinja = jinja2.Environment(
+        loader=loader, autoescape=True, undefined=jinja2.StrictUndefined, trim_blocks=True
+    )
+    return jinja.get_template(template.name).render(values)
 
 
 def _seconds(entry: Entry) -> float:

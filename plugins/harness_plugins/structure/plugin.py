@@ -37,3 +37,9 @@ def register_structure_predictors(register: Callable[[str, Callable[..., Structu
     register("previous", Previous)
     for system in LEARNED:
         register(system.name, _factory(system))
+
+
+@hookimpl
+def register_defaults(register: Callable[[str, str], None]) -> None:
+    register("parse", "plba_fast")
+    register("structure_predictor", "previous")

@@ -4,7 +4,7 @@ import pytest
 from rich.console import Console
 
 import harness
-from harness.cli.comparison import comparison_parts
+from harness.cli.display import comparison_parts
 from harness.kinds.similarity.corpora.ukp import read_sample
 
 

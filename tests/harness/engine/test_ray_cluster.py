@@ -8,8 +8,8 @@ import pytest
 
 import harness
 from harness.engine.context import Environment
-from harness.engine.deployed import Deployed
-from harness.engine.packing import Parcel
+from harness.engine.deployed import deploy
+from harness.engine.packing import PackedSystem
 from harness.engine.ray_cluster import connected
 from harness.engine.registry import Registry
 from harness.engine.selection import one_system
@@ -50,7 +50,7 @@ def register_systems(register):
 
 @pytest.fixture(scope="module", autouse=True)
 def cluster(isolated):
-    with connected("local", "cpu"):
+    with connected("local"):
         yield
 
 
@@ -104,7 +104,7 @@ def test_a_worker_s_error_is_that_system_s_alone(plugin_file):
 
 
 @pytest.mark.parametrize("kind", ["bundle", "file", "setting"])
-def test_a_parcel_needs_none_of_the_sender_s_files(kind, bundles, fixtures, overlap):
+def test_a_packed_system_needs_none_of_the_sender_s_files(kind, bundles, fixtures, overlap):
     shutil.copytree(bundles / "matcher", "mine/bundle")
     shutil.copytree(fixtures / "trained-v1" / "encoder", "mine/encoder")
     item, settings = {
@@ -114,11 +114,10 @@ def test_a_parcel_needs_none_of_the_sender_s_files(kind, bundles, fixtures, over
     }[kind]
     pairs, registry = [("people money", "people shops")], Registry()
     (expected,) = harness.score(pairs, system=item, settings=settings, threshold=0)
-    parcel = Parcel.of(
-        one_system(registry, item, settings), [item], Environment.create(registry, None, "cpu", "fp32")
-    )
+    choice = one_system(registry, item, settings)
+    packed = PackedSystem.of(choice, Environment.create(registry, None, "cpu", "fp32"), "cpu")
     shutil.rmtree("mine")
-    assert Deployed(*parcel.opened()).scores([harness.Pair(*pairs[0])]) == pytest.approx(
+    assert deploy(*packed.opened(), "similarity").scores([harness.Pair(*pairs[0])]) == pytest.approx(
         [expected["score"]], abs=1e-6
     )
 

@@ -25,6 +25,8 @@ AFS = Source(
     url="https://nlds.soe.ucsc.edu/node/44",
     contents=tuple(_TOPICS),
     verify=None,
+    size=lambda folder: f"{len(read_afs(folder)):,} pairs",
+    downloaded="by hand",
 )
 
 

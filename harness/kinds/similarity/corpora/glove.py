@@ -24,4 +24,6 @@ GLOVE = Source(
     contents=(_FILE,),
     alternatives=("*.txt", "*.txt.gz"),
     verify=_verify,
+    size=lambda _: "Word vectors",
+    downloaded="by `harness data --fetch glove`",
 )

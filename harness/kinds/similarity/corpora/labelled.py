@@ -7,7 +7,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from harness.api.errors import UsageError
-from harness.api.examples import LabelledPair, Pair
+from harness.api.examples import LabelledPair
+from harness.kinds.similarity.pairs import clean_pair
 from harness.tables import names
 from harness.tables.columns import check_rows, find_column, text_columns, text_of
 from harness.tables.reading import Table, open_table
@@ -38,9 +39,9 @@ def read_labelled_pairs(path: Path) -> LabelledPairs:
     check_rows(table, (first, second), _MOST_PAIRS, if_empty="It is left out.")
     pairs, rows, labels, grades = [], [], [], []
     for number, row in enumerate(table.rows()):
-        one, other, on = (text_of(row, column).strip() for column in (first, second, topic))
-        if one and other:
-            pairs.append(Pair(one, other, on or None))
+        pair = clean_pair(*(text_of(row, column) for column in (first, second, topic)))
+        if pair.first and pair.second:
+            pairs.append(pair)
             rows.append(number)
             labels.append(text_of(row, label))
             grades.append(_grade(labels[-1], f"{path}, row {number + 1}"))

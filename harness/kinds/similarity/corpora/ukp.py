@@ -24,6 +24,17 @@ UKP = Source(
     "?sequence=1&isAllowed=y",
     contents=(_FILE,),
     verify=has_checksum(_FILE, "3b25bf54202f1cbee274c7ff399c16233a4ca2da8f5beb2521f31d5a25a778b6"),
+    size=lambda folder: f"{len(read_ukp(folder).examples):,} pairs",
+)
+SAMPLE = Source(
+    name="sample",
+    licence="Apache-2.0",
+    citation="Model-written and model-labelled.",
+    url="",
+    contents=(),
+    verify=None,
+    size=lambda _: f"{len(read_sample().examples):,} pairs",
+    packaged=PACKAGED,
 )
 
 _COLUMNS = ("topic", "sentence_1", "sentence_2", "label")

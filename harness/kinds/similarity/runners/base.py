@@ -1,7 +1,7 @@
 """What every runner has."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -12,16 +12,13 @@ from harness.api.components import Floats
 from harness.api.errors import UsageError
 from harness.api.examples import Pair
 from harness.bundles.runner import Runner
+from harness.kinds.similarity.pairs import clean_pair
 
 PairLike = Pair | Sequence[str] | Mapping[str, Any]
 
 
 class Scorer(Runner, ABC):
     kind = "similarity"
-
-    calibration: Calibration | None = None
-    marks: Collection[str] = ()
-    """Of what it was trained and tuned on."""
 
     @property
     def threshold(self) -> float:
@@ -59,9 +56,7 @@ def as_pair(given: PairLike) -> Pair:
     first, second, topic = [*parts, None][:3]
     if not (isinstance(first, str) and isinstance(second, str)):
         raise UsageError(f"A pair needs the texts 'first' and 'second', but one is {given!r:.100}.")
-    # A data frame's empty cell is NaN.
-    is_blank = topic is None or topic != topic or not str(topic).strip()
-    return Pair(first, second, None if is_blank else str(topic).strip())
+    return clean_pair(first, second, topic)
 
 
 def unit(vectors: Floats) -> Floats:

@@ -2,7 +2,7 @@
 
 import logging
 from collections import defaultdict
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
 from typing import Any
 
@@ -11,20 +11,14 @@ import numpy as np
 from harness.api.components import Floats
 from harness.api.errors import UsageError
 from harness.api.examples import LabelledPair, Pair, Row
-from harness.api.scores import Evidence, Published, Scores
+from harness.api.scores import Evidence, Scores
 from harness.api.spans import Span, kept_spans
 from harness.api.tasks import Flip, Predictions, TaskInfo, TrainingData, concatenated, remarks
 from harness.kinds.similarity.corpora.ukp import Fold, PairCorpus
-from harness.kinds.similarity.scorers import (
-    Grid,
-    SupervisedScorer,
-    is_in_sample,
-    is_supervised,
-    saved_scores,
-    score_pairs,
-    score_rows,
-)
-from harness.statistics.metrics import Booleans, f_scores, mean_metrics, roc_auc, spearman
+from harness.kinds.similarity.scorers import Grid, SupervisedScorer, is_supervised, score_pairs
+from harness.kinds.similarity.tasks.predictions import saved_scores, score_rows
+from harness.kinds.similarity.thresholds import best_threshold, f_scores
+from harness.statistics.metrics import Booleans, mean_metrics, roc_auc, spearman
 from harness.statistics.resampling import intervals
 
 log = logging.getLogger(__name__)
@@ -77,7 +71,6 @@ class SimilarityTask:
         self,
         name: str,
         corpus: PairCorpus,
-        published: Sequence[Published] = (),
         *,
         groups: Sequence[str] | None = None,
         rows: Sequence[int] | None = None,
@@ -88,7 +81,6 @@ class SimilarityTask:
             kind="similarity",
             metrics=("f_mean", "f_sim", "f_dissim", "auc", "exact_f_mean"),
             fingerprint=corpus.fingerprint,
-            published=published,
         )
         self._examples = dict(zip(rows or range(len(corpus.examples)), corpus.examples, strict=True))
         self._folds, self.fold_count = corpus.folds, len(corpus.folds)
@@ -103,6 +95,10 @@ class SimilarityTask:
         topics = {topic for fold in self._folds for topic in (*fold.train, *fold.dev, *fold.test)}
         dev = dev if topics - dev else set(self._folds[0].dev)
         return TrainingData(self._labelled([*topics - dev]), self._labelled([*dev]), self.info.fingerprint)
+
+    def tested(self, split: str) -> Iterable[LabelledPair]:
+        """All of them, as the folds take turns."""
+        return self._examples.values()
 
     def predict(self, build: Callable[[], Any], split: str) -> Predictions:
         scorer, numbers = build(), range(self.fold_count)
@@ -187,8 +183,7 @@ class SimilarityTask:
         ]
         if split == "test" and (compressor := getattr(scorer, "compressor", None)):
             self._add_kept([row for row in rows if row["split"] == "test"], compressor)
-        seen = is_in_sample(scorer, self._examples.values(), self.info.fingerprint)
-        predictions = Predictions(rows, [point], is_supervised(scorer), in_sample=seen, **remarks(scorer))
+        predictions = Predictions(rows, [point], is_supervised(scorer), **remarks(scorer))
         return _Outcome(predictions, candidates, getattr(scorer, "threshold", None))
 
     def _ids(self, topics: Sequence[str]) -> list[int]:
@@ -247,10 +242,8 @@ class SimilarityTask:
         self, scores: ScoresById, fold: Fold, thresholds: Floats = THRESHOLDS
     ) -> tuple[float, float]:
         """The lowest threshold with the best dev F-mean, and that F-mean."""
-        by_topic = [self._topic(name, scores).f_scores(thresholds) for name in fold.dev]
-        # Rounded, so that floating-point noise cannot break a tie.
-        f_means = np.mean(by_topic, axis=(0, 1)).round(9)
-        return float(thresholds[f_means.argmax()]), float(f_means.max())
+        topics = (self._topic(name, scores) for name in fold.dev)
+        return best_threshold(((topic.scores, topic.similar) for topic in topics), thresholds)
 
     def _fold(self, fold: Fold, dev: ScoresById, scores: ScoresById, split: str) -> tuple[ByTopic, float]:
         """Each topic's metrics, and the threshold."""

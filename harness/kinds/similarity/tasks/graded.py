@@ -1,6 +1,6 @@
 """Graded similarity across topics: each topic is tested in turn, and the others are for training."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import asdict, astuple
 from statistics import fmean
 from typing import Any
@@ -9,16 +9,10 @@ import numpy as np
 
 from harness.api.components import Floats
 from harness.api.examples import LabelledPair, Row, hold_out
-from harness.api.scores import Evidence, Published, Scores
-from harness.api.tasks import Flip, Predictions, TaskInfo, TrainingData, concatenated, remarks
-from harness.kinds.similarity.scorers import (
-    SupervisedScorer,
-    is_in_sample,
-    is_supervised,
-    saved_scores,
-    score_pairs,
-    score_rows,
-)
+from harness.api.scores import Evidence, Scores
+from harness.api.tasks import Predictions, TaskInfo, TrainingData, concatenated, remarks
+from harness.kinds.similarity.scorers import SupervisedScorer, is_supervised, score_pairs
+from harness.kinds.similarity.tasks.predictions import saved_scores, score_rows
 from harness.statistics.metrics import mean_metrics, ranks, spearman
 from harness.statistics.resampling import intervals
 from harness.storage.hashing import digest
@@ -36,7 +30,6 @@ class GradedTask:
         self,
         name: str,
         examples: Sequence[LabelledPair],
-        published: Sequence[Published] = (),
         *,
         groups: Sequence[str] | None = None,
         rows: Sequence[int] | None = None,
@@ -47,7 +40,6 @@ class GradedTask:
             kind="similarity",
             metrics=_METRICS,
             fingerprint=fingerprint(examples),
-            published=published,
         )
         self._examples = examples
         self._grades = np.array([example.grade for example in examples])
@@ -58,6 +50,10 @@ class GradedTask:
 
     def training_data(self) -> TrainingData:
         return TrainingData(*hold_out(self._examples), self.info.fingerprint)
+
+    def tested(self, split: str) -> Iterable[LabelledPair]:
+        """All of them, as the folds take turns."""
+        return self._examples
 
     def predict(self, build: Callable[[], Any], split: str) -> Predictions:
         first = build()
@@ -74,8 +70,7 @@ class GradedTask:
         best = int(np.argmax([self._dev_spearman(dev, row[: len(dev)]) for row in scores]))
         chosen = zip(wanted, scores[best, len(dev) :].tolist(), strict=True)
         rows = [{"fold": number, "split": split, "id": self._rows[i], "score": score} for i, score in chosen]
-        seen = is_in_sample(scorer, self._examples, self.info.fingerprint)
-        return Predictions(rows, [grid[best]], is_supervised(scorer), in_sample=seen, **remarks(scorer))
+        return Predictions(rows, [grid[best]], is_supervised(scorer), **remarks(scorer))
 
     def join(self, folds: Sequence[Predictions], split: str) -> Predictions:
         return concatenated(folds)
@@ -114,10 +109,6 @@ class GradedTask:
             return dict(zip(_METRICS, np.moveaxis(_correlations(sums).mean(axis=-2), -1, 0), strict=True))
 
         return Evidence(np.vstack(blocks), measure, np.repeat(range(len(blocks)), list(map(len, blocks))))
-
-    def flips(self, first: Sequence[Row], second: Sequence[Row]) -> list[Flip]:
-        """None, as a correlation makes no decisions."""
-        return []
 
     def _ids(self, fold: int, part: str) -> list[int]:
         """Every tenth pair of the other topics is dev data."""

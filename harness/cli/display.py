@@ -1,4 +1,4 @@
-"""A comparison as terminal output. Users' text goes in as `Text`, so that rich reads no markup in it."""
+"""Comparisons and reproductions for a terminal. Users' text goes in as `Text`, which has no markup."""
 
 from collections.abc import Iterator
 
@@ -8,6 +8,7 @@ from rich.text import Text
 
 from harness.api.tasks import Flip
 from harness.commands.compare import Comparison
+from harness.commands.reproduce import Reproduction
 from harness.results.schema import Entry
 from harness.results.table import figure_table
 from harness.statistics.metrics import mean_metrics
@@ -70,3 +71,20 @@ def _flip(flip: Flip) -> Text:
             line.stylize("bold", start, end)
         shown += Text("\n  ") + line
     return shown
+
+
+def reproduction_table(found: Reproduction) -> Table:
+    table = figure_table(found.task, "system", "", *found.metrics)
+    table.add_column("deviations", overflow="fold")
+    for row in found.rows:
+        published, ours = row.published.metrics, row.ours.metrics if row.ours else {}
+        columns = [
+            f"{published[name]:.2f}"
+            + (f"\n{ours[name]:.2f}\n{ours[name] - published[name]:+.2f}" if ours else "")
+            for name in found.metrics
+        ]
+        deviations = Text("; ".join(row.deviations) or "none")
+        table.add_row(
+            Text(row.system, "bold"), "published\nours\ndifference", *columns, deviations, end_section=True
+        )
+    return table

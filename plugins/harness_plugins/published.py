@@ -1,6 +1,6 @@
 """Figures from papers, which stand apart from ours."""
 
-from harness.api.scores import Published
+from harness import Published
 
 _REWEIGHTING = "The compression re-weighting paper (anonymous)"
 _REIMERS = "Reimers et al. 2019"
@@ -73,3 +73,6 @@ CDCP_FIGURES = (
     _cdcp("RNN basic", 14.4, 72.7, "Niculae et al. 2017", "rnn_basic", _QUOTED),
     _cdcp("Deep Basic PG", 22.45, 63.31, "Galassi et al. 2018", "deep_basic_pg", "One run."),
 )
+
+
+FIGURES = {"ukp": UKP_FIGURES, "afs": AFS_FIGURES, "compression": COMPRESSION_FIGURES, "cdcp": CDCP_FIGURES}

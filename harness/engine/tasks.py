@@ -1,0 +1,99 @@
+"""Loading a task: the one that was asked for, or the one that a leaderboard's entries were scored on."""
+
+import json
+import logging
+from collections.abc import Iterable
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from harness.api.errors import CorpusUnavailableError, LoadError, UsageError
+from harness.api.tasks import Task, TaskInfo
+from harness.engine.registry import Plugin, Registry
+from harness.engine.selection import Items, split_items
+from harness.results.schema import TaskBoard
+from harness.storage.atomic import write_atomically
+from harness.storage.cache import cache_root
+from harness.storage.downloads import data_folder
+from harness.storage.hashing import digest, file_digest
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class LoadedTask:
+    name: str
+    """What `--task` calls it."""
+    task: Task
+    plugin: Plugin
+    info: TaskInfo
+    """With the figures that plugins have published for it."""
+
+    def data_arguments(self, data: Path | None) -> list[str]:
+        """What a command needs to find the corpus, if it is not the task's standard one."""
+        return ["--data", str(data)] if data and self.info.name.startswith(f"{self.name}:") else []
+
+
+def load_task(registry: Registry, name: str, data: Path | None) -> LoadedTask:
+    """`name` may be a key of the leaderboard, such as `pairs:reviews`."""
+    found = registry.get("task", name.partition(":")[0])
+    task = found.create(data=data)
+    published = [*task.info.published, *registry.published(task.info.name)]
+    return LoadedTask(found.name, task, found.plugin, replace(task.info, published=published))
+
+
+def main_task(registry: Registry, kind: str) -> str:
+    if (name := registry.kind(kind).main_task) is None:
+        raise UsageError(f"Systems of the kind '{kind}' have no main task. Name one with --task.")
+    return name
+
+
+def task_for(registry: Registry, kind: str, name: str | None, data: Path | None) -> LoadedTask:
+    """The named task, or the kind's main one. The sample stands in only if nothing was named."""
+    try:
+        return load_task(registry, name or main_task(registry, kind), data)
+    except CorpusUnavailableError as error:
+        if name or data or not (sample := registry.kind(kind).sample_task):
+            raise
+        log.warning(
+            "%s\nRunning the task '%s' instead. %s", error, sample, registry.get("task", sample).summary
+        )
+        return load_task(registry, sample, data)
+
+
+def task_of(registry: Registry, title: str, board: TaskBoard, data: str | Path | None) -> Task | None:
+    """The task that a board's entries were scored on, if its corpus is at hand."""
+    try:
+        task = load_task(registry, title, data_folder(data)).task
+    except UsageError:
+        return None
+    return task if all(entry.corpus_fingerprint == task.info.fingerprint for entry in board.entries) else None
+
+
+def remember_files(registry: Registry, folder: Path, task: LoadedTask) -> None:
+    """Note which plugin files a task and its kind came from, for later commands on this leaderboard."""
+    wanted = {("task", task.name), ("kind", task.info.kind)}
+    files = [path for path, found in registry.files.items() if wanted & {(r.kind, r.name) for r in found}]
+    if files:
+        write_atomically(
+            _note(folder, task.info.name), json.dumps({str(path): file_digest(path) for path in files})
+        )
+
+
+def registry_for(folder: Path, titles: Iterable[str], plugins: Items = ()) -> Registry:
+    """With the files in `plugins`, and those that `run` took these tasks from, if they are unchanged."""
+    registry = Registry()
+    for file in split_items(plugins):
+        registry.add_file(Path(file).expanduser())
+    for title in titles:
+        if not registry.has("task", title.partition(":")[0]):
+            with suppress(OSError, ValueError, LoadError):
+                for name, checksum in json.loads(_note(folder, title).read_bytes()).items():
+                    if file_digest(Path(name)) == checksum:
+                        registry.add_file(Path(name))
+    return registry
+
+
+def _note(folder: Path, title: str) -> Path:
+    # In the user's own cache: a leaderboard may come from anyone, so it must never name code to run.
+    return cache_root() / "task_files" / f"{digest(str(folder.resolve()), title)[:24]}.json"

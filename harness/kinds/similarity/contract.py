@@ -1,0 +1,27 @@
+"""How a scorer is tried."""
+
+from collections.abc import Sequence
+
+from harness.api.examples import Pair, hold_out, trial_texts
+from harness.api.kinds import Contract
+from harness.kinds.similarity.corpora.ukp import read_sample
+from harness.kinds.similarity.scorers import score_pairs
+
+
+def _pairs(texts: Sequence[str]) -> list[Pair]:
+    """They share some words, each pair another share, so that a lexical scorer's faults show too."""
+    others = trial_texts()[::17]
+    pairs = [
+        Pair(text, f"{text[: len(text) // 2]} {others[number]}", None if number % 2 else "money")
+        for number, text in enumerate(texts)
+    ]
+    empty = [Pair(text, text) for text in texts if not text.strip()]
+    return [*pairs, *empty, *(Pair(others[0], pair.first, "money") for pair in empty)]
+
+
+CONTRACT = Contract(
+    call=lambda scorer, pairs: list(score_pairs(scorer, pairs)[1].T),
+    items=_pairs,
+    examples=lambda: hold_out(read_sample().examples),
+    fits=True,
+)

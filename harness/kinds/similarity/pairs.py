@@ -1,0 +1,20 @@
+"""Pairs as users give them, and as they are recognised again."""
+
+from harness.api.examples import LabelledPair, Pair
+from harness.storage.hashing import digest
+
+
+def clean_pair(first: str, second: str, *topics: object) -> Pair:
+    """Without white space at the ends, and with the first of the topics that is not blank."""
+    # A data frame's empty cell is NaN.
+    given = (str(topic).strip() for topic in topics if topic is not None and topic == topic)
+    return Pair(first.strip(), second.strip(), next(filter(None, given), None))
+
+
+def texts_of(pair: Pair) -> tuple[str, str]:
+    return pair.first, pair.second
+
+
+def pair_hash(example: LabelledPair) -> str:
+    """The same in any file, whichever text comes first."""
+    return digest(sorted(" ".join(text.split()) for text in texts_of(example.pair)))[:12]

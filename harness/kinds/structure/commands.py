@@ -1,0 +1,54 @@
+"""Parsing a user's texts."""
+
+from functools import partial
+from pathlib import Path
+
+from harness.api.examples import Row
+from harness.api.kinds import Command
+from harness.commands.apply import Columns, open_system, read_texts
+from harness.engine.selection import Settings
+from harness.kinds.structure.comments import Comment, checked_comment
+from harness.kinds.structure.deployed import FIELDS, DeployedParser
+from harness.kinds.structure.formats import dot_lines, write_brat
+from harness.tables import names
+from harness.tables.columns import find_column, text_of
+from harness.tables.output import RECORDS, Formats, Saved
+from harness.tables.reading import Source
+from harness.tables.results import Results
+
+_FORMATS: Formats = {**RECORDS, "dot": dot_lines, "brat": Saved(write_brat, is_folder=True)}
+
+
+def parse(
+    source: Source,
+    *,
+    system: str | Path | None = None,
+    columns: Columns = None,
+    settings: Settings | None = None,
+    device: str = "auto",
+    precision: str = "fp32",
+) -> Results:
+    """Add each text's `propositions` and `links`. Those in a column `spans` or `propositions` are used."""
+    texts = read_texts(source, columns, 1)
+    table, (column,) = texts.table, texts.columns
+    spans = find_column(table, names.SPANS)
+
+    def comment(number: int, row: Row) -> Comment:
+        given = row.get(spans) if spans and spans != column else None
+        return checked_comment(text_of(row, column), given, f"{table.name}, row {number}")
+
+    for number, row in enumerate(table.rows(), 1):
+        comment(number, row)
+    deployed = open_system("parse", "structure", system, settings, device, precision)
+    return Results(
+        table, column, FIELDS, partial(texts.answers, deployed, comment, DeployedParser.parse), _FORMATS
+    )
+
+
+COMMANDS = (
+    Command(
+        function=parse,
+        help="Find each text's propositions, their types, and which supports which.",
+        options={"format": "jsonl (default), dot, brat, csv, tsv or xlsx."},
+    ),
+)

@@ -1,0 +1,38 @@
+"""How a structure predictor is tried."""
+
+from collections.abc import Sequence
+from typing import Any, cast
+
+from harness.api.argument_graphs import ArgumentGraph, Link, Proposition
+from harness.api.components import StructurePredictor
+from harness.api.examples import hold_out, trial_texts
+from harness.api.kinds import Contract
+from harness.bundles.runner import Runner
+from harness.parsing.boundaries import sentences
+
+
+def _predict(predictor: Any, graphs: Sequence[ArgumentGraph]) -> list[Any]:
+    if isinstance(predictor, Runner) and hasattr(predictor, "parse"):
+        # This way takes in the graph that finds the boundaries.
+        predictor.parse([graph.text for graph in graphs])
+    return [
+        (
+            [span.type for span in graph.propositions],
+            sorted((link.source, link.target) for link in graph.links),
+        )
+        for graph in cast(StructurePredictor, predictor).predict(graphs)
+    ]
+
+
+def _examples() -> tuple[list[ArgumentGraph], list[ArgumentGraph]]:
+    graphs, texts = [], trial_texts()
+    for number, (claim, premise) in enumerate(zip(texts[::4], texts[::-4], strict=True)):
+        text = f"{claim} {premise}"
+        spans = (Proposition(0, len(claim), "claim"), Proposition(len(claim) + 1, len(text), "premise"))
+        graphs.append(ArgumentGraph(str(number), text, spans, (Link(1, 0, "supports"),)))
+    return hold_out(graphs)
+
+
+CONTRACT = Contract(
+    call=_predict, items=lambda texts: [*map(sentences, texts)], examples=_examples, fits=True
+)

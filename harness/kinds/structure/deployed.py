@@ -1,0 +1,47 @@
+"""A structure predictor that is ready for new texts."""
+
+from collections.abc import Sequence
+from dataclasses import asdict
+from typing import Any
+
+from harness.api.argument_graphs import ArgumentGraph
+from harness.api.examples import Row
+from harness.api.systems import TrainableSystem
+from harness.engine.deployed import Deployed, skipping_blanks
+from harness.kinds.structure.comments import Comment
+from harness.parsing.boundaries import sentences
+
+FIELDS = ("propositions", "links")
+
+
+class DeployedParser(Deployed):
+    def parse(self, comments: Sequence[Comment]) -> list[Row]:
+        return skipping_blanks(comments, lambda comment: [comment.text], self._analyse, FIELDS)
+
+    def _ready(self) -> Any:
+        """A parser that has no trained model takes the one that it ships."""
+        system = self.choice.system
+        if not isinstance(system, TrainableSystem) or dict(system).get("model"):
+            return self._build({})
+        if not (ready := getattr(system, "ready", None)):
+            raise self._untrained()
+        return self._build(ready)
+
+    def _analyse(self, comments: Sequence[Comment]) -> list[Row]:
+        texts = [comment.text for comment in comments if comment.given is None]
+        given = [comment.given for comment in comments if comment.given]
+        found = iter(self._parse_raw(texts) if texts else ())
+        labelled = iter(self.built.predict(given) if given else ())
+        return [_graph_fields(next(labelled if comment.given else found)) for comment in comments]
+
+    def _parse_raw(self, texts: Sequence[str]) -> Any:
+        if hasattr(self.built, "parse"):
+            return self.built.parse(texts)
+        return self.built.predict([sentences(text) for text in texts])
+
+
+def _graph_fields(graph: ArgumentGraph) -> Row:
+    return {
+        "propositions": [asdict(p) | {"text": graph.text[p.start : p.end]} for p in graph.propositions],
+        "links": [asdict(link) for link in graph.links],
+    }
