@@ -12,6 +12,7 @@ import torch
 from harness import ExportError, Target, TorchModel
 from harness_exports.fuse import fused
 from harness_exports.graphs import save
+from harness_exports.norms import unfuse_norms
 from harness_exports.pack import pack
 from harness_exports.quantise import quantised
 from harness_exports.verify import expected_outputs, verify
@@ -28,10 +29,12 @@ class OnnxExporter:
             save(quantised(path, model.calibration or model.samples), path)
         elif target.precision == "fp16":
             save(_halved(onnx.load(path)), path)
-        verify(model, expected, target, path)
-        # It shares the weights' file.
+        # The graph for CUDA shares the weights' file.
         if target.precision != "int8" and pack(outline := onnx.load(path, load_external_data=False)):
             onnx.save(outline, path.with_suffix(".cuda.onnx"))
+        unfuse_norms(outline := onnx.load(path, load_external_data=False))
+        onnx.save(outline, path)
+        verify(model, expected, target, path)
 
 
 def _trace(model: TorchModel) -> onnx.ModelProto:

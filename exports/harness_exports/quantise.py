@@ -46,8 +46,6 @@ def quantised(path: Path, samples: Sequence[Mapping[str, NDArray[Any]]]) -> onnx
     for node in model.graph.node:
         if is_product(node):
             rewriter.product(node.input[0], node.input[1], node.output[0])
-        elif node.op_type == "SkipLayerNormalization" and len(node.input) == 5 and len(node.output) == 1:
-            rewriter.norm_in_steps(node)
         else:
             rewriter.nodes.append(node)
     model.graph.initializer.extend(rewriter.constants.values())
@@ -89,14 +87,6 @@ class _Rewriter:
         self._node("MatMulIntegerToFloat", inputs, output, CONTRIB)
         # Activations have a large mean, so much of the weights' rounding error is the same for all tokens.
         self._add_to_bias(output, (self._channels[activations].means / damping) @ (exact - rounded * scales))
-
-    def norm_in_steps(self, node: onnx.NodeProto) -> None:
-        """On a CPU, the fused operator takes a tenth of an int8 graph's time, and these steps far less."""
-        (change, states, scale, shift, bias), (output,) = node.input, node.output
-        biased = self._node("Add", [change, bias], f"{output}.biased")
-        summed = self._node("Add", [biased, states], f"{output}.summed")
-        epsilon = next((each.f for each in node.attribute if each.name == "epsilon"), 1e-12)
-        self._node("LayerNormalization", [summed, scale, shift], output, epsilon=epsilon)
 
     def _damping(self, name: str) -> Floats:
         """How much of each outlying channel's size moves into the weights (Xiao et al. 2023)."""

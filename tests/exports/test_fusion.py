@@ -76,10 +76,13 @@ def operators(path):
 
 def test_each_layer_is_four_products_and_fused_operators(exported):
     _, folder, precision = exported
-    shared = {"EmbedLayerNormalization": 1, "MatMul": 8, "SkipLayerNormalization": 4, "BiasGelu": 2}
+    shared = {"EmbedLayerNormalization": 1, "MatMul": 8, "BiasGelu": 2}
     plain, packed = operators(folder / "model.onnx"), operators(folder / "model.cuda.onnx")
-    assert plain.items() >= (shared | {"MultiHeadAttention": 2}).items()
-    assert packed.items() >= (shared | {"PackedMultiHeadAttention": 2, "RemovePadding": 1}).items()
+    assert plain.items() >= (shared | {"MultiHeadAttention": 2, "LayerNormalization": 4}).items()
+    assert (
+        packed.items()
+        >= (shared | {"PackedMultiHeadAttention": 2, "SkipLayerNormalization": 4, "RemovePadding": 1}).items()
+    )
     assert not {"Softmax", "Erf"} & {*plain, *packed}
     matrices = {
         each.data_type
