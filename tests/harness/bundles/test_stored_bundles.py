@@ -2,6 +2,8 @@
 
 import json
 import shutil
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -14,15 +16,17 @@ PAIRS = [("people often money", "shops school", "money"), ("children", "simply c
 @pytest.mark.parametrize(
     ("runner", "scores", "similar"),
     [
-        ("embedder", [0.908, 0.910], False),
-        ("matcher", [0.401, 0.815], False),
-        ("cross_encoder", [0.368, 0.374], True),
+        ("embedder", [0.908, 0.910], [False, False]),
+        ("matcher", [0.401, 0.815], [False, False]),
+        ("tuned_matcher", [0.837, 0.086], [True, False]),
+        ("word_embedder", [0.091, 0.636], [False, False]),
+        ("cross_encoder", [0.368, 0.374], [True, True]),
     ],
 )
 def test_a_version_1_scorer_still_scores(bundles, runner, scores, similar):
     bundle = harness.load(bundles / runner, device="cpu")
     assert bundle.score(PAIRS) == pytest.approx(scores, abs=2e-3)
-    assert bundle.similar(PAIRS).tolist() == [similar] * 2
+    assert bundle.similar(PAIRS).tolist() == similar
 
 
 @pytest.mark.parametrize("runner", ["tagger", "rewriter"])
@@ -34,12 +38,34 @@ def test_a_version_1_compressor_still_compresses(bundles, runner):
     )
 
 
-def test_a_version_1_parser_still_parses(bundles):
-    parser = harness.load(bundles / "parser")
+@pytest.mark.parametrize("runner", ["parser", "batch_parser", "batch_parser-words"])
+def test_a_version_1_parser_still_parses(bundles, runner):
+    parser = harness.load(bundles / runner)
     graph, empty = parser.parse(["I was with children. shops should pay. because people suffer.", ""])
     assert [each.type for each in graph.propositions] == ["testimony", "policy", "value"]
     assert graph.links == (harness.Link(2, 1, "reason"),)
     assert parser.predict([graph, empty]) == [graph, empty]
+
+
+def test_the_boundary_tagger_finds_the_same_spans_in_any_batch(bundles):
+    phrases = ["shops should pay.", "because people suffer.", "I was with children.", "money"]
+    texts = [" ".join((phrases * 3)[start:end]) for start in range(4) for end in range(start, 12, 2)]
+    # The two bundles hold the same weights, and the first reads one comment at a time.
+    alone, batched = harness.load(bundles / "parser"), harness.load(bundles / "batch_parser")
+    assert batched.parse(texts) == alone.parse(texts)
+
+
+def test_every_runner_needs_neither_torch_nor_scikit_learn_nor_plugins(bundles):
+    """Loading a bundle runs it once."""
+    script = """
+import sys
+sys.modules.update(dict.fromkeys("torch transformers onnx sklearn harness_plugins harness_exports".split()))
+import harness
+print(*sorted({harness.load(folder).kind for folder in sys.argv[1:]}))
+"""
+    command = [sys.executable, "-c", script, *bundles.iterdir()]
+    done = subprocess.run(command, capture_output=True, text=True, check=True)
+    assert done.stdout.split() == ["compression", "similarity", "structure"]
 
 
 def test_a_pair_may_be_a_dict_and_its_topic_blank(bundles):

@@ -1,4 +1,6 @@
+import gc
 import logging
+import tempfile
 from dataclasses import asdict, replace
 from pathlib import Path
 
@@ -195,6 +197,28 @@ def test_our_parsers_output_no_cycle_though_they_were_taught_them(system, settin
         for link in graph.links:
             links[link.source, link.target] = True
         assert not closure(links).diagonal().any()
+
+
+def test_a_parser_that_was_just_trained_leaves_no_export_behind(settings, corpus, empty_cache, monkeypatch):
+    monkeypatch.setattr(tempfile, "tempdir", str(scratch := Path("scratch").resolve()))
+    scratch.mkdir()
+    parser = harness.build("plba", settings=settings("plba", epochs=1))
+    parser.fit(corpus.train, corpus.dev)
+    parser.predict(corpus.test)
+    assert list(scratch.rglob("model.onnx"))
+    del parser
+    gc.collect()
+    assert not [*scratch.rglob("model.onnx"), *empty_cache.rglob("model.onnx")]
+
+
+def test_word_vectors_too_large_for_a_graph_still_serve_tsp_plba(settings, corpus, monkeypatch):
+    monkeypatch.setattr("harness_plugins.encoders.static._MOST_EXPORTED_BYTES", 1)
+    Path("vectors.txt").write_text("should 1 0\nbecause 0 1\n")
+    parser = harness.build("tsp_plba", settings=settings("tsp_plba", vectors="vectors.txt"))
+    parser.fit(corpus.train, corpus.dev)
+    assert min(harness.graph_f1(parser.predict(corpus.test), corpus.test)) > 70
+    with pytest.raises(harness.UsageError, match="too large to export"):
+        parser.blueprint()
 
 
 def test_a_span_outside_its_comment_is_refused(settings, corpus):
