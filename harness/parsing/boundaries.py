@@ -51,7 +51,7 @@ def tagged(text: str, offsets: NDArray[np.integer], logits: Floats) -> ArgumentG
 def tags_of(graph: ArgumentGraph, offsets: NDArray[np.integer]) -> NDArray[np.int64]:
     """What a boundary tagger is to say of each token."""
     tags = np.full(len(offsets), OUTSIDE)
-    for start, end in stripped(graph.text, [(each.start, each.end) for each in graph.propositions]):
+    for start, end in stripped(graph.text, [(span.start, span.end) for span in graph.propositions]):
         inside = np.flatnonzero((offsets[:, 0] < end) & (offsets[:, 1] > start))
         tags[inside] = INSIDE
         tags[inside[:1]] = BEGIN

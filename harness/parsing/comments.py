@@ -16,13 +16,13 @@ from harness.parsing.problem import Labelling, Potentials, Rules
 
 def check_graph(graph: ArgumentGraph, *, labelled: bool) -> None:
     count = len(graph.propositions)
-    for each in graph.propositions:
-        if not 0 <= each.start < each.end <= len(graph.text):
+    for span in graph.propositions:
+        if not 0 <= span.start < span.end <= len(graph.text):
             raise UsageError(
-                f"Comment {graph.id}: the span ({each.start}, {each.end}) is empty or outside it."
+                f"Comment {graph.id}: the span ({span.start}, {span.end}) is empty or outside it."
             )
-        if labelled and each.type is None:
-            raise UsageError(f"Comment {graph.id}: the span ({each.start}, {each.end}) has no type to learn.")
+        if labelled and span.type is None:
+            raise UsageError(f"Comment {graph.id}: the span ({span.start}, {span.end}) has no type to learn.")
     for link in graph.links if labelled else ():
         if not (0 <= link.source < count and 0 <= link.target < count) or link.source == link.target:
             raise UsageError(f"Comment {graph.id}: {link.source} -> {link.target} joins no two of its spans.")
@@ -31,10 +31,10 @@ def check_graph(graph: ArgumentGraph, *, labelled: bool) -> None:
 def token_ranges(graph: ArgumentGraph, offsets: NDArray[np.integer]) -> NDArray[np.int64]:
     """(n, 2): each proposition's tokens, half-open. One that has no token gets the nearest."""
     ranges = []
-    for each in graph.propositions:
-        inside = np.flatnonzero((offsets[:, 0] < each.end) & (offsets[:, 1] > each.start))
+    for span in graph.propositions:
+        inside = np.flatnonzero((offsets[:, 0] < span.end) & (offsets[:, 1] > span.start))
         if not len(inside):
-            inside = np.abs(offsets[:, 0] - each.start).argmin(axis=0, keepdims=True)
+            inside = np.abs(offsets[:, 0] - span.start).argmin(axis=0, keepdims=True)
         ranges.append((int(inside[0]), int(inside[-1]) + 1))
     return np.array(ranges, dtype=np.int64)
 
@@ -58,5 +58,5 @@ def labelled_graph(
         Link(a, b, None if link_scores is None else link_types[link_scores[a, b].argmax()])
         for a, b in np.argwhere(labelling.links).tolist()
     ]
-    propositions = tuple(replace(each, type=types[index]) for each, index in typed)
+    propositions = tuple(replace(span, type=types[index]) for span, index in typed)
     return replace(given, propositions=propositions, links=tuple(links))

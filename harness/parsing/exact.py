@@ -26,18 +26,20 @@ class _Program:
 
     def __init__(self) -> None:
         self._gains: list[float] = []
-        self._whole: list[bool] = []
+        self._is_integer: list[bool] = []
         self._entries: list[tuple[int, int, float]] = []
         self._limits: list[tuple[float, float]] = []
 
-    def variables(self, gains: Floats, *, whole: bool = False) -> Integers:
+    def variables(self, gains: Floats, *, integer: bool = False) -> Integers:
         first = len(self._gains)
         self._gains += gains.ravel().tolist()
-        self._whole += [whole] * gains.size
+        self._is_integer += [integer] * gains.size
         return np.arange(first, first + gains.size).reshape(gains.shape)
 
     def constrain(self, plus: Iterable[int], minus: Iterable[int], low: float, high: float) -> None:
-        self.weigh([*((each, 1.0) for each in plus), *((each, -1.0) for each in minus)], low, high)
+        self.weigh(
+            [*((variable, 1.0) for variable in plus), *((variable, -1.0) for variable in minus)], low, high
+        )
 
     def weigh(self, terms: Iterable[tuple[int, float]], low: float, high: float) -> None:
         self._entries += [(len(self._limits), variable, weight) for variable, weight in terms]
@@ -53,7 +55,7 @@ class _Program:
         matrix = coo_array((weights, (rows, columns)), shape=(len(self._limits), len(self._gains)))
         solution: Floats | None = milp(
             -np.array(self._gains),
-            integrality=self._whole,
+            integrality=self._is_integer,
             bounds=(0, 1),
             constraints=(matrix, *np.array(self._limits).T),
             options={"node_limit": _MAX_NODES, "mip_rel_gap": 0},
@@ -64,7 +66,7 @@ class _Program:
 def solve(potentials: Potentials, rules: Rules) -> Labelling | None:
     """None if the bounds allowed no answer."""
     gains = potentials.link_gains(rules)
-    candidates = _worth_having(gains, potentials)
+    candidates = _candidate_links(gains, potentials)
     reach = closure(candidates)
     if rules.order == "transitive":
         candidates = reach & np.isfinite(gains).any(axis=(2, 3))
@@ -78,9 +80,12 @@ def solve(potentials: Potentials, rules: Rules) -> Labelling | None:
         return None
 
     program = _Program()
-    types = program.variables(potentials.types, whole=True)
-    chosen = program.variables(potentials.links[candidates], whole=True)
-    link = {(int(a), int(b)): int(each) for (a, b), each in zip(np.argwhere(candidates), chosen, strict=True)}
+    types = program.variables(potentials.types, integer=True)
+    chosen = program.variables(potentials.links[candidates], integer=True)
+    link = {
+        (int(a), int(b)): int(variable)
+        for (a, b), variable in zip(np.argwhere(candidates), chosen, strict=True)
+    }
     try:
         for own in types:
             program.constrain(own, [], 1, 1)
@@ -97,8 +102,8 @@ def solve(potentials: Potentials, rules: Rules) -> Labelling | None:
     return Labelling(solution[types].argmax(axis=1), links)
 
 
-def _worth_having(gains: Floats, potentials: Potentials) -> Booleans:
-    """Links that gain at best. Any other belongs to an optimum only if these imply it."""
+def _candidate_links(gains: Floats, potentials: Potentials) -> Booleans:
+    """Links whose gain can be positive. Any other is in an optimum only if transitivity requires it."""
     best = gains.max(axis=(2, 3))
     if potentials.together is not None:
         coparents, siblings = potentials.together
@@ -136,8 +141,8 @@ def _tie_link_pairs(program: _Program, link: dict[tuple[int, int], int], potenti
         return
     coparents, siblings = potentials.together
     for hub in range(len(coparents)):
-        inward = {a: each for (a, b), each in link.items() if b == hub}
-        outward = {b: each for (a, b), each in link.items() if a == hub}
+        inward = {a: variable for (a, b), variable in link.items() if b == hub}
+        outward = {b: variable for (a, b), variable in link.items() if a == hub}
         for table, spokes in ((coparents[hub], inward), (siblings[hub], outward)):
             for a, c in combinations(spokes, 2):
                 (both,) = program.variables(table[a, c : c + 1])
@@ -154,8 +159,8 @@ def _order(program: _Program, link: dict[tuple[int, int], int], candidates: Bool
             for c in np.flatnonzero(candidates[b]).tolist():
                 program.constrain([first, link[b, c]], [link[a, c]] if (a, c) in link else [], -1, 1)
     elif rules.order == "acyclic":
-        # Each proposition has a height, and a link must climb.
+        # Each proposition has a height, and a link must lead to a greater one, which rules out cycles.
         heights = program.variables(np.zeros(len(candidates)))
         step = 1 / len(candidates)
-        for (a, b), each in link.items():
-            program.weigh([(heights[a], 1), (heights[b], -1), (each, 1 + step)], -1, 1)
+        for (a, b), variable in link.items():
+            program.weigh([(heights[a], 1), (heights[b], -1), (variable, 1 + step)], -1, 1)

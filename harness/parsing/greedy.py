@@ -1,4 +1,4 @@
-"""A quick search that always obeys the rules: the best links for the types, then types for the links."""
+"""Greedy decoding within the rules. It alternates between the best links and the best types."""
 
 import numpy as np
 

@@ -1,4 +1,4 @@
-"""The scores of a comment's possible graphs, and the rules that a graph must obey.
+"""The factor scores of a comment's possible graphs, and the constraints that a graph must obey.
 
 Shapes are in n propositions and T types. A pair's axes are source, then target.
 """
@@ -55,13 +55,13 @@ class Potentials:
     links: Floats
     """(n, n): the gain of a link over none."""
     pair_types: Floats | None = None
-    """(n, n, T, T): earned by every ordered pair."""
+    """(n, n, T, T): added for every ordered pair."""
     link_types: Floats | None = None
-    """(n, n, T, T): earned by linked pairs."""
+    """(n, n, T, T): added for linked pairs."""
     coparents: Floats | None = None
-    """(n, n, n): [b, a, c] is earned by a -> b with c -> b."""
+    """(n, n, n): [b, a, c] is added if both a -> b and c -> b are links."""
     siblings: Floats | None = None
-    """(n, n, n): [b, a, c] is earned by b -> a with b -> c."""
+    """(n, n, n): [b, a, c] is added if both b -> a and b -> c are links."""
 
     def score(self, labelling: Labelling) -> float:
         tables = {name: getattr(self, name) for name in self.__dataclass_fields__}
@@ -72,15 +72,15 @@ class Potentials:
 
     @cached_property
     def together(self) -> tuple[Floats, Floats] | None:
-        """What two links earn together as co-parents and as siblings, in whichever order they are named."""
+        """The joint score of two links as co-parents and as siblings, summed over their two orders."""
         if self.coparents is None and self.siblings is None:
             return None
         count = len(self.types)
         tables = [
-            np.zeros((count,) * 3) if each is None else each for each in (self.coparents, self.siblings)
+            np.zeros((count,) * 3) if table is None else table for table in (self.coparents, self.siblings)
         ]
         coparents, siblings = (
-            (each + each.transpose(0, 2, 1)) * ~np.eye(count, dtype=bool) for each in tables
+            (table + table.transpose(0, 2, 1)) * ~np.eye(count, dtype=bool) for table in tables
         )
         return coparents, siblings
 

@@ -42,15 +42,15 @@ class Surface:
     @classmethod
     def of(cls, graph: ArgumentGraph, stop_words: Collection[str] | None = None) -> "Surface":
         stop_words = cls.stop_words() if stop_words is None else stop_words
-        raw = [graph.text[each.start : each.end] for each in graph.propositions]
+        raw = [graph.text[span.start : span.end] for span in graph.propositions]
         edges = [
-            (each.end - len(text.lstrip()), each.start + len(text.rstrip()) - 1)
-            for each, text in zip(graph.propositions, raw, strict=True)
+            (span.end - len(text.lstrip()), span.start + len(text.rstrip()) - 1)
+            for span, text in zip(graph.propositions, raw, strict=True)
         ]
         ends = [match.end() for match in _SENTENCE_END.finditer(graph.text)]
         texts = [text.strip().lower() for text in raw]
         words = [re.findall(r"\w+|[^\w\s]", text) for text in texts]
-        content = [{w[:5] for w in each if len(w) > 2 and w not in stop_words} for each in words]
+        content = [{w[:5] for w in own if len(w) > 2 and w not in stop_words} for own in words]
         return cls(texts, words, content, np.searchsorted(ends, edges, side="right"))
 
     @staticmethod
@@ -94,7 +94,7 @@ class Surface:
     def content_matrix(self) -> Floats:
         """(n, distinct content words)"""
         distinct: Sequence[str] = sorted(set().union(*self.content))
-        return np.array([[word in each for word in distinct] for each in self.content], dtype=np.float32)
+        return np.array([[word in own for word in distinct] for own in self.content], dtype=np.float32)
 
     def pairs(self) -> Floats:
         """(n, n, PAIR_FEATURES), each between 0 and 1."""

@@ -28,7 +28,7 @@ log = logging.getLogger("harness.aspect")
 
 _BATCH = 16
 _PAIRS_AT_ONCE = 1000
-# Nearest to even odds first, which a tie then keeps.
+# Nearest to 0.5 first, so that a tie goes to that one.
 _THRESHOLDS = sorted((step / 20 for step in range(1, 20)), key=lambda level: abs(level - 0.5))
 
 

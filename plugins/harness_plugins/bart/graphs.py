@@ -31,7 +31,7 @@ def bart_blueprint(name: str) -> Blueprint:
     config = network.config
     cache = [f"{kind}_{number}" for number in range(config.decoder_layers) for kind in ("keys", "values")]
     reader, writer = _Reader(network).eval(), _Writer(network).eval()
-    sources = [f"source_{each}" for each in cache]
+    sources = [f"source_{name}" for name in cache]
     encoder = text_model(reader, sources, backend_tokenizer(model, tokenizer), config.max_position_embeddings)
 
     @torch.no_grad()
@@ -51,9 +51,11 @@ def bart_blueprint(name: str) -> Blueprint:
 
     decoder = TorchModel(
         module=writer,
-        samples=[steps(each, count)[-1] for each, count in zip(encoder.samples, (4, 1, 9, 3), strict=True)],
-        calibration=[step for each in encoder.calibration[:8] for step in steps(each, 7)[1::2]],
-        outputs=["logits", *(f"next_{each}" for each in cache)],
+        samples=[
+            steps(source, count)[-1] for source, count in zip(encoder.samples, (4, 1, 9, 3), strict=True)
+        ],
+        calibration=[step for source in encoder.calibration[:8] for step in steps(source, 7)[1::2]],
+        outputs=["logits", *(f"next_{name}" for name in cache)],
         varying_axes={"token": [0]},
     )
     prefix = [config.decoder_start_token_id, config.bos_token_id]
@@ -76,7 +78,7 @@ class _Reader(nn.Module):
         states = embed(self.encoder, ids, torch.arange(ids.shape[1]))
         for layer in self.encoder.layers:
             states = encoder_layer(layer, states, attend)
-        return tuple(each for layer in self.decoder.layers for each in source_memory(layer, states))
+        return tuple(part for layer in self.decoder.layers for part in source_memory(layer, states))
 
 
 class _Writer(nn.Module):
@@ -92,7 +94,7 @@ class _Writer(nn.Module):
         cache: list[Tensor] = []
 
         def attend(queries: Tensor, *new: Tensor) -> Tensor:
-            cache.extend([torch.cat(each, dim=1) for each in zip(past[len(cache) :], new, strict=False)])
+            cache.extend([torch.cat(parts, dim=1) for parts in zip(past[len(cache) :], new, strict=False)])
             return attention(queries, cache[-2], cache[-1], heads=self.heads)
 
         attend_source = partial(attention, heads=self.heads, allowed=mask[:, None, None].bool())

@@ -57,7 +57,7 @@ def attention(
     queries: Tensor, keys: Tensor, values: Tensor, *, heads: int, allowed: Tensor | None = None
 ) -> Tensor:
     """On (batch, tokens, width). `allowed` is broadcast to (batch, heads, queries, keys)."""
-    split = [each.unflatten(-1, (heads, -1)).transpose(1, 2) for each in (queries, keys, values)]
+    split = [part.unflatten(-1, (heads, -1)).transpose(1, 2) for part in (queries, keys, values)]
     mixed = nn.functional.scaled_dot_product_attention(split[0], split[1], split[2], attn_mask=allowed)
     return mixed.transpose(1, 2).flatten(2)
 

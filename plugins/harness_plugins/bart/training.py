@@ -73,22 +73,22 @@ class _Packing:
     """A batch's tokens in one row, without padding. Only attention lays them out by sentence."""
 
     def __init__(self, sequences: Sequence[Sequence[int]], device: torch.device) -> None:
-        self.lengths = [len(each) for each in sequences]
-        self.ids = torch.tensor([id_ for each in sequences for id_ in each], device=device)
+        self.lengths = [len(ids) for ids in sequences]
+        self.ids = torch.tensor([id_ for ids in sequences for id_ in ids], device=device)
         places = torch.arange(max(self.lengths), device=device)
-        self.present = places < torch.tensor(self.lengths, device=device)[:, None]
-        self.positions = places.expand_as(self.present)[self.present]
+        self.mask = places < torch.tensor(self.lengths, device=device)[:, None]
+        self.positions = places.expand_as(self.mask)[self.mask]
 
     def attending(self, other: "_Packing", heads: int, *, causal: bool = False) -> Attend:
-        allowed = other.present[:, None, None, :]
+        allowed = other.mask[:, None, None, :]
         if causal:
             allowed = allowed.expand(-1, -1, allowed.shape[-1], -1).tril()
         return lambda queries, keys, values: attention(
             self._padded(queries), other._padded(keys), other._padded(values), heads=heads, allowed=allowed
-        )[self.present]
+        )[self.mask]
 
     def _padded(self, states: Tensor) -> Tensor:
-        return states.new_zeros(*self.present.shape, states.shape[-1]).index_put((self.present,), states)
+        return states.new_zeros(*self.mask.shape, states.shape[-1]).index_put((self.mask,), states)
 
 
 class Objective:
@@ -144,7 +144,7 @@ class Objective:
             states = self._encode(self._encoder.layers[: self._frozen], embedded, source).half().cpu()
             self._lower_states |= zip(sentences, states.split(source.lengths), strict=True)
             self._encoder.train(was_training)
-        return torch.cat([self._lower_states[each] for each in sentences]).to(self._hardware.device).float()
+        return torch.cat([self._lower_states[text] for text in sentences]).to(self._hardware.device).float()
 
     def _cross_entropy(self, states: Tensor, wanted: Tensor, source: Tensor) -> Tensor:
         weight, bias = self._network.lm_head.weight, self._network.final_logits_bias[0]

@@ -14,7 +14,7 @@ class Previous:
         self._types: Counter[str | None] = Counter()
 
     def fit(self, train: Sequence[ArgumentGraph], dev: Sequence[ArgumentGraph]) -> None:
-        self._types = Counter(each.type for graph in train for each in graph.propositions)
+        self._types = Counter(span.type for graph in train for span in graph.propositions)
 
     def predict(self, graphs: Sequence[ArgumentGraph]) -> list[ArgumentGraph]:
         if not self._types:
@@ -23,7 +23,7 @@ class Previous:
         return [
             replace(
                 graph,
-                propositions=tuple(replace(each, type=commonest) for each in graph.propositions),
+                propositions=tuple(replace(span, type=commonest) for span in graph.propositions),
                 links=tuple(Link(index, index - 1) for index in range(1, len(graph.propositions))),
             )
             for graph in graphs

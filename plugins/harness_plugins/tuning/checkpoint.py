@@ -17,8 +17,8 @@ def save_checkpoint(path: Path, progress: str, groups: Mapping[str, Mapping[str,
     # Copied, because safetensors refuses tensors that share memory, as an LSTM's do on a GPU.
     tensors = {
         f"{group}/{name}": value.detach().cpu().clone(memory_format=torch.contiguous_format)
-        for group, each in groups.items()
-        for name, value in each.items()
+        for group, members in groups.items()
+        for name, value in members.items()
     }
     save_file(tensors, partial := path.with_suffix(".partial"), {"progress": progress})
     partial.replace(path)
@@ -44,7 +44,7 @@ def load_checkpoint(path: Path) -> tuple[str, dict[str, dict[str, Tensor]]] | No
 
 def optimiser_state(optimiser: torch.optim.Optimizer) -> dict[str, Tensor]:
     state = optimiser.state_dict()["state"]
-    return {f"{index}.{name}": value for index, each in state.items() for name, value in each.items()}
+    return {f"{index}.{name}": value for index, moments in state.items() for name, value in moments.items()}
 
 
 def restore_optimiser(optimiser: torch.optim.Optimizer, saved: Mapping[str, Tensor]) -> None:

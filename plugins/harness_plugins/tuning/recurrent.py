@@ -10,14 +10,14 @@ class BiLstm(nn.Module):
     def __init__(self, width: int, units: int, layers: int = 1, dropout: float = 0.0) -> None:
         super().__init__()
         widths = [width] + [2 * units] * (layers - 1)
-        self.forwards = nn.ModuleList(nn.LSTM(each, units, batch_first=True) for each in widths)
-        self.backwards = nn.ModuleList(nn.LSTM(each, units, batch_first=True) for each in widths)
+        self.forwards = nn.ModuleList(nn.LSTM(size, units, batch_first=True) for size in widths)
+        self.backwards = nn.ModuleList(nn.LSTM(size, units, batch_first=True) for size in widths)
         self.dropout = dropout
 
-    def forward(self, inputs: Tensor, present: Tensor) -> Tensor:
+    def forward(self, inputs: Tensor, mask: Tensor) -> Tensor:
         """From (batch, steps, width) and the mask (batch, steps) to (batch, steps, 2 * units)."""
         steps = torch.arange(inputs.shape[1], device=inputs.device)
-        mirror = torch.where(present, present.sum(dim=1, keepdim=True) - 1 - steps, steps)
+        mirror = torch.where(mask, mask.sum(dim=1, keepdim=True) - 1 - steps, steps)
         for forwards, backwards in zip(self.forwards, self.backwards, strict=True):
             if self.dropout:
                 # One mask for all steps (Gal and Ghahramani 2016).

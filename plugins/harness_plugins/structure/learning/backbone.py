@@ -37,7 +37,7 @@ class Backbone:
     def torch_model(self, uppers: Sequence["Upper | None"]) -> TorchModel:
         """With an output for each of `uppers`, where None gives the frozen layers' states."""
         lower, _, tokenizer, limit = self._parts
-        module = _Branches(lower, [each and each.network for each in uppers])
+        module = _Branches(lower, [upper and upper.network for upper in uppers])
         outputs = [f"states_{number}" for number in range(len(uppers))]
         return text_model(
             copy.deepcopy(module).cpu(), outputs, backend_tokenizer(self._model, tokenizer), limit
@@ -101,8 +101,8 @@ class _Branches(nn.Module):
         frozen = self.lower and self.lower(input_ids=ids, attention_mask=mask).last_hidden_state
         given = {"input_ids": ids} if frozen is None else {"inputs_embeds": frozen}
         return tuple(
-            frozen if each is None else each(**given, attention_mask=mask).last_hidden_state
-            for each in self.uppers
+            frozen if upper is None else upper(**given, attention_mask=mask).last_hidden_state
+            for upper in self.uppers
         )
 
 

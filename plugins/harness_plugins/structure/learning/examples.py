@@ -42,7 +42,7 @@ class Labels(BaseModel):
 
     @classmethod
     def of(cls, graphs: Sequence[ArgumentGraph]) -> "Labels":
-        types = [str(each.type) for graph in graphs for each in graph.propositions]
+        types = [str(span.type) for graph in graphs for span in graph.propositions]
         links = [(graph.propositions, link) for graph in graphs for link in graph.links]
         pairs = sum(len(graph.propositions) * (len(graph.propositions) - 1) for graph in graphs)
         return cls(
@@ -50,7 +50,7 @@ class Labels(BaseModel):
             type_counts=[types.count(name) for name in sorted(set(types))],
             link_types=sorted({link.type for _, link in links}, key=str) or [None],
             linked_types=sorted(
-                {(str(each[link.source].type), str(each[link.target].type)) for each, link in links}
+                {(str(spans[link.source].type), str(spans[link.target].type)) for spans, link in links}
             ),
             transitive=all(map(_is_transitive, graphs)),
             pairs_per_link=pairs / max(len(links), 1),
@@ -62,7 +62,7 @@ class Labels(BaseModel):
         return "transitive" if self.transitive else "acyclic"
 
     def example(self, graph: ArgumentGraph, inputs: Inputs, device: torch.device) -> Example:
-        types = torch.tensor([self.types.index(str(each.type)) for each in graph.propositions])
+        types = torch.tensor([self.types.index(str(span.type)) for span in graph.propositions])
         links = torch.zeros(len(types), len(types), dtype=torch.long)
         for link in graph.links:
             links[link.source, link.target] = 1 + self.link_types.index(link.type)
@@ -84,7 +84,7 @@ def padded(tensors: Sequence[Tensor]) -> Tensor:
     """A stack of tensors, each filled out with zeros along every axis."""
     if len(tensors) == 1:
         return tensors[0][None]
-    shape = [max(sizes) for sizes in zip(*(each.shape for each in tensors), strict=True)]
+    shape = [max(sizes) for sizes in zip(*(tensor.shape for tensor in tensors), strict=True)]
     stack = tensors[0].new_zeros(len(tensors), *shape)
     for row, tensor in enumerate(tensors):
         stack[row][tuple(slice(size) for size in tensor.shape)] = tensor

@@ -1,4 +1,4 @@
-"""The ways of updating a network for an epoch. Their state is flat tensors, for safetensors."""
+"""Optimisers that train a network for one epoch. Their state is flat tensors, for safetensors."""
 
 import random
 from collections.abc import Callable, Sequence

@@ -36,10 +36,13 @@ class Logits(NamedTuple):
         self, batch: Sequence[Example], type_weights: Tensor | None = None
     ) -> tuple[Tensor, Tensor, Tensor]:
         """Cross-entropies: of each proposition's type, each pair's link, and each gold link's label."""
-        real = padded([torch.ones_like(each.types, dtype=torch.bool) for each in batch])
-        types, links = padded([each.types for each in batch]), padded([each.links for each in batch])
+        mask = padded([torch.ones_like(example.types, dtype=torch.bool) for example in batch])
+        types, links = (
+            padded([example.types for example in batch]),
+            padded([example.links for example in batch]),
+        )
         pairs, linked = pair_mask(batch), links > 0
-        type_losses = cross_entropy(self.types[real].float(), types[real], type_weights, reduction="none")
+        type_losses = cross_entropy(self.types[mask].float(), types[mask], type_weights, reduction="none")
         link_losses = binary_cross_entropy_with_logits(self.links.float(), linked.float(), reduction="none")
         if self.labels is None:
             return type_losses, link_losses[pairs], type_losses.new_zeros(0)
@@ -49,4 +52,6 @@ class Logits(NamedTuple):
 
 def pair_mask(batch: Sequence[Example]) -> Tensor:
     """(comments, n, n): the ordered pairs of distinct propositions."""
-    return padded([~torch.eye(len(each.types), dtype=torch.bool, device=each.types.device) for each in batch])
+    return padded(
+        [~torch.eye(len(example.types), dtype=torch.bool, device=example.types.device) for example in batch]
+    )

@@ -45,7 +45,7 @@ THRESHOLDS = (0.1, 0.15, 0.2, 0.25, 0.3, 0.35, 0.4, 0.45, 0.5)
 
 class Parser(ABC, Generic[S]):
     ensemble = False
-    """Whether the folds' networks all vote, or the best one stands alone."""
+    """Whether the folds' networks are averaged. If not, only the best one is kept."""
     stored_as = torch.float32
 
     labels: Labels
@@ -114,7 +114,9 @@ class Parser(ABC, Generic[S]):
             )
         self.labels = Labels.of(graphs)
         self.vocabulary = self.learn_vocabulary(train if folds == 1 else graphs)
-        examples = [self.labels.example(*each, self.hardware.device) for each in self._with_inputs(graphs)]
+        examples = [
+            self.labels.example(*comment, self.hardware.device) for comment in self._with_inputs(graphs)
+        ]
         splits = [(examples[: len(train)], examples[len(train) :])] if folds == 1 else self._folds(examples)
 
         key = (
@@ -129,7 +131,7 @@ class Parser(ABC, Generic[S]):
                 (*self._train(number, *split, folder), split[1]) for number, split in enumerate(splits)
             ]
         if not self.ensemble:
-            trained = [max(trained, key=lambda each: each[1].best_score)]
+            trained = [max(trained, key=lambda fold: fold[1].best_score)]
         self._networks = nn.ModuleList(network for network, _, _ in trained)
         threshold, found = self._validate(
             [row for net, _, held in trained for row in self._scored(net, held)]
@@ -149,7 +151,7 @@ class Parser(ABC, Generic[S]):
         parsed = []
         for graph, inputs in progress(self._with_inputs([g for g in graphs if g.propositions]), "Parsing"):
             votes = [self._scores(network, inputs) for network in self._networks]
-            scores = {name: np.mean([each[name] for each in votes], axis=0) for name in votes[0]}
+            scores = {name: np.mean([vote[name] for vote in votes], axis=0) for name in votes[0]}
             parsed.append(self._parse(graph, scores, self.tuned["threshold"], decode))
         in_order = iter(parsed)
         return [next(in_order) if graph.propositions else graph.unlabelled() for graph in graphs]
@@ -231,13 +233,13 @@ class Parser(ABC, Generic[S]):
             return {name: value.float().cpu().numpy() for name, value in network.scores(inputs).items()}
 
     def _scored(self, network: Network, examples: Sequence[Example]) -> Scored:
-        return [(each.graph, self._scores(network, each.inputs)) for each in examples]
+        return [(example.graph, self._scores(network, example.inputs)) for example in examples]
 
     def _validation(self, network: Network, held_out: Sequence[Example]) -> Validation:
         return self._validate(self._scored(network, held_out))[1]
 
     def _validate(self, scored: Scored) -> tuple[float, Validation]:
-        """The best threshold and its scores, by the quick search."""
+        """The best threshold and its scores, with greedy decoding."""
         gold = [graph for graph, _ in scored]
         pairs = sum(len(graph.propositions) * (len(graph.propositions) - 1) for graph in gold)
         results = []
@@ -247,7 +249,7 @@ class Parser(ABC, Generic[S]):
             rate = 100 * sum(len(graph.links) for graph in parsed) / max(pairs, 1)
             results.append(Validation(link_f1=links, type_f1=types, link_rate=rate))
         # F1 on few links is jagged, so each threshold is judged together with its neighbours.
-        smooth = np.convolve(np.pad([each.link_f1 for each in results], 1, "edge"), [1, 2, 1], "valid")
+        smooth = np.convolve(np.pad([result.link_f1 for result in results], 1, "edge"), [1, 2, 1], "valid")
         return self.thresholds[best := int(smooth.argmax())], results[best]
 
     def _parse(

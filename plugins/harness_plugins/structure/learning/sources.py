@@ -81,7 +81,7 @@ class FrozenStates:
     def encode(self, graphs: Sequence[ArgumentGraph]) -> list[Tokens]:
         """The layers side by side: vectors of shape (tokens, layers * width)."""
         joined = {
-            text: Tokens(np.hstack([each.vectors for each in layers]), layers[0].offsets)
+            text: Tokens(np.hstack([layer.vectors for layer in layers]), layers[0].offsets)
             for chunk in text_chunks(graph.text for graph in graphs)
             for text, *layers in zip(chunk, *(layer.encode(chunk) for layer in self._layers), strict=True)
         }

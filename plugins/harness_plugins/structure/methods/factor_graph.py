@@ -62,20 +62,20 @@ class FactorGraph(Network):
         return torch.stack([(margin + cost).relu() for margin, cost in map(self.violation, batch)]).mean()
 
     def violation(self, example: Example) -> tuple[Tensor, float]:
-        """For the labelling that is best with its cost added: its score less the gold one's, and its cost."""
+        """Loss-augmented decoding: the best labelling's score less the gold one's, and its cost."""
         scores, gold = self.scores(example.inputs), example.gold
         tables = {name: value.detach().cpu().numpy() for name, value in scores.items()}
         type_count = tables["types"].shape[1]
-        costly = {
+        augmented = {
             "types": tables["types"] + ~gold.earned("types", type_count),
             "links": tables["links"] + np.where(gold.links, -self.missed_link_cost, 1),
         }
-        rival = climb(Potentials(**tables | costly), self.rules)
-        wrong = (rival.types != gold.types).sum() + (rival.links & ~gold.links).sum()
-        cost = wrong + self.missed_link_cost * (gold.links & ~rival.links).sum()
+        predicted = climb(Potentials(**tables | augmented), self.rules)
+        wrong = (predicted.types != gold.types).sum() + (predicted.links & ~gold.links).sum()
+        cost = wrong + self.missed_link_cost * (gold.links & ~predicted.links).sum()
         margins = []
         for name, table in scores.items():
-            signs = rival.earned(name, type_count).astype(np.float32) - gold.earned(name, type_count)
+            signs = predicted.earned(name, type_count).astype(np.float32) - gold.earned(name, type_count)
             margins.append((table * torch.from_numpy(signs).to(table.device)).sum())
         return torch.stack(margins).sum(), float(cost)
 

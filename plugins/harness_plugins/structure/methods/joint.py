@@ -29,7 +29,7 @@ from harness_plugins.structure.systems import Fast, Joint
 class JointNetwork(ExportableNetwork):
     """Every second head reads the frozen states below the tuned layers.
 
-    Fine-tuning helps types but overfits the few links, so the two kinds of head mend each other's errors.
+    Fine-tuning helps types but overfits the few links, so the two kinds of head correct each other's errors.
     """
 
     head_inputs = ("ranges", *HEAD_INPUTS)
@@ -41,7 +41,7 @@ class JointNetwork(ExportableNetwork):
         self._heads = heads
 
     def loss(self, batch: Sequence[Example]) -> Tensor:
-        heads = self.heads_with_vectors([each.inputs for each in batch])
+        heads = self.heads_with_vectors([example.inputs for example in batch])
         with torch.autocast(batch[0].types.device.type, enabled=False):
             return torch.stack([head.loss(vectors, batch) for head, vectors in heads]).mean()
 
@@ -80,14 +80,15 @@ class _HeadsFirst(GradientLearner):
         self.network.eval()
         with torch.no_grad():
             by_comment = [
-                self.network.heads_with_vectors([each.inputs]) for each in progress(examples, "Encoding")
+                self.network.heads_with_vectors([example.inputs])
+                for example in progress(examples, "Encoding")
             ]
         fast, hardware = Fast(), replace(self.hardware, bfloat16=False)
         for of_one_head in zip(*by_comment, strict=True):
             alone = FastNetwork(of_one_head[0][0])
             encoded = [
-                replace(each, inputs=each.inputs | {"vectors": vectors[0]})
-                for each, (_, vectors) in zip(examples, of_one_head, strict=True)
+                replace(example, inputs=example.inputs | {"vectors": vectors[0]})
+                for example, (_, vectors) in zip(examples, of_one_head, strict=True)
             ]
             learner = GradientLearner(
                 alone, head_optimiser(alone, fast), hardware, fast.batch, clip=self.clip
@@ -102,7 +103,8 @@ class JointParser(HeadParser[Joint]):
 
     def inputs(self, graphs: Sequence[ArgumentGraph]) -> list[Inputs]:
         return [
-            each | surface_inputs(g) for g, each in zip(graphs, self._backbone.inputs(graphs), strict=True)
+            inputs | surface_inputs(g)
+            for g, inputs in zip(graphs, self._backbone.inputs(graphs), strict=True)
         ]
 
     def network(self) -> Network:
@@ -112,7 +114,7 @@ class JointParser(HeadParser[Joint]):
         return JointNetwork(self._backbone.upper(), heads)
 
     def encoder_model(self) -> tuple[TorchModel, list[list[int]]]:
-        tuned = [cast(JointNetwork, each).encoder for each in self._networks]
+        tuned = [cast(JointNetwork, network).encoder for network in self._networks]
         frozen = [] if self.settings.tuned_layers is None else [len(tuned)]
         model = self._backbone.torch_model([*tuned, *(None for _ in frozen)])
         return model, [[number, *frozen] for number in range(len(tuned))]

@@ -74,9 +74,9 @@ class PairNetwork(Network):
         self.relation = nn.Linear(_PAIR, 1 + 2 * self.link_types)
 
     def loss(self, batch: Sequence[Example]) -> Tensor:
-        pairs, sources, targets = self._pairs([each.inputs for each in batch])
-        types = torch.cat([each.types for each in batch])
-        links = torch.block_diag(*(each.links for each in batch))
+        pairs, sources, targets = self._pairs([example.inputs for example in batch])
+        types = torch.cat([example.types for example in batch])
+        links = torch.block_diag(*(example.links for example in batch))
         forwards, backwards = links[sources, targets], links[targets, sources]
         relations = torch.where((forwards == 0) & (backwards > 0), backwards + self.link_types, forwards)
         weights = [layer.weight for layer in self.modules() if isinstance(layer, nn.Linear)]
@@ -84,7 +84,7 @@ class PairNetwork(Network):
             cross_entropy(self.source_type(pairs), types[sources])
             + cross_entropy(self.target_type(pairs), types[targets])
             + _RELATION_WEIGHT * cross_entropy(self.relation(pairs), relations)
-            + _L2 * torch.stack([each.square().sum() for each in weights]).sum()
+            + _L2 * torch.stack([weight.square().sum() for weight in weights]).sum()
         )
 
     def scores(self, inputs: Inputs) -> dict[str, Tensor]:
@@ -119,10 +119,10 @@ class PairNetwork(Network):
         positions = torch.arange(int(steps.max()) * _POOL, device=lengths.device)
         spread = tokens.new_zeros(len(lengths), len(positions), _UNITS)
         spread[positions < lengths[:, None]] = tokens
-        means, real = spread.unflatten(1, (-1, _POOL)).mean(2), positions[::_POOL] < lengths[:, None]
+        means, mask = spread.unflatten(1, (-1, _POOL)).mean(2), positions[::_POOL] < lengths[:, None]
         pooled = torch.zeros_like(means)
-        pooled[real] = self.normalise(means[real])
-        states = self.recurrent.forward(pooled, real)
+        pooled[mask] = self.normalise(means[mask])
+        states = self.recurrent.forward(pooled, mask)
         return rows(states, steps[:, None] - 1)[:, 0, :_UNITS] * states[:, 0, _UNITS:]
 
 

@@ -46,9 +46,9 @@ class PlbaNetwork(ExportableNetwork):
         return scores[..., 1] - scores[..., 0]
 
     def loss(self, batch: Sequence[Example]) -> Tensor:
-        types, links, _ = self.forward([each.inputs for each in batch]).losses(batch)
+        types, links, _ = self.forward([example.inputs for example in batch]).losses(batch)
         weights = torch.where(
-            padded([each.links for each in batch])[pair_mask(batch)] > 0, self.link_weight, 1.0
+            padded([example.links for example in batch])[pair_mask(batch)] > 0, self.link_weight, 1.0
         )
         # Summed. Batches are of like length, so a mean would favour short comments and their dense links.
         return (types.sum() + (weights * links).sum()) / len(batch)

@@ -21,8 +21,8 @@ _CONTEXT_FEATURES = PROPOSITION_FEATURES + 2 * len(CUES)
 def learn_vocabulary(graphs: Sequence[ArgumentGraph]) -> dict[str, Any]:
     surfaces = [Surface.of(graph) for graph in graphs]
     propositions = [_stems(words) for surface in surfaces for words in surface.words]
-    stems = Counter(stem for each in propositions for stem in dict.fromkeys(each))
-    pairs = Counter(pair for each in propositions for pair in dict.fromkeys(_word_pairs(each)))
+    stems = Counter(stem for own in propositions for stem in dict.fromkeys(own))
+    pairs = Counter(pair for own in propositions for pair in dict.fromkeys(_word_pairs(own)))
     links = [(surface, link) for surface, graph in zip(surfaces, graphs, strict=True) for link in graph.links]
     associations: dict[str, list[float]] = {}
     for role in ("source", "target"):
@@ -32,9 +32,11 @@ def learn_vocabulary(graphs: Sequence[ArgumentGraph]) -> dict[str, Any]:
             associations.setdefault(stem, []).append(pmi)
     return {
         "terms": sorted([*stems, *(pair for pair, _ in pairs.most_common(_WORD_PAIRS))]),
-        "link_terms": sorted(term for each in (stems, pairs) for term, _ in each.most_common(_LINK_WORDS)),
-        "linking": sorted(stem for stem, each in associations.items() if max(each) > 0),
-        "unlinking": sorted(stem for stem, each in associations.items() if min(each) < 0),
+        "link_terms": sorted(
+            term for counts in (stems, pairs) for term, _ in counts.most_common(_LINK_WORDS)
+        ),
+        "linking": sorted(stem for stem, pmis in associations.items() if max(pmis) > 0),
+        "unlinking": sorted(stem for stem, pmis in associations.items() if min(pmis) < 0),
     }
 
 
@@ -53,7 +55,7 @@ class Features:
         """Of a proposition as one end of a link."""
         stems = [_stems(words) for words in surface.words]
         shares = np.array(
-            [[sum(s in k for s in each) / max(len(each), 1) for k in self._associated] for each in stems]
+            [[sum(s in k for s in own) / max(len(own), 1) for k in self._associated] for own in stems]
         )
         return np.hstack(
             [_bags(surface, self._link_terms), _context(surface), shares, shares > 0], dtype=np.float32
@@ -82,7 +84,7 @@ def triples(surface: Surface) -> Floats:
     same, matrix = surface.same_sentence(), surface.content_matrix()
     shared, sentence = matrix @ matrix.T, surface.sentences[members, 0]
     by_all = np.einsum("aw,bw,cw->abc", matrix, matrix, matrix, optimize=True)
-    sizes = [shared[each, each] for each in members]
+    sizes = [shared[member, member] for member in members]
     in_pairs = [shared[a, b] for a, b in combinations(members, 2)]
     pair_sizes = list(combinations(sizes, 2))
     unions = [a + b - both for (a, b), both in zip(pair_sizes, in_pairs, strict=True)]
@@ -91,10 +93,10 @@ def triples(surface: Surface) -> Floats:
         *(same[a, b] for a, b in combinations(members, 2)),
         *((a < b) & (b < c) for a, b, c in permutations(members)),
         *(np.ptp(sentence, axis=0) <= most for most in range(1, 6)),
-        *(each > 0 for each in (by_all, *in_pairs)),
+        *(count > 0 for count in (by_all, *in_pairs)),
         by_all / (1 + sum(sizes) - sum(in_pairs) + by_all),
         *(both / (1 + union) for both, union in zip(in_pairs, unions, strict=True)),
-        *(by_all / (1 + each) for each in (*sizes, *unions)),
+        *(by_all / (1 + size) for size in (*sizes, *unions)),
         *(both / (1 + size) for both, two in zip(in_pairs, pair_sizes, strict=True) for size in two),
     ]
     return np.stack(columns, axis=-1, dtype=np.float32)
