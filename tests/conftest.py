@@ -5,7 +5,10 @@ import logging
 import os
 import random
 import re
+import shutil
 import string
+import subprocess
+import sys
 import textwrap
 from contextlib import contextmanager
 from pathlib import Path
@@ -96,6 +99,28 @@ def plugin_file(tmp_path):
         return str(tmp_path / name)
 
     return write
+
+
+@pytest.fixture
+def concession(tmp_path):
+    """The example's kind of problem, as a plugin file."""
+    return shutil.copy(
+        Path(__file__).parents[1] / "plugins/example/harness_example/concession.py", str(tmp_path)
+    )
+
+
+@pytest.fixture
+def install(tmp_path, monkeypatch):
+    """Makes a distribution of modules in `tmp_path` known, here and in subprocesses."""
+
+    def announce(name, entry_points):
+        (metadata := tmp_path / f"{name.replace('-', '_')}-0.1.0.dist-info").mkdir()
+        (metadata / "METADATA").write_text(f"Name: {name}\nVersion: 0.1.0\n")
+        (metadata / "entry_points.txt").write_text(entry_points)
+        monkeypatch.syspath_prepend(tmp_path)
+        monkeypatch.setenv("PYTHONPATH", str(tmp_path))
+
+    return announce
 
 
 @pytest.fixture
@@ -282,3 +307,20 @@ def interrupt(caplog):
             logging.getLogger("harness").removeHandler(handler)
 
     return at
+
+
+@pytest.fixture(scope="session")
+def server():
+    """A block in which `harness serve` runs as a real process, on loopback."""
+
+    @contextmanager
+    def running(*words):
+        command = [Path(sys.executable).with_name("harness"), "serve", *map(str, words), "--port", "0"]
+        with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as process:
+            try:
+                found = (re.search(r"Serving .* at (\S+)", line) for line in process.stderr)
+                yield process, next(filter(None, found))[1]
+            finally:
+                process.kill()
+
+    return running

@@ -83,7 +83,7 @@ class OpenTask(Protocol):
 
 
 def concatenated(folds: Sequence[Predictions]) -> Predictions:
-    rows, tuned = [row for each in folds for row in each.rows], [p for each in folds for p in each.tuned]
+    rows, tuned = [row for fold in folds for row in fold.rows], [p for fold in folds for p in fold.tuned]
     return replace(folds[-1], rows=rows, tuned=tuned)
 
 

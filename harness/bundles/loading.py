@@ -39,7 +39,7 @@ def open_bundle(folder: Path, manifest: BundleManifest, device: str, kind: Kind)
 
 def _graph_files(part: Part) -> list[str]:
     inner = _graph_files(part.compressor) if part.compressor else []
-    return [*(f"{name}/{GRAPH_FILE}" for name in part.graphs), *(f"{COMPRESSOR}/{each}" for each in inner)]
+    return [*(f"{name}/{GRAPH_FILE}" for name in part.graphs), *(f"{COMPRESSOR}/{file}" for file in inner)]
 
 
 def write_part(exporter: Exporter, blueprint: Blueprint, target: Target, folder: Path) -> None:

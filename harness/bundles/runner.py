@@ -38,6 +38,6 @@ def as_texts(given: Iterable[str]) -> list[str]:
     if isinstance(given, str):
         raise UsageError("Give a list of texts, and not one text.")
     texts = list(given)
-    if odd := [each for each in texts if not isinstance(each, str)]:
+    if odd := [text for text in texts if not isinstance(text, str)]:
         raise UsageError(f"Give a list of texts, but one is {odd[0]!r:.100}.")
     return texts

@@ -36,10 +36,10 @@ def comparison_parts(comparison: Comparison, flips: int) -> Iterator[RenderableT
 
 def _differences(comparison: Comparison) -> Table:
     table = figure_table(comparison.task, "metric", "A", "B", "A - B", "95% CI", "p")
-    for name, each in comparison.differences.items():
+    for name, difference in comparison.differences.items():
         scores = (f"{entry.metrics[name]:.2f}" for entry in (comparison.first, comparison.second))
-        interval = "{:+.2f} to {:+.2f}".format(*each.interval) if each.interval else ""
-        table.add_row(Text(name), *scores, f"{each.value:+.2f}", interval, f"{each.p_value:.4f}")
+        interval = "{:+.2f} to {:+.2f}".format(*difference.interval) if difference.interval else ""
+        table.add_row(Text(name), *scores, f"{difference.value:+.2f}", interval, f"{difference.p_value:.4f}")
     return table
 
 
@@ -66,7 +66,7 @@ def _flip(flip: Flip) -> Text:
     shown = Text(f"\n{flip.summary}", "dim")
     for text, kept in flip.texts:
         # Same length, so that the spans still fit. A corpus must not be able to steer the terminal.
-        line = Text("".join(each if each.isprintable() else " " for each in text), "not dim")
+        line = Text("".join(character if character.isprintable() else " " for character in text), "not dim")
         for start, end in kept:
             line.stylize("bold", start, end)
         shown += Text("\n  ") + line

@@ -23,11 +23,15 @@ def plugins(context: typer.Context) -> None:
     if context.invoked_subcommand:
         return
     table = _listing("kind", "name", "package", "description")
-    for each in harness.list_plugins():
-        about = [each.summary]
-        if each.kind == "system":
-            about.append(" ".join(f"{key}={'none' if value is None else value}" for key, value in each.value))
-        table.add_row(*map(Text, (each.kind, each.name, each.plugin.package, "\n".join(filter(None, about)))))
+    for found in harness.list_plugins():
+        about = [found.summary]
+        if found.kind == "system":
+            about.append(
+                " ".join(f"{key}={'none' if value is None else value}" for key, value in found.value)
+            )
+        table.add_row(
+            *map(Text, (found.kind, found.name, found.plugin.package, "\n".join(filter(None, about))))
+        )
     Console().print(table)
 
 
@@ -40,11 +44,10 @@ def check(
     """Test a plugin against its contract."""
     with clear_errors():
         checks = harness.check_plugin(name, settings=parse_settings(settings), device=device)
-    for each in checks:
-        typer.echo(
-            f"{each.kind} {each.name}, {each.check}: {f'FAILED. {each.fault}' if each.fault else 'ok'}"
-        )
-    if any(each.fault for each in checks):
+    for result in checks:
+        verdict = f"FAILED. {result.fault}" if result.fault else "ok"
+        typer.echo(f"{result.kind} {result.name}, {result.check}: {verdict}")
+    if any(result.fault for result in checks):
         raise typer.Exit(1)
 
 
@@ -77,9 +80,9 @@ def data(
 def doctor() -> None:
     """Explain whether ONNX Runtime works here, and what CUDA lacks."""
     findings = harness.diagnose()
-    for each in findings:
-        typer.echo(f"{each.subject}: {each.state}\n  {each.detail}")
-    if any(each.state == "broken" for each in findings):
+    for finding in findings:
+        typer.echo(f"{finding.subject}: {finding.state}\n  {finding.detail}")
+    if any(finding.state == "broken" for finding in findings):
         raise typer.Exit(1)
 
 

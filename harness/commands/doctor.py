@@ -55,7 +55,9 @@ def diagnose() -> list[Finding]:
 
 
 def _wheels() -> Finding:
-    installed = {each.name.lower().replace("_", "-"): each.version for each in distributions() if each.name}
+    installed = {
+        found.name.lower().replace("_", "-"): found.version for found in distributions() if found.name
+    }
     found = [name for name in _WHEELS if name in installed]
     listed = " and ".join(f"{name} {installed[name]}" for name in found)
     if len(found) == 1:

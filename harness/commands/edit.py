@@ -54,7 +54,8 @@ def merge_results(
 ) -> None:
     """Add the entries of other folders, which stay as they are. Of two with one id, the newer stands."""
     others = [
-        (Path(each), read_leaderboard(each)) for each in ([folders] if isinstance(folders, str) else folders)
+        (Path(other), read_leaderboard(other))
+        for other in ([folders] if isinstance(folders, str) else folders)
     ]
     check_writable(folder := Path(out))
     with editing(folder) as leaderboard:
@@ -62,13 +63,13 @@ def merge_results(
         for source, other in others:
             for title, theirs in other.tasks.items():
                 board = leaderboard.tasks.setdefault(title, theirs.model_copy(update={"entries": []}))
-                if len({each.corpus_fingerprint for each in (*board.entries, *theirs.entries)}) > 1:
+                if len({entry.corpus_fingerprint for entry in (*board.entries, *theirs.entries)}) > 1:
                     raise UsageError(
                         f"'{title}' in {source} is another corpus than in {out}. Nothing was merged."
                     )
-                known = {each.name for each in board.published}
+                known = {figures.name for figures in board.published}
                 board.published = [*board.published, *(p for p in theirs.published if p.name not in known)]
-                entries = {each.id: each for each in board.entries}
+                entries = {entry.id: entry for entry in board.entries}
                 for entry in theirs.entries:
                     earlier = entries.get(entry.id)
                     if earlier and earlier.predictions != entry.predictions:

@@ -130,8 +130,8 @@ def _record(
     saved = save_entry(Path(out), task.task, task.info, entry, rows).entries if split == "test" else []
     board = boards.setdefault(task.info.name, empty_board(task.info))
     # A new entry changes the ties of earlier ones, so each is taken as it now stands.
-    current = {each.id: each for each in saved}
-    board.entries = [current.get(each.id, each) for each in (*board.entries, entry)]
+    current = {stored.id: stored for stored in saved}
+    board.entries = [current.get(earlier.id, earlier) for earlier in (*board.entries, entry)]
     board.rank()
 
 

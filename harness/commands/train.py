@@ -38,7 +38,9 @@ def train(
     name, recipe = choice.name, choice.system
     check_unused(folder := Path(out or model_folder(name)).expanduser().resolve(), out or folder)
     if not isinstance(recipe, TrainableSystem):
-        trainable = [each.name for each in registry.all("system") if isinstance(each.value, TrainableSystem)]
+        trainable = [
+            found.name for found in registry.all("system") if isinstance(found.value, TrainableSystem)
+        ]
         raise UsageError(f"{name} has nothing to train. These systems do: {', '.join(trainable)}.")
     source = load_task(registry, task or main_task(registry, recipe.kind), environment.data).task
     if source.info.kind not in choice.kinds or not isinstance(source, TrainingTask):

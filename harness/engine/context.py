@@ -14,6 +14,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any, TypeVar, cast
 
+from harness.api.calibration import SeenData
 from harness.api.components import Compressor, Encoder, Pooler, StructurePredictor
 from harness.api.errors import LoadError, UsageError
 from harness.bundles.blueprint import Blueprint
@@ -109,8 +110,10 @@ class Usage:
     def note_training(self, built: object, model: object) -> None:
         """Of a system or component, and of the folder that it was given as its `model`."""
         in_folder = trained_on(Path(model).expanduser()) if isinstance(model, str | Path) else []
-        for data in (*in_folder, *getattr(built, "trained_on", ())):
-            self.seen.update(data.hashes)
+        declared = own if isinstance(own := getattr(built, "trained_on", None), Sequence) else ()
+        for data in (*in_folder, *declared):
+            if isinstance(data, SeenData):
+                self.seen.update(data.hashes)
 
     @contextmanager
     def keeping_checkpoints(self) -> Iterator[None]:
@@ -176,7 +179,7 @@ class Context:
         `until_run_ends` keeps it longer, so that a run that stops in one fold need not repeat the others.
         """
         code = sorted(plugin.code_digest for plugin in self._usage.plugins)
-        components = sorted(each.model_dump_json() for each in self._usage.components)
+        components = sorted(record.model_dump_json() for record in self._usage.components)
         name = digest(key, self.seed, code, components, self._target.precision)
         if until_run_ends and self._usage.finished_checkpoints is not None:
             return resumable_folder(name, remove=self._usage.finished_checkpoints.append)
@@ -293,8 +296,8 @@ def _sources(function: Callable[..., object]) -> set[Path]:
     """The lone file or top-level package that defines it, and for a method, each that its object is from."""
     function = function.func if isinstance(function, partial) else function
     owners = type(function.__self__).__mro__ if inspect.ismethod(function) else ()
-    methods = [each for owner in owners for each in vars(owner).values() if inspect.isfunction(each)]
-    files = {Path(inspect.getfile(each)) for each in (function, *methods)}
+    methods = [member for owner in owners for member in vars(owner).values() if inspect.isfunction(member)]
+    files = {Path(inspect.getfile(code)) for code in (function, *methods)}
     return {[file, *takewhile(_is_package, file.parents)][-1] for file in files if file.is_file()}
 
 

@@ -73,7 +73,7 @@ def _predicted(found: Any, graphs: Sequence[ArgumentGraph]) -> list[ArgumentGrap
             "gave other spans than those given",
         )
         _require(
-            all(isinstance(each.type, str) for each in graph.propositions),
+            all(isinstance(span.type, str) for span in graph.propositions),
             "left a proposition without a type",
         )
         for ends in ((index(link.source), index(link.target)) for link in graph.links):

@@ -183,7 +183,7 @@ def _announcements(module: object, plugin: Plugin) -> list[Registration]:
     except pluggy.PluginValidationError as error:
         raise HarnessError(". ".join(str(error).splitlines())) from error
     for caller in manager.get_hookcallers(module) or []:
-        if not caller.has_spec() and not all(each.optionalhook for each in caller.get_hookimpls()):
+        if not caller.has_spec() and not all(hookimpl.optionalhook for hookimpl in caller.get_hookimpls()):
             raise unknown("hook", caller.name, hooks.CATEGORIES)
 
     announced: list[Registration] = []

@@ -155,9 +155,9 @@ def _add_file(registry: Registry, path: Path) -> list[str]:
     announced = registry.add_file(path)
     if not announced:
         raise LoadError(f"The plugin {path} registers nothing. Is its hook marked with @harness.hookimpl?")
-    if systems := [each.name for each in announced if each.kind == "system"]:
+    if systems := [found.name for found in announced if found.kind == "system"]:
         return systems
-    hosted = [_hosted(registry, each) for each in announced if each.kind in COMPONENTS]
+    hosted = [_hosted(registry, found) for found in announced if found.kind in COMPONENTS]
     for system in hosted:
         registry.add(system)
     return [system.name for system in hosted]

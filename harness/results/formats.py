@@ -38,7 +38,7 @@ def format_leaderboard(
         return _csv(boards)
     if format not in (writers := {"markdown": _markdown, "latex": _latex}):
         raise unknown("format", format, FORMATS[1:])
-    return "\n\n".join("\n".join(writers[format](*each)) for each in boards.items()) + "\n"
+    return "\n\n".join("\n".join(writers[format](*item)) for item in boards.items()) + "\n"
 
 
 def _cells(board: TaskBoard) -> tuple[list[str], list[list[str]], list[list[str]], list[str]]:
@@ -67,8 +67,8 @@ def _cells(board: TaskBoard) -> tuple[list[str], list[list[str]], list[list[str]
             ]
         )
     published = [
-        [f"{each.name}, published ({each.source})", *figures(each.metrics, {}), ""]
-        for each in board.published
+        [f"{paper.name}, published ({paper.source})", *figures(paper.metrics, {}), ""]
+        for paper in board.published
     ]
     notes = [
         *([f"* {TIE}"] if any(entry.tied_with_best for entry in board.entries) else []),
@@ -78,9 +78,9 @@ def _cells(board: TaskBoard) -> tuple[list[str], list[list[str]], list[list[str]
             else []
         ),
         *dict.fromkeys(
-            f"{each.system} is shortened: {each.shortened}." for each in board.entries if each.shortened
+            f"{entry.system} is shortened: {entry.shortened}." for entry in board.entries if entry.shortened
         ),
-        *(f"{each.name}: {each.note}" for each in board.published if each.note),
+        *(f"{paper.name}: {paper.note}" for paper in board.published if paper.note),
     ]
     return ["System", *metrics, f"95% interval of {board.primary_metric}"], ours, published, notes
 
@@ -98,7 +98,7 @@ def _markdown(title: str, board: TaskBoard) -> Iterator[str]:
 
 def _latex(title: str, board: TaskBoard) -> Iterator[str]:
     def escaped(text: str) -> str:
-        return "".join(_LATEX.get(each, each) for each in _one_line(text))
+        return "".join(_LATEX.get(character, character) for character in _one_line(text))
 
     heading, ours, published, notes = _cells(board)
     yield "% It needs the package booktabs."

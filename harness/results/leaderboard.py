@@ -79,8 +79,8 @@ def save_entry(folder: Path, scorer: Task, task: TaskInfo, entry: Entry, rows: S
         entry = succeeding(earlier, entry).model_copy(update={"predictions": predictions})
         board.entries = [other for other in board.entries if other is not earlier] + [entry]
         board.shown_metrics = list(task.metrics)
-        ours = {each.name for each in task.published}
-        board.published = [*task.published, *(each for each in board.published if each.name not in ours)]
+        ours = {paper.name for paper in task.published}
+        board.published = [*task.published, *(paper for paper in board.published if paper.name not in ours)]
         board.rank()
 
         write_atomically(folder / predictions, text)

@@ -86,7 +86,9 @@ class _Service:
             body = await request.json()
         except (ValueError, RecursionError):
             return
-        lists = [each for each in body.values() if isinstance(each, list)] if isinstance(body, dict) else []
+        lists = (
+            [value for value in body.values() if isinstance(value, list)] if isinstance(body, dict) else []
+        )
         if (items := max(map(len, lists), default=0)) > self._limits.items:
             raise HTTPException(422, f"There are {items:,} items, and the limit is {self._limits.items:,}.")
 
@@ -147,6 +149,6 @@ async def _invalid(request: Request, error: Any) -> Response:
             422, f"The body is not JSON: {first['ctx']['error']}, at character {first['loc'][-1]}."
         )
     faults = [
-        f"{'.'.join(map(str, each['loc'][1:])) or 'body'}: {each['msg']}" for each in error.errors()[:3]
+        f"{'.'.join(map(str, fault['loc'][1:])) or 'body'}: {fault['msg']}" for fault in error.errors()[:3]
     ]
     return refusal(422, "; ".join(faults)[:500].encode(errors="replace").decode())

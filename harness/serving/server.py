@@ -60,7 +60,7 @@ def serve(
         listener.listen()
         is_main = threading.current_thread() is threading.main_thread()
         stops = (signal.SIGTERM, signal.SIGINT) if is_main else ()
-        before = {each: signal.signal(each, server.handle_exit) for each in stops}
+        before = {stop: signal.signal(stop, server.handle_exit) for stop in stops}
         shown = f"[{address}]" if ":" in address else address
         log.info("Serving %s at http://%s:%d", ", ".join(dict(loaded)), shown, port)
         try:
@@ -68,8 +68,8 @@ def serve(
             (thread := threading.Thread(target=server.run, args=([listener],))).start()
             thread.join()
         finally:
-            for each, handler in before.items():
-                signal.signal(each, handler)
+            for stop, handler in before.items():
+                signal.signal(stop, handler)
 
 
 def _bound(host: str, port: int) -> socket.socket:

@@ -33,13 +33,13 @@ def intervals(seeds: Sequence[Evidence], less: Sequence[Evidence] = ()) -> dict[
             others = _mean_over_drawn_seeds(less, weights, for_seeds)
             drawn = {name: values - others[name] for name, values in drawn.items()}
         blocks.append(drawn)
-    bounds = {name: np.percentile([each[name] for each in blocks], [2.5, 97.5]) for name in blocks[0]}
+    bounds = {name: np.percentile([block[name] for block in blocks], [2.5, 97.5]) for name in blocks[0]}
     return {name: (float(low), float(high)) for name, (low, high) in bounds.items()}
 
 
 def p_values(first: Sequence[Evidence], second: Sequence[Evidence]) -> dict[str, float]:
     """Two-sided, from swapping the systems' results unit by unit. Each system's seeds are pooled."""
-    ours, theirs = (np.mean([each.units for each in seeds], axis=0) for seeds in (first, second))
+    ours, theirs = (np.mean([seed.units for seed in seeds], axis=0) for seeds in (first, second))
     measure, generator = first[0].measure, np.random.default_rng(0)
 
     def gaps(swapped: NDArray[np.integer]) -> dict[str, Floats]:
@@ -65,7 +65,7 @@ def holm(raw: Sequence[float]) -> list[float]:
     """P-values corrected for being several (Holm 1979)."""
     order = np.argsort(raw)
     corrected = np.maximum.accumulate(np.array(raw)[order] * np.arange(len(raw), 0, -1)).clip(max=1)
-    return [float(each) for each in corrected[np.argsort(order)]]
+    return [float(value) for value in corrected[np.argsort(order)]]
 
 
 def _draw_units(evidence: Evidence, generator: np.random.Generator) -> Floats:
@@ -81,6 +81,6 @@ def _draw_units(evidence: Evidence, generator: np.random.Generator) -> Floats:
 def _mean_over_drawn_seeds(
     seeds: Sequence[Evidence], weights: Floats, generator: np.random.Generator
 ) -> dict[str, Floats]:
-    by_seed = seeds[0].measure(np.stack([weights @ each.units for each in seeds]))
+    by_seed = seeds[0].measure(np.stack([weights @ seed.units for seed in seeds]))
     drawn = generator.integers(len(seeds), size=(len(seeds), _BLOCK))
     return {name: np.take_along_axis(values, drawn, axis=0).mean(axis=0) for name, values in by_seed.items()}

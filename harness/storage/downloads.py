@@ -65,7 +65,9 @@ class Source:
         if data is not None and data.resolve().name == self.name:
             folders.insert(1, data)
         patterns = (*self.contents, *self.alternatives)
-        return next((folder for folder in folders if any(any(folder.glob(each)) for each in patterns)), None)
+        return next(
+            (folder for folder in folders if any(any(folder.glob(pattern)) for pattern in patterns)), None
+        )
 
     def locate(self, data: Path | None) -> Path:
         """The corpus's folder. The corpus is downloaded if it is missing, or damaged in the cache."""
@@ -121,7 +123,9 @@ class Source:
         with zipfile.ZipFile(download) as archive:
             for pattern in self.contents:
                 members = [PurePosixPath(name) for name in archive.namelist()]
-                wanted = [each for each in members if each.match(pattern) and not each.name.startswith(".")]
+                wanted = [
+                    member for member in members if member.match(pattern) and not member.name.startswith(".")
+                ]
                 if not wanted:
                     raise HarnessError(f"the archive holds no {pattern}")
                 # The archive decides a file's base name only, so nothing lands outside the folder.

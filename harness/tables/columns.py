@@ -19,7 +19,7 @@ _SURROGATE = re.compile("[\ud800-\udfff]")
 
 def split_names(columns: str | int | Sequence[str | int] | None) -> list[str]:
     listed = columns if isinstance(columns, Iterable) else [] if columns is None else [columns]
-    return [each.strip() for each in listed.split(",")] if isinstance(listed, str) else [*map(str, listed)]
+    return [name.strip() for name in listed.split(",")] if isinstance(listed, str) else [*map(str, listed)]
 
 
 def text_columns(table: Table, count: int, wanted: Sequence[str] = ()) -> list[str]:
@@ -33,18 +33,18 @@ def text_columns(table: Table, count: int, wanted: Sequence[str] = ()) -> list[s
         return [_named(table, name) for name in wanted]
     prose = _prose_columns(table)
     usual = [
-        [find_column(table, [name]) for name in each]
-        for each in (names.PAIRS if count > 1 else zip(names.TEXT))
+        [find_column(table, [name]) for name in candidates]
+        for candidates in (names.PAIRS if count > 1 else zip(names.TEXT))
     ]
-    known = [[*filter(None, each)] for each in usual if all(each)]
+    known = [[*filter(None, found)] for found in usual if all(found)]
     if count == 1:
-        known = [each for each in known if not _is_detail(table, *each)]
+        known = [found for found in known if not _is_detail(table, *found)]
     if len(known) > 1:
-        known = [each for each in known if set(each) <= set(prose)] or known
+        known = [found for found in known if set(found) <= set(prose)] or known
     if prose and known and not set(known[0]) & set(prose):
         # Short answers under a usual name, beside longer texts: either may be meant.
         prose, known = [column for column in table.columns if column in (*prose, *known[0])], []
-    every = [] if count > 1 and any(_is_detail(table, each) for each in table.columns) else table.columns
+    every = [] if count > 1 and any(_is_detail(table, column) for column in table.columns) else table.columns
     for candidates in (*(known if len(known) == 1 else ()), prose, every):
         if len(candidates) == count:
             log.info("Reading the texts in %s", " and ".join(map(repr, candidates)))

@@ -64,11 +64,11 @@ def _is_below_title(rows: Rows, index: int) -> bool:
         return False
     if max(map(_filled, rows)) == 1:
         # In a single column, little sets a title apart from data.
-        return index < 4 and not any(_is_statement(cell) for each in title for cell in each)
+        return index < 4 and not any(_is_statement(cell) for cells in title for cell in cells)
     is_clear = len(usual_names(row)) > 1
-    fitting = sum(len(each) > 1 and _filled(each) <= len(row) for each in body)
+    fitting = sum(len(cells) > 1 and _filled(cells) <= len(row) for cells in body)
     return fitting >= 0.8 * len(body) and all(
-        _filled(each) < _filled(row) or (is_clear and not any(map(_is_statement, each))) for each in title
+        _filled(cells) < _filled(row) or (is_clear and not any(map(_is_statement, cells))) for cells in title
     )
 
 
@@ -88,7 +88,7 @@ def _is_header(row: Sequence[str], body: Rows) -> bool:
         # Such as "No comment". A header read as data does less harm than a comment lost.
         return False
     return all(map(_is_name, row)) and any(
-        median(len(each.split()) for each in column) > 2 * len(cell.split()) + 1 for cell, column in columns
+        median(len(cell.split()) for cell in column) > 2 * len(cell.split()) + 1 for cell, column in columns
     )
 
 

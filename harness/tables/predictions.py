@@ -14,12 +14,12 @@ def by_id(given: Sequence[Row], ids: Iterable[object]) -> list[Row]:
     for row in given:
         if found.setdefault(name := str(row.get("id")).strip(), row) != row:
             raise UsageError(f"The id {name} has two rows that differ.")
-    wanted = [str(each) for each in ids]
-    if missing := [each for each in wanted if each not in found]:
+    wanted = [str(id_) for id_ in ids]
+    if missing := [id_ for id_ in wanted if id_ not in found]:
         raise UsageError(
             f"{len(missing):,} of the {len(wanted):,} inputs have no row, such as the id {missing[0]}."
         )
-    return [found[each] for each in wanted]
+    return [found[id_] for id_ in wanted]
 
 
 def listed(row: Row, name: str) -> list[Any]:

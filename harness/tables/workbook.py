@@ -57,7 +57,7 @@ def _opened(path: Path) -> Iterator[Any]:
 
     try:
         with zipfile.ZipFile(path) as archive:
-            if sum(each.file_size for each in archive.infolist()) > _LARGEST:
+            if sum(member.file_size for member in archive.infolist()) > _LARGEST:
                 raise UsageError("it unpacks to more than 1 GiB. Save it as .csv")
         with path.open("rb") as file:
             # It warns of styles and extensions, which are not read.

@@ -14,3 +14,9 @@ def test_its_encoder_exports_to_int8_without_export_code(tmp_path):
     ids = torch.tensor([byte_tokenizer().encode(text).ids])
     expected = TrigramNetwork()(ids, torch.ones_like(ids)).mean(dim=1)
     assert torch.cosine_similarity(torch.tensor(harness.load(tmp_path).embed([text])), expected) > 0.98
+
+
+def test_its_own_kind_is_ranked_and_compared(tmp_path):
+    best, _ = harness.run("many_cues,one_cue", out=tmp_path).tasks["concessions"].entries
+    assert (best.system, best.tied_with_best) == ("many_cues", True)
+    assert harness.compare("many_cues", "one_cue", out=tmp_path).differences["accuracy"].value > 0

@@ -24,11 +24,8 @@ def test_every_released_name_argument_flag_and_route_is_still_there(release):
     assert sorted(line for line in newly_required if owner(line) in released) == []
 
 
-def test_the_first_example_plugin_still_works(fixtures, tmp_path, monkeypatch, cdcp_data):
-    (metadata := tmp_path / "harness_example-0.1.0.dist-info").mkdir()
-    (metadata / "METADATA").write_text("Name: harness-example\nVersion: 0.1.0\n")
-    (metadata / "entry_points.txt").write_text("[harness]\nexample = harness_example\n")
-    monkeypatch.syspath_prepend(tmp_path)
+def test_the_first_example_plugin_still_works(fixtures, install, monkeypatch, cdcp_data):
+    install("harness-example", "[harness]\nexample = harness_example")
     monkeypatch.syspath_prepend(fixtures / "example-v1")
     harness.assert_plugin("harness-example")
     for system, task, data in (("example", "sample", None), ("first_is_claim", "cdcp", cdcp_data)):

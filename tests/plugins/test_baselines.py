@@ -37,3 +37,12 @@ def test_a_random_score_depends_on_the_seed_and_the_pair_alone():
     scores = harness.build("random").score(PAIRS)
     assert harness.build("random").score(PAIRS[:5:-1]).tolist() == scores[:5:-1].tolist()
     assert (harness.build("random", seed=1).score(PAIRS) != scores).all()
+
+
+def test_tfidf_takes_its_idf_from_the_whole_file_however_it_is_batched(monkeypatch):
+    (fitted := harness.build("tfidf")).fit(EXAMPLES, [])
+    monkeypatch.setattr("harness.commands.apply._BATCH_ROWS", 7)
+    assert [row["score"] for row in harness.score(PAIRS, system="tfidf")] == pytest.approx(
+        fitted.score(PAIRS), abs=1e-6
+    )
+    assert harness.build("tfidf").score(PAIRS) == pytest.approx(fitted.score(PAIRS))

@@ -15,5 +15,5 @@ def word_counts(compression: str, reference: str) -> tuple[int, int, int]:
 
 def word_f1(compressions: Sequence[str], references: Sequence[str]) -> float:
     """The task's primary metric, for a compressor to choose its thresholds by."""
-    counts = [word_counts(*each) for each in zip(compressions, references, strict=True)]
+    counts = [word_counts(*texts) for texts in zip(compressions, references, strict=True)]
     return f1(*map(sum, zip(*counts, strict=True)))

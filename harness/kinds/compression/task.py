@@ -75,7 +75,7 @@ class CompressionTask:
 
     def score(self, rows: Sequence[Row], split: str) -> Scores:
         items, evidence = self.tested(split), self.evidence(rows, split)
-        texts = [kept_text(*each) for each in self._saved(rows, split)]
+        texts = [kept_text(*saved) for saved in self._saved(rows, split)]
         hits, kept, wanted = evidence.units.sum(axis=0).tolist()
         metrics = {
             "word_f1": f1(hits, kept, wanted),
@@ -88,7 +88,9 @@ class CompressionTask:
 
     def evidence(self, rows: Sequence[Row], split: str) -> Evidence:
         saved = zip(self._saved(rows, split), self.tested(split), strict=True)
-        counts = np.array([word_counts(kept_text(*each), item.compression) for each, item in saved], float)
+        counts = np.array(
+            [word_counts(kept_text(*compressed), item.compression) for compressed, item in saved], float
+        )
         return Evidence(counts, lambda sums: {"word_f1": f1_of_counts(*np.moveaxis(sums, -1, 0))})
 
     def flips(self, first: Sequence[Row], second: Sequence[Row]) -> list[Flip]:
@@ -96,7 +98,7 @@ class CompressionTask:
         flips = []
         for id_, both in enumerate(zip(self._saved(first, "test"), self._saved(second, "test"), strict=True)):
             reference = self._test[id_].compression
-            ours, theirs = (len(set(word_counts(kept_text(*each), reference))) == 1 for each in both)
+            ours, theirs = (len(set(word_counts(kept_text(*saved), reference))) == 1 for saved in both)
             if ours != theirs:
                 flips.append(Flip(f"Sentence {id_}, as A and then B compressed it.", both, ours))
         return flips

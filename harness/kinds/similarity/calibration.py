@@ -48,7 +48,7 @@ class Tuning:
         )
 
     def __post_init__(self) -> None:
-        if len({each.similar for each in self.examples}) < 2:
+        if len({example.similar for example in self.examples}) < 2:
             raise UsageError(
                 f"{self.source.source} needs similar and dissimilar pairs to fit a threshold on."
             )
@@ -70,7 +70,7 @@ class Tuning:
 
     @property
     def pairs(self) -> list[Pair]:
-        return [each.pair for each in self.examples]
+        return [example.pair for example in self.examples]
 
 
 def calibrator(data: Path | Task) -> Callable[[Scorer], Calibration]:

@@ -12,7 +12,7 @@ from harness.statistics.metrics import Booleans, f1_of_counts
 def f_scores(scores: Floats, similar: Booleans, thresholds: Floats) -> Floats:
     """(2, thresholds): the F1 of the similar class, and of the dissimilar one. Similar means greater."""
     missed, rejected = (
-        np.searchsorted(np.sort(scores[each]), thresholds, "right") for each in (similar, ~similar)
+        np.searchsorted(np.sort(scores[wanted]), thresholds, "right") for wanted in (similar, ~similar)
     )
     positives, below = similar.sum(), missed + rejected
     return np.array(

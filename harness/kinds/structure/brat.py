@@ -23,7 +23,7 @@ _IGNORED = re.compile(r"([AMEN#]\d\S*|[#*])(\s.*)?|\s*")
 
 
 @dataclass(frozen=True)
-class _Marked:
+class _Annotation:
     type: str
     pieces: list[Span]
     quoted: str
@@ -49,7 +49,7 @@ def read_brat(folder: Path) -> GraphCorpus:
 
 
 def _types(graphs: Sequence[ArgumentGraph]) -> list[str]:
-    return sorted({str(each.type) for graph in graphs for each in graph.propositions})
+    return sorted({str(span.type) for graph in graphs for span in graph.propositions})
 
 
 def _read_part(folder: Path) -> list[ArgumentGraph]:
@@ -63,11 +63,11 @@ def read_document(text_file: Path, path: Path) -> ArgumentGraph:
     for file in (text_file, path):
         if not file.is_file():
             raise UsageError(f"{file} is missing.")
-    marked, relations = _read_annotations(path)
-    if len(marked) > MOST_PROPOSITIONS:
-        raise UsageError(f"{path} has {len(marked):,} spans, and the limit is {MOST_PROPOSITIONS}.")
-    text = max(_readings(text_file), key=lambda each: sum(span.fits(each) for span in marked.values()))
-    for span in marked.values():
+    spans, relations = _read_annotations(path)
+    if len(spans) > MOST_PROPOSITIONS:
+        raise UsageError(f"{path} has {len(spans):,} spans, and the limit is {MOST_PROPOSITIONS}.")
+    text = max(_readings(text_file), key=lambda reading: sum(span.fits(reading) for span in spans.values()))
+    for span in spans.values():
         if not span.fits(text):
             found = " ".join(text[start:end] for start, end in span.pieces)
             raise UsageError(
@@ -75,14 +75,14 @@ def read_document(text_file: Path, path: Path) -> ArgumentGraph:
             )
     # The mark goes, so that a document is the same however it was saved.
     shift = len(text) - len(text := text.removeprefix("\ufeff"))
-    order = sorted(marked, key=lambda name: sorted(marked[name].pieces))
+    order = sorted(spans, key=lambda name: sorted(spans[name].pieces))
     propositions = tuple(
         Proposition(max(min(span.pieces)[0] - shift, 0), max(span.pieces)[1] - shift, span.type)
-        for span in (marked[name] for name in order)
+        for span in (spans[name] for name in order)
     )
     links: dict[tuple[int, int], Link] = {}
     for label, source, target, place in relations:
-        if source == target or not {source, target} <= marked.keys():
+        if source == target or not {source, target} <= spans.keys():
             log.warning("%s is left out: it does not link two of the document's spans.", place)
             continue
         ends = order.index(source), order.index(target)
@@ -90,20 +90,20 @@ def read_document(text_file: Path, path: Path) -> ArgumentGraph:
     return ArgumentGraph(path.stem, text, propositions, tuple(links[ends] for ends in sorted(links)))
 
 
-def _read_annotations(path: Path) -> tuple[dict[str, _Marked], list[tuple[str, str, str, str]]]:
-    marked, relations = {}, []
+def _read_annotations(path: Path) -> tuple[dict[str, _Annotation], list[tuple[str, str, str, str]]]:
+    spans, relations = {}, []
     for number, line in enumerate(decode(path.read_bytes(), path).split("\n"), 1):
         place = f"{path}, line {number}"
         if span := _SPAN.fullmatch(line):
-            if span[1] in marked:
+            if span[1] in spans:
                 raise UsageError(f"{place} defines {span[1]} a second time.")
             pieces = [(int(a), int(b)) for a, b in map(str.split, span[3].split(";"))]
-            marked[span[1]] = _Marked(span[2], pieces, span[4] or "", place)
+            spans[span[1]] = _Annotation(span[2], pieces, span[4] or "", place)
         elif link := _LINK.fullmatch(line):
             relations.append((link[1], link[2], link[3], place))
         elif not _IGNORED.fullmatch(line):
             raise UsageError(f"{place} is no brat annotation: {line[:60]!r}.")
-    return marked, relations
+    return spans, relations
 
 
 def _readings(path: Path) -> Iterator[str]:

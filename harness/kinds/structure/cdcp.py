@@ -44,7 +44,11 @@ class Comment:
 
     def mergeable_supports(self) -> list[Support]:
         """All but those with a source of several propositions that another support reaches into."""
-        return [each for each in self.supports if not any(_splits(other, each) for other in self.supports)]
+        return [
+            support
+            for support in self.supports
+            if not any(_splits(other, support) for other in self.supports)
+        ]
 
     def merged(self) -> ArgumentGraph:
         """The benchmark's graph, in which each source is one proposition."""
@@ -52,7 +56,7 @@ class Comment:
         groups: list[list[Proposition]] = []
         place = []
         for index, proposition in enumerate(self.propositions):
-            if not any(each.first < index <= each.last for each in supports):
+            if not any(support.first < index <= support.last for support in supports):
                 groups.append([])
             groups[-1].append(proposition)
             place.append(len(groups) - 1)
@@ -60,7 +64,7 @@ class Comment:
             Proposition(group[0].start, group[-1].end, min((str(p.type) for p in group), key=TYPES.index))
             for group in groups
         )
-        links = [Link(place[each.first], place[each.target], each.type) for each in supports]
+        links = [Link(place[support.first], place[support.target], support.type) for support in supports]
         return ArgumentGraph(self.id, self.text, propositions, _closed(links))
 
     def unmerged(self) -> ArgumentGraph:
@@ -90,7 +94,9 @@ def _closed(links: Sequence[Link]) -> tuple[Link, ...]:
 
 def read_cdcp(folder: Path, *, merged: bool = True) -> GraphCorpus:
     graph = Comment.merged if merged else Comment.unmerged
-    training, test = ([graph(each) for each in read_comments(folder / part)] for part in ("train", "test"))
+    training, test = (
+        [graph(comment) for comment in read_comments(folder / part)] for part in ("train", "test")
+    )
     if len(training) < 3:
         raise UsageError(f"{folder / 'train'} has too few comments to hold some out.")
     own_ids = folder / "validation-ids.txt"
@@ -148,12 +154,12 @@ def _read_comment(id_: str, text_file: Path, path: Path) -> Comment:
         for kind, annotated in (("reason", found.reasons), ("evidence", found.evidences))
         for (first, last), target in annotated or []
     ]
-    for each in supports:
-        if not (0 <= each.first <= each.last < count and 0 <= each.target < count) or each.covers(
-            each.target
+    for support in supports:
+        if not (0 <= support.first <= support.last < count and 0 <= support.target < count) or support.covers(
+            support.target
         ):
             raise UsageError(
-                f"{path} is damaged: the link from {each.first}..{each.last} to {each.target} "
+                f"{path} is damaged: the link from {support.first}..{support.last} to {support.target} "
                 f"does not join two of its {count} propositions."
             )
     spans = zip(found.prop_offsets, found.prop_labels, strict=True)
@@ -164,7 +170,7 @@ def _verify(folder: Path) -> None:
     # No checksum is published.
     for part, official in _OFFICIAL_COUNTS.items():
         comments = read_comments(folder / part)
-        if (len(comments), sum(len(each.propositions) for each in comments)) != official:
+        if (len(comments), sum(len(comment.propositions) for comment in comments)) != official:
             raise HarnessError(
                 "its {} part lacks the official {} comments and {} spans".format(part, *official)
             )

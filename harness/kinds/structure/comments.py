@@ -32,18 +32,18 @@ def checked_comment(text: str, spans: Any, place: str) -> Comment:
 def _propositions(text: str, spans: Any, place: str) -> tuple[Proposition, ...]:
     try:
         listed = json.loads(spans) if isinstance(spans, str) else spans
-        pairs = [(each["start"], each["end"]) if isinstance(each, dict) else each for each in listed]
+        pairs = [(span["start"], span["end"]) if isinstance(span, dict) else span for span in listed]
         found = tuple(Proposition(index(start), index(end)) for start, end in pairs)
     except (KeyError, TypeError, ValueError, RecursionError):
         raise UsageError(f"{place}: spans must be a list such as [[0, 20], [21, 58]].") from None
-    for each, given in zip(found, listed, strict=True):
-        if not 0 <= each.start < each.end <= len(text):
+    for span, given in zip(found, listed, strict=True):
+        if not 0 <= span.start < span.end <= len(text):
             raise UsageError(
-                f"{place}: the span ({each.start}, {each.end}) is empty, "
+                f"{place}: the span ({span.start}, {span.end}) is empty, "
                 f"or outside the text's {len(text)} characters."
             )
-        if isinstance(given, dict) and given.get("text") not in (None, text[each.start : each.end]):
+        if isinstance(given, dict) and given.get("text") not in (None, text[span.start : span.end]):
             raise UsageError(
-                f"{place}: the span ({each.start}, {each.end}) does not hold the text it quotes."
+                f"{place}: the span ({span.start}, {span.end}) does not hold the text it quotes."
             )
     return found

@@ -18,8 +18,8 @@ def dot_lines(output: Output) -> Iterator[str]:
     yield "digraph arguments {\n  rankdir=BT;\n  node [shape=box];\n"
     for number, row in enumerate(output.rows, 1):
         yield f'  subgraph cluster_{number} {{\n    label="Row {number}";\n'
-        for index, each in enumerate(row["propositions"] or ()):
-            yield f"    p{number}_{index} [label={_label(each['type'], each['text'])}];\n"
+        for index, span in enumerate(row["propositions"] or ()):
+            yield f"    p{number}_{index} [label={_label(span['type'], span['text'])}];\n"
         for link in row["links"] or ():
             ends = f"p{number}_{link['source']} -> p{number}_{link['target']}"
             yield f"    {ends} [label={_label(link['type'] or _UNTYPED_LINK)}];\n"
@@ -29,7 +29,7 @@ def dot_lines(output: Output) -> Iterator[str]:
 
 def _label(*paragraphs: str) -> str:
     """Graphviz reads entities and backslashes even within quotes, and limits a string's length."""
-    lines = [line for each in paragraphs for line in textwrap.wrap(printable(each), 44)]
+    lines = [line for paragraph in paragraphs for line in textwrap.wrap(printable(paragraph), 44)]
     escaped = [line.replace("\\", "\\\\").replace('"', '\\"').replace("&", "&amp;") for line in lines]
     return '"' + '\\n" + "'.join(escaped) + '"'
 
@@ -39,13 +39,13 @@ def write_brat(output: Output, folder: Path) -> None:
     types, link_types = set(), set()
     for number, row in enumerate(output.rows, 1):
         text, lines = text_of(row, output.text_column), []
-        for index, each in enumerate(row["propositions"] or (), 1):
+        for index, span in enumerate(row["propositions"] or (), 1):
             # An annotation is one line, so a span over several is written in pieces.
-            pieces = list(_LINE.finditer(text, each["start"], each["end"]))
+            pieces = list(_LINE.finditer(text, span["start"], span["end"]))
             offsets = ";".join(f"{piece.start()} {piece.end()}" for piece in pieces)
-            types.add(name := "_".join(each["type"].split()))
+            types.add(name := "_".join(span["type"].split()))
             quoted = " ".join(piece[0] for piece in pieces)
-            lines.append(f"T{index}\t{name} {offsets or '{start} {end}'.format(**each)}\t{quoted}\n")
+            lines.append(f"T{index}\t{name} {offsets or '{start} {end}'.format(**span)}\t{quoted}\n")
         for index, link in enumerate(row["links"] or (), 1):
             link_types.add(name := "_".join((link["type"] or _UNTYPED_LINK).split()))
             lines.append(f"R{index}\t{name} Arg1:T{link['source'] + 1} Arg2:T{link['target'] + 1}\n")

@@ -18,7 +18,7 @@ _FAR = 5
 
 def graph_f1(predicted: Sequence[ArgumentGraph], gold: Sequence[ArgumentGraph]) -> tuple[float, float]:
     """Link F1, and the mean F1 of the types in `gold`: for a predictor to choose epochs and thresholds by."""
-    types = sorted({str(each.type) for graph in gold for each in graph.propositions})
+    types = sorted({str(span.type) for graph in gold for span in graph.propositions})
     links, *by_type = (f1(*row) for row in _counts(predicted, gold, types).sum(axis=0).tolist())
     return links, fmean(by_type or [0])
 
@@ -77,7 +77,7 @@ def _counts(
     def items(graph: ArgumentGraph) -> list[Set[Hashable]]:
         typed = list(enumerate(graph.propositions))
         links = {(link.source, link.target) for link in graph.links}
-        return [links, *({i for i, each in typed if each.type == name} for name in types)]
+        return [links, *({i for i, span in typed if span.type == name} for name in types)]
 
     rows = [
         [(len(a & b), len(a), len(b)) for a, b in zip(items(ours), items(theirs), strict=True)]
@@ -100,7 +100,7 @@ def _link_groups(
         {(group(link), i, link.source, link.target) for i, graph in enumerate(graphs) for link in graph.links}
         for graphs in (predicted, gold)
     )
-    hits, guessed, actual = (Counter(item[0] for item in each) for each in (ours & theirs, ours, theirs))
+    hits, guessed, actual = (Counter(item[0] for item in links) for links in (ours & theirs, ours, theirs))
     return {
         name: {
             "f1": f1(hits[name], guessed[name], actual[name]),

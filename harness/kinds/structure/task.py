@@ -86,7 +86,7 @@ class StructureTask:
         graphs = zip(
             self.tested("test"), self._saved(first, "test"), self._saved(second, "test"), strict=True
         )
-        return [flip for each in graphs for flip in _flips(*each)]
+        return [flip for versions in graphs for flip in _flips(*versions)]
 
     def _saved(self, rows: Sequence[Row], split: str) -> list[ArgumentGraph]:
         gold, chosen = self.tested(split), [row for row in rows if row.get("split") == split]
@@ -110,7 +110,7 @@ class StructureTask:
         fault = f"The prediction for comment {gold.id}"
         if ours.unlabelled().propositions != gold.unlabelled().propositions:
             raise HarnessError(f"{fault} has other spans than those given.")
-        if stray := [each.type for each in ours.propositions if each.type not in self._corpus.types]:
+        if stray := [span.type for span in ours.propositions if span.type not in self._corpus.types]:
             raise HarnessError(
                 f"{fault} has the type {stray[0]!r}, not one of {', '.join(self._corpus.types)}."
             )
@@ -128,14 +128,14 @@ class StructureTask:
 
 
 def _flips(gold: ArgumentGraph, ours: ArgumentGraph, theirs: ArgumentGraph) -> Iterator[Flip]:
-    texts = [(gold.text[each.start : each.end].strip(), ()) for each in gold.propositions]
+    texts = [(gold.text[span.start : span.end].strip(), ()) for span in gold.propositions]
     actual, one, other = ({(link.source, link.target) for link in g.links} for g in (gold, ours, theirs))
     for ends in sorted(one ^ other):
         verb = "supports" if ends in actual else "does not support"
         summary = f"Comment {gold.id}: the first {verb} the second."
         yield Flip(summary, [texts[end] for end in ends], (ends in one) == (ends in actual))
     for text, *versions in zip(texts, gold.propositions, ours.propositions, theirs.propositions, strict=True):
-        right, first, second = (each.type for each in versions)
+        right, first, second = (span.type for span in versions)
         if first != second and right in (first, second):
             wrong = second if first == right else first
             yield Flip(f"Comment {gold.id}: this is {right}, and not {wrong}.", [text], first == right)
@@ -157,7 +157,7 @@ def _row(graph: ArgumentGraph, split: str) -> Row:
 
 def _graph(row: Row) -> ArgumentGraph:
     propositions = tuple(
-        Proposition(each["start"], each["end"], each["type"]) for each in row["propositions"]
+        Proposition(span["start"], span["end"], span["type"]) for span in row["propositions"]
     )
-    links = tuple(Link(each["source"], each["target"], each.get("type")) for each in row["links"])
+    links = tuple(Link(link["source"], link["target"], link.get("type")) for link in row["links"])
     return ArgumentGraph(row["id"], "", propositions, links)

@@ -27,7 +27,7 @@ class Plot:
 
 
 def plot(series: Sequence[Series], *, logarithmic: bool = False) -> Plot:
-    xs, ys = zip(*(point for each in series for point in each.points), strict=True)
+    xs, ys = zip(*(point for line in series for point in line.points), strict=True)
     y_ticks = _round_numbers(min(ys), max(ys))
     if logarithmic:
         lowest = math.floor(math.log10(min(xs)))
@@ -39,9 +39,9 @@ def plot(series: Sequence[Series], *, logarithmic: bool = False) -> Plot:
         _scale(y_ticks, BOTTOM, TOP, float),
     )
     placed, free = [], float(TOP)
-    for each in sorted(series, key=lambda each: -each.points[-1][1]):
-        points = [(to_x(x), to_y(y)) for x, y in each.points]
-        placed.append(Series(each.name, points, each.hollow, label_y := max(free, points[-1][1])))
+    for line in sorted(series, key=lambda line: -line.points[-1][1]):
+        points = [(to_x(x), to_y(y)) for x, y in line.points]
+        placed.append(Series(line.name, points, line.hollow, label_y := max(free, points[-1][1])))
         free = label_y + _LINE
     ticks = [
         [(to(value), f"{value:g}") for value in values] for to, values in ((to_x, x_ticks), (to_y, y_ticks))
@@ -53,8 +53,10 @@ def _round_numbers(low: float, high: float) -> list[float]:
     """Three to seven that take in the range."""
     low, high = (low - 1, high + 1) if high - low < 1e-9 else (low, high)
     unit = 10.0 ** math.floor(math.log10((high - low) / 5))
-    step = next(unit * each for each in (1, 2, 5, 10) if (high - low) / (unit * each) <= 5)
-    return [round(step * each, 9) for each in range(math.floor(low / step), math.ceil(high / step) + 1)]
+    step = next(unit * factor for factor in (1, 2, 5, 10) if (high - low) / (unit * factor) <= 5)
+    return [
+        round(step * multiple, 9) for multiple in range(math.floor(low / step), math.ceil(high / step) + 1)
+    ]
 
 
 def _scale(

@@ -40,19 +40,19 @@ class Section:
         twins = [each for each in self.board.entries if each.system == entry.system]
         if entry.label or len(twins) == 1:
             return entry.label or entry.system
-        is_distinct = sum(each.precision == entry.precision for each in twins) == 1
+        is_distinct = sum(twin.precision == entry.precision for twin in twins) == 1
         return f"{entry.system} {entry.precision if is_distinct else entry.id}"
 
     def folds(self) -> list[tuple[str, list[float]]]:
         metric = self.board.primary_metric
         by_entry = [
-            (each, zip(*(run.folds for run in each.runs), strict=True)) for each in self.board.entries
+            (other, zip(*(run.folds for run in other.runs), strict=True)) for other in self.board.entries
         ]
         found = [
             (self.name(e), [fmean(s.get(metric, 0) for s in seeds) for seeds in folds])
             for e, folds in by_entry
         ]
-        return [each for each in found if each[1]]
+        return [row for row in found if row[1]]
 
     def sweeps(self) -> Iterator[tuple[str, str, charts.Plot]]:
         """For each setting that was tuned: the first two metrics that were kept for each of its values."""
@@ -85,9 +85,9 @@ class Section:
 
     def flips(self) -> Iterator[tuple[str, str, int, list[Flip]]]:
         """Who was right, who was wrong, how often, and the first such items."""
-        entries = [each for each in self.board.entries if self._rows(each)]
-        compressing = [each for each in entries if each.settings.get("compressor")]
-        plain = [each for each in entries if each.system == self.baseline] or [
+        entries = [entry for entry in self.board.entries if self._rows(entry)]
+        compressing = [entry for entry in entries if entry.settings.get("compressor")]
+        plain = [entry for entry in entries if entry.system == self.baseline] or [
             e for e in entries if e not in compressing
         ]
         rivals = [*compressing[:1], *plain[:1]] if compressing and plain else entries[:2]
@@ -143,7 +143,8 @@ def _seconds(entry: Entry) -> float:
 
 def _runs(text: str, kept: Sequence[Span]) -> list[tuple[str, bool]]:
     """The text in pieces, each kept or not."""
-    marked = zip(text, character_mask(kept, len(text)).tolist(), strict=True)
+    masked = zip(text, character_mask(kept, len(text)).tolist(), strict=True)
     return [
-        ("".join(each for each, _ in run), is_kept) for is_kept, run in groupby(marked, lambda each: each[1])
+        ("".join(character for character, _ in run), is_kept)
+        for is_kept, run in groupby(masked, lambda item: item[1])
     ]

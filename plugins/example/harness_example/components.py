@@ -1,4 +1,4 @@
-"""One component of each kind."""
+"""One of each component."""
 
 import re
 from collections import Counter

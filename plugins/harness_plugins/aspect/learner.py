@@ -10,11 +10,20 @@ import numpy as np
 import torch
 from safetensors.torch import save_file
 from sklearn.linear_model import LogisticRegression
-from sklearn.metrics import f1_score
 from sklearn.preprocessing import StandardScaler
 from torch import Tensor, nn
 
-from harness import Blueprint, Context, Floats, HarnessError, LabelledPair, Pair, TunedMatcher, UsageError
+from harness import (
+    Blueprint,
+    Context,
+    Floats,
+    HarnessError,
+    LabelledPair,
+    Pair,
+    TunedMatcher,
+    UsageError,
+    best_threshold,
+)
 from harness_plugins.aspect.layers import FrozenLayers, Layer
 from harness_plugins.aspect.network import Ensemble, LearntMatcher, Regression
 from harness_plugins.aspect.scorer import TunedScorer
@@ -72,7 +81,7 @@ class AspectLearner:
             encoder_model=self._layers.provenance["model"],
             revision=self._layers.provenance["revision"],
             shape=self._scorer.ensemble.shape,
-            threshold=max(_THRESHOLDS, key=lambda level: f1_score(similar, scores > level, average="macro")),
+            threshold=best_threshold([(scores, similar)], _THRESHOLDS)[0],
             has_topics=any(item.pair.topic for item in dev),
         )
         save_file(self._scorer.ensemble.state_dict(), folder / WEIGHTS)

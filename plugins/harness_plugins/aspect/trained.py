@@ -39,8 +39,7 @@ class TrainedAspect:
         layers = FrozenLayers(context, config.encoder_model, config.revision)
         self._scorer, self._trained_on = TunedScorer(context, layers, ensemble, revision), trained_on(folder)
         self._expects_topics: bool | None = config.has_topics
-        self.marks = {mark for source in self._trained_on for mark in source.marks}
-        source = {"source": folder.name, "items": 0, "marks": []}
+        source = {"source": folder.name, "items": 0, "hashes": []}
         self.calibration = Calibration.model_validate({"threshold": config.threshold, "tuned_on": source})
 
     def score(self, pairs: Sequence[Pair]) -> Floats:

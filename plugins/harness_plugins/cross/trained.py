@@ -30,7 +30,6 @@ class TrainedCross:
         context.encoder("transformer", self._settings.encoder_model, revision=config.revision)
         context.record("cross_encoder", "bert_cross", {"model": str(folder), "revision": self._revision})
         self.shortened = self._settings.shortened()
-        self.marks = {mark for source in trained_on(folder) for mark in source.marks}
 
     def score(self, pairs: Sequence[Pair]) -> Floats:
         scores: Floats = self._context.runner("bert_cross", self._revision, self.blueprint).score(pairs)

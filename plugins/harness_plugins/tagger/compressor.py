@@ -17,7 +17,7 @@ class Tagger:
         self._context = context
         self.folder = Path(model).expanduser() if model else SHIPPED
         self.config = config = read_config(self.folder)
-        self._revision = model_revision(self.folder)
+        self._revision, self.trained_on = model_revision(self.folder), trained_on(self.folder)
         self.encoder = TransformerEncoder(context, config.model, revision=config.revision, layer=config.layer)
         self.provenance = {
             "model": model or "shipped",
@@ -36,7 +36,7 @@ class Tagger:
             models={"encoder": self.encoder.torch_model()},
             heads={"head": self._head_model()},
             settings={"threshold": self.config.threshold},
-            trained_on=trained_on(self.folder),
+            trained_on=self.trained_on,
         )
 
     def _tag(self, texts: Sequence[str]) -> list[list[Span]]:

@@ -191,3 +191,16 @@ def test_graphs_are_written_for_brat_and_graphviz(bundles):
 def test_a_mistake_is_named(cli, words, given, message):
     done = cli(*words, "-", input=given)
     assert (done.exit_code, done.stdout, message in done.stderr) == (2, "", True)
+
+
+def test_clustering_on_a_topic_has_a_threshold_fitted_for_that(tiny_bert, caplog):
+    settings = {"bert_mean": {"model": tiny_bert}}
+    bundle = harness.load(harness.export("bert_mean", out="bundle", task="sample", settings=settings))
+    calibration = bundle.calibration
+    assert calibration.cluster_threshold < calibration.threshold - 0.02
+    caplog.set_level("INFO", "harness")
+    for system, changes in (("bundle", None), ("bert_mean", settings)):
+        for topic, expected in ((None, calibration.threshold), ("money", calibration.cluster_threshold)):
+            caplog.clear()
+            harness.cluster(["people", "shops"], system=system, settings=changes, topic=topic)
+            assert f"above a mean score of {expected:.2f}" in caplog.text

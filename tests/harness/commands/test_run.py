@@ -1,5 +1,8 @@
+import json
+import shutil
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 import harness
@@ -97,3 +100,118 @@ def test_the_memo_forgets_the_least_recently_used_text():
     for texts in ("aba", "ac", "ab"):
         assert memo.per_text("key", list(texts), compute, size=len) == list(texts.upper())
     assert computed == ["a", "b", "c", "b"]
+
+
+def test_an_edited_plugin_says_which_score_it_replaces(overlap, caplog):
+    (old,) = harness.run(overlap, task="sample").tasks["sample"].entries
+    harness.run(overlap, task="sample")
+    assert "replaces" not in caplog.text
+    Path(overlap).write_text(Path(overlap).read_text().replace("len(a | b)", "len(a)"))
+    harness.run(overlap, task="sample")
+    assert (
+        f"overlap replaces its earlier entry on sample, whose f_mean was {old.metrics['f_mean']:.2f}"
+        in caplog.text
+    )
+
+
+def test_a_tagger_that_is_tested_on_what_it_learnt_from_is_marked(tiny_tagger, compression_data):
+    shutil.copytree(compression_data, "leaky")
+    learnt = Path("leaky/compression/train.jsonl").read_text().splitlines()[0]
+    Path("leaky/compression/test.jsonl").write_text(learnt.replace(" ", "  "))
+    for system in (tiny_tagger, str(harness.export(tiny_tagger, out="bundle"))):
+        for data, split, expected in (
+            (compression_data, "test", False),
+            (compression_data, "dev", True),
+            ("leaky", "test", True),
+        ):
+            (board,) = harness.run(system, data=data, split=split).tasks.values()
+            assert board.entries[0].in_sample is expected
+
+
+@pytest.mark.parametrize("has_hashes", [True, False], ids=["new folder", "old folder"])
+def test_a_parser_that_is_tested_on_what_it_learnt_from_is_marked(plugin_file, cdcp_data, has_hashes):
+    system = plugin_file(
+        """
+        from dataclasses import replace
+
+        class Policies(harness.System):
+            kind = "structure"
+            model: str | None = None
+
+            def build(self, context):
+                return self
+
+            def train(self, context, train, dev, folder):
+                (folder / "weights").touch()
+
+            def fit(self, train, dev):
+                pass
+
+            def predict(self, graphs):
+                typed = lambda graph: [replace(span, type="policy") for span in graph.propositions]
+                return [replace(graph, propositions=typed(graph)) for graph in graphs]
+
+        @harness.hookimpl
+        def register_systems(register):
+            register("policies", Policies())
+        """
+    )
+    shutil.copytree(cdcp_data, "unseen")
+    for path in Path("unseen/cdcp/test").glob("*.txt"):
+        path.write_text(path.read_text() + " Thank you.")
+    record = harness.train(system, out="trained", data="unseen") / "harness.json"
+    if not has_hashes:
+        record.write_text(json.dumps(json.loads(record.read_text()) | {"pair_marks": []}))
+    shutil.copytree("unseen", "leaky")
+    for path in Path("leaky/cdcp/train").glob("train01.*"):
+        shutil.copy(path, "leaky/cdcp/test")
+    for data, expected in (("unseen", False), ("leaky", True)):
+        (board,) = harness.run(system, data=data, settings={"policies": {"model": "trained"}}).tasks.values()
+        assert board.entries[0].in_sample is expected
+
+
+def test_a_chosen_exporter_makes_the_graphs(plugin_file, tiny_bert, cli):
+    file = plugin_file(
+        """
+        from harness_exports.exporter import OnnxExporter
+
+        class Noisy(OnnxExporter):
+            def export(self, model, target, path):
+                open("exports.log", "a").write("x")
+                super().export(model, target, path)
+
+        @harness.hookimpl
+        def register_exporters(register):
+            register("noisy", Noisy)
+        """
+    )
+    options, log = ["--task", "sample", "--set", f"bert_mean.model={tiny_bert}"], Path("exports.log")
+    cli("run", "--plugins", "bert_mean", *options)
+    assert not log.exists()
+    cli("run", "--plugins", f"{file},bert_mean", "--exporter", "noisy", *options)
+    entries = harness.read_leaderboard().tasks["sample"].entries
+    assert sorted("--exporter noisy" in entry.command for entry in entries) == [False, True]
+    log.unlink()
+    cli("export", "bert_mean", "--out", "bundle", "--exporter", file, *options)
+    assert (log.exists(), harness.load("bundle").manifest.components[-1]["name"]) == (True, "noisy")
+    assert "Unknown exporter 'nosy'" in cli("run", "--plugins", "random", "--exporter", "nosy").stderr
+
+
+def test_a_plugin_adds_published_figures_to_a_task(plugin_file):
+    file = plugin_file(
+        """
+        @harness.hookimpl
+        def register_published(register):
+            register("sample", [harness.Published(name="Theirs", metrics={"f_mean": 70}, source="A paper")])
+        """
+    )
+    harness.run([file, "random"], task="sample")
+    assert [figures.name for figures in harness.read_leaderboard().tasks["sample"].published] == ["Theirs"]
+
+
+def test_a_built_in_component_is_held_to_its_contract(context_for, monkeypatch):
+    monkeypatch.setattr("harness_plugins.poolers.MeanPooler.pool", lambda *_: np.array([np.nan]))
+    with pytest.raises(
+        harness.HarnessError, match="pooler 'mean' of argument-harness gave a vector that is NaN"
+    ):
+        context_for().pooler("mean").pool(np.ones((1, 1)), np.ones(1))

@@ -1,5 +1,6 @@
 """On a real local Ray, which all these tests share."""
 
+import inspect
 import os
 import shutil
 from pathlib import Path
@@ -7,10 +8,10 @@ from pathlib import Path
 import pytest
 
 import harness
-from harness.engine.context import Environment
+from harness.engine.context import Environment, Usage
 from harness.engine.deployed import deploy
 from harness.engine.packing import PackedSystem
-from harness.engine.ray_cluster import connected
+from harness.engine.ray_cluster import connected, gpus_for
 from harness.engine.registry import Registry
 from harness.engine.selection import one_system
 
@@ -129,3 +130,35 @@ def test_a_local_ray_keeps_to_loopback():
     listening = {c.laddr.ip for each in children for c in each.net_connections() if c.status == "LISTEN"}
     assert {address.removeprefix("::ffff:") for address in listening} == {"127.0.0.1"}
     assert not [each for each in children if any(word.endswith("dashboard.py") for word in each.cmdline())]
+
+
+def test_ray_still_has_and_reads_the_private_names_that_keep_it_local():
+    from ray._private import node, ray_constants, services
+
+    assert "self.start_api_server(" in inspect.getsource(node.Node.start_head_processes)
+    assert isinstance(ray_constants.ENABLE_RAY_CLUSTER, bool)
+    assert "ray_constants.ENABLE_RAY_CLUSTER" in inspect.getsource(services)
+
+
+def test_a_third_party_s_kind_runs_on_workers(concession):
+    spread, alone = (
+        harness.run(concession, ray=ray, fresh=True).tasks["concessions"] for ray in ("local", None)
+    )
+    assert [entry.metrics for entry in spread.entries] == [entry.metrics for entry in alone.entries] != []
+
+
+@pytest.mark.parametrize(
+    ("system", "precision", "gpus"),
+    [
+        ("bert_mean", "fp32", 1),
+        ("bert_mean", "int8", 0),
+        ("tfidf", "fp32", 0),
+        ("previous", "fp32", 0),
+    ],
+)
+def test_a_gpu_is_reserved_only_for_a_graph_that_can_run_on_one(system, precision, gpus, tiny_bert):
+    registry, usage = Registry(), Usage()
+    settings = {system: {"model": tiny_bert}} if system == "bert_mean" else {}
+    environment = Environment.create(registry, None, "auto", precision)
+    _built = one_system(registry, system, settings).build(environment, usage, seed=0)
+    assert (gpus_for(environment, usage, available=1), gpus_for(environment, usage, available=0)) == (gpus, 0)

@@ -3,11 +3,8 @@
 import json
 import re
 import signal
-import subprocess
-import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
 from itertools import pairwise
 from pathlib import Path
 
@@ -23,19 +20,8 @@ KEY = {"Authorization": "Bearer secret"}
 COMMENT = "I was with children. shops should pay. because people suffer."
 
 
-@contextmanager
-def server(*words):
-    command = [Path(sys.executable).with_name("harness"), "serve", *map(str, words), "--port", "0"]
-    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as process:
-        try:
-            found = (re.search(r"Serving .* at (\S+)", line) for line in process.stderr)
-            yield process, next(filter(None, found))[1]
-        finally:
-            process.kill()
-
-
 @pytest.fixture(scope="module")
-def url(bundles):
+def url(server, bundles):
     served = [bundles / name for name in ("embedder", "matcher", "tagger", "parser")]
     with server(*served, "--api-key", "secret\n", "--max-body-bytes", 200_000) as (_, address):
         yield address
@@ -154,7 +140,7 @@ def test_a_body_without_a_length_is_bounded_too(url):
     assert requests.post(f"{url}/compress", data=chunks, headers=KEY, timeout=60).status_code == 413
 
 
-def test_a_busy_server_bounds_its_queue_merges_and_finishes_on_sigterm(plugin_file):
+def test_a_busy_server_bounds_its_queue_merges_and_finishes_on_sigterm(server, plugin_file):
     system = plugin_file(
         """
         import pathlib, time
@@ -209,3 +195,12 @@ def is_closed(url):
     except requests.ConnectionError:
         return True
     return False
+
+
+def test_tfidf_takes_its_idf_from_each_request_alone(server, sentences):
+    bodies = [[*pairwise(sentences[start : start + 6])] for start in range(0, 60, 6)]
+    with server("tfidf") as (_, address), ThreadPoolExecutor(10) as pool:
+        answers = [*pool.map(lambda pairs: post(f"{address}/similarity", {"pairs": pairs}).json(), bodies)]
+    for pairs, answer in zip(bodies, answers, strict=True):
+        rows = harness.score(pairs, system="tfidf")
+        assert [row["score"] for row in answer["results"]] == [row["score"] for row in rows]

@@ -25,7 +25,7 @@ def group_names(examples: Sequence[LabelledPair]) -> list[str]:
     if len(examples) < 2 * _FEWEST_GROUPS:
         raise UsageError(f"Folds need at least {2 * _FEWEST_GROUPS} pairs, and there are {len(examples)}.")
     spellings: dict[str, str] = {}
-    typed = (each.pair.topic or "(no topic)" for each in examples)
+    typed = (example.pair.topic or "(no topic)" for example in examples)
     topics = [spellings.setdefault(normal(topic), topic) for topic in typed]
     sizes = Counter(topics)
     large = [topic for topic, size in sizes.items() if size >= _FEWEST_IN_A_GROUP]
@@ -59,7 +59,7 @@ def folds_of(groups: Sequence[str]) -> list[Fold]:
     """A quarter of the groups are tested, and of the others a fifth are dev data."""
     tested, folds = tested_groups(groups), []
     for number, test in enumerate(tested):
-        others = [name for each in (*tested[number + 1 :], *tested[:number]) for name in each]
+        others = [name for names in (*tested[number + 1 :], *tested[:number]) for name in names]
         dev = others[::5]
         folds.append(Fold(tuple(name for name in others if name not in dev), tuple(dev), tuple(test)))
     return folds
@@ -74,7 +74,7 @@ def _parts(units: Sequence[str]) -> list[str]:
 def _spread(units: Sequence[str], loads: dict[str, int]) -> list[str]:
     """Each unit that is not already a group joins the one with the least load."""
     place = {group: group for group, load in loads.items() if load}
-    for unit, size in sorted(Counter(units).items(), key=lambda each: (-each[1], digest(each[0]))):
+    for unit, size in sorted(Counter(units).items(), key=lambda item: (-item[1], digest(item[0]))):
         if unit not in place:
             place[unit] = min(loads, key=loads.__getitem__)
             loads[place[unit]] += size
@@ -84,7 +84,7 @@ def _spread(units: Sequence[str], loads: dict[str, int]) -> list[str]:
 def _linked_by_texts(examples: Sequence[LabelledPair]) -> list[str]:
     from scipy.cluster.hierarchy import DisjointSet
 
-    sets = DisjointSet(text for each in examples for text in (each.pair.first, each.pair.second))
-    for each in examples:
-        sets.merge(each.pair.first, each.pair.second)
-    return [sets[each.pair.first] for each in examples]
+    sets = DisjointSet(text for example in examples for text in (example.pair.first, example.pair.second))
+    for example in examples:
+        sets.merge(example.pair.first, example.pair.second)
+    return [sets[example.pair.first] for example in examples]

@@ -47,7 +47,7 @@ def read_labelled_pairs(path: Path) -> LabelledPairs:
             grades.append(_grade(labels[-1], f"{path}, row {number + 1}"))
     if not pairs:
         raise UsageError(f"{path} has no pairs.")
-    is_ukp = all(names.normal(each) in _UKP for each in labels)
+    is_ukp = all(names.normal(cell) in _UKP for cell in labels)
     lowest, highest = (0.0, 3.0) if is_ukp else (min(grades), max(grades))
     middle = (lowest + highest) / 2
     if graded := len(set(grades)) > 2 and not is_ukp:
@@ -74,7 +74,7 @@ def _label_column(table: Table, texts: Sequence[str]) -> str:
 
 def _could_be_labels(table: Table, column: str) -> bool:
     numbers = [number for row in table.sample() if (number := _number(text_of(row, column))) is not None]
-    is_index = len(set(numbers)) == len(numbers) and all(each.is_integer() for each in numbers)
+    is_index = len(set(numbers)) == len(numbers) and all(value.is_integer() for value in numbers)
     return len(numbers) == len(table.sample()) and not is_index and not names.normal(column).endswith("id")
 
 

@@ -26,11 +26,11 @@ class Scorer(Runner, ABC):
 
     def score(self, pairs: Iterable[PairLike]) -> Floats:
         """A score for each `Pair`, or dict or tuple of `first`, `second` and perhaps `topic`."""
-        given = [as_pair(each) for each in pairs]
+        given = [as_pair(pair) for pair in pairs]
         return self._score(given) if given else np.zeros(0)
 
     def similar(self, pairs: Iterable[PairLike]) -> NDArray[np.bool_]:
-        given = [as_pair(each) for each in pairs]
+        given = [as_pair(pair) for pair in pairs]
         return self._calibrated().decide(given, self.score(given))
 
     def alternatives(self, pairs: Sequence[Pair]) -> list[tuple[float | None, Floats]]:

@@ -113,11 +113,11 @@ class SimilarityTask:
         return self._tuned(scorer, self._candidates(scorer, self._scored(number, split)), split, number)
 
     def join(self, folds: Sequence[_Outcome], split: str) -> Predictions:
-        whole, details = concatenated([each.predictions for each in folds]), dict[str, Any]()
+        whole, details = concatenated([fold.predictions for fold in folds]), dict[str, Any]()
         if fault := _off_the_grid(whole.rows):
             log.warning("%s Until then, read auc and exact_f_mean.", fault)
         if len(folds[0].candidates) > 1:
-            details["sweep"] = self._sweep([each.candidates for each in folds], split)
+            details["sweep"] = self._sweep([fold.candidates for fold in folds], split)
         if isinstance(threshold := folds[-1].own_threshold, float):
             details["own_threshold"] = self._at_threshold(whole.rows, split, threshold)
         return replace(whole, details=details)
@@ -146,7 +146,9 @@ class SimilarityTask:
             metrics=mean_metrics(folds),
             interval=intervals([_evidence(by_fold)]).get("f_mean"),
             folds=folds,
-            topics={name: mean_metrics(each[name] for each in by_fold if name in each) for name in names},
+            topics={
+                name: mean_metrics(in_fold[name] for in_fold in by_fold if name in in_fold) for name in names
+            },
             tuned=[{"threshold": threshold} for threshold in thresholds],
         )
 
@@ -175,7 +177,7 @@ class SimilarityTask:
 
     def _tuned(self, scorer: Any, candidates: Candidates, split: str, number: int) -> _Outcome:
         fold = self._folds[number]
-        point, scores = max(candidates, key=lambda each: self._best_threshold(each[1], fold)[1])
+        point, scores = max(candidates, key=lambda candidate: self._best_threshold(candidate[1], fold)[1])
         rows: list[Row] = [
             {"fold": number, "split": part, "id": id_, "score": scores[id_]}
             for part in dict.fromkeys(("dev", split))
@@ -285,7 +287,7 @@ def _evidence(by_fold: Sequence[ByTopic]) -> Evidence:
     """A topic's columns are its weighted metrics, then their weights, which make the folds count alike."""
     units = []
     for topics in by_fold:
-        values = np.array([[each.get(name, np.nan) for name in _TESTED] for each in topics.values()])
+        values = np.array([[metrics.get(name, np.nan) for name in _TESTED] for metrics in topics.values()])
         weights = np.isfinite(values) / np.isfinite(values).sum(axis=0).clip(min=1)
         units.append(np.hstack([np.nan_to_num(values) * weights, weights]))
 

@@ -30,7 +30,7 @@ class ClusteringTask(SimilarityTask):
             sentences = topics.setdefault(pair.topic, {})
             for text in (pair.first, pair.second):
                 sentences.setdefault(text, len(sentences))
-        every = [[Pair(*each, topic) for each in combinations(texts, 2)] for topic, texts in topics.items()]
+        every = [[Pair(*both, topic) for both in combinations(texts, 2)] for topic, texts in topics.items()]
         grid, scores = score_pairs(scorer, [pair for in_topic in every for pair in in_topic])
         by_topic = np.split(scores, np.cumsum([len(in_topic) for in_topic in every])[:-1], axis=1)
         merges = {

@@ -86,7 +86,7 @@ class GradedTask:
     def score(self, rows: Sequence[Row], split: str) -> Scores:
         evidence = self.evidence(rows, split)
         by_fold = _correlations(evidence.units.sum(axis=0)).tolist()
-        folds = [dict(zip(_METRICS, each, strict=True)) for each in by_fold]
+        folds = [dict(zip(_METRICS, values, strict=True)) for values in by_fold]
         return Scores(
             metrics=mean_metrics(folds),
             interval=intervals([evidence]).get("spearman"),

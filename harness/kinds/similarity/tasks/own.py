@@ -16,7 +16,7 @@ def pairs(data: Path | None) -> Task:
     if data is None or data.is_dir():
         raise UsageError("The task pairs needs --data FILE, with two columns of texts and one of labels.")
     found, name = read_labelled_pairs(data), f"pairs:{data.stem}"
-    if len({each.similar for each in found.examples}) < 2:
+    if len({example.similar for example in found.examples}) < 2:
         raise UsageError(f"{data} needs both similar and dissimilar pairs.")
     groups = group_names(found.examples)
     if not found.graded:

@@ -25,6 +25,7 @@ from harness import (
     graph_f1,
     model_revision,
     progress,
+    trained_on,
 )
 from harness.parsing import Labelling, Potentials, Rules, check_graph, climb, decode, labelled_graph
 from harness_plugins.structure.learning.examples import Example, Inputs, Labels
@@ -183,7 +184,7 @@ class Parser(ABC, Generic[S]):
 
     def restore(self, config: ParserConfig, folder: Path) -> None:
         self.labels, self.vocabulary, self.tuned = config.labels, config.vocabulary, config.tuned
-        self._folder, self._revision = folder, model_revision(folder)
+        self._folder, self._revision, self.trained_on = folder, model_revision(folder), trained_on(folder)
         self.provenance["trained_revision"] = self._revision
         self._saved_networks, self._saved_weights = config.networks, load_file(folder / WEIGHTS)
 

@@ -22,3 +22,11 @@ def test_a_damaged_file_is_named(tmp_path, content):
     (tmp_path / "test.jsonl").write_text(content)
     with pytest.raises(UsageError, match=r"test\.jsonl is (damaged|empty)"):
         google.read_test(tmp_path)
+
+
+def test_a_test_sentence_is_never_trained_on_however_it_is_spaced(tmp_path):
+    sentences = {"test": ["Rents rose, again."], "train": ["Rents  rose , again.", "One.", "Two.", "Three."]}
+    for name, texts in sentences.items():
+        lines = (json.dumps({"sentence": text, "compression": text}) for text in texts)
+        (tmp_path / f"{name}.jsonl").write_text("\n".join(lines))
+    assert [item.sentence for item in google.read_train(tmp_path)] == ["One.", "Two."]

@@ -1,0 +1,34 @@
+"""import-linter holds the imports in `make lint`. These hold what it cannot see."""
+
+import ast
+from pathlib import Path
+
+import harness
+
+CORE = Path(harness.__file__).parent
+
+
+def files_that_name(names, paths):
+    return {
+        (path.relative_to(CORE).as_posix(), node.value)
+        for path in paths
+        for node in ast.walk(ast.parse(path.read_text()))
+        if isinstance(node, ast.Constant) and node.value in names
+    }
+
+
+def announced(category):
+    return {plugin.name for plugin in harness.list_plugins() if plugin.kind == category}
+
+
+def test_the_core_names_no_system():
+    # Bundles store the names of runners, graphs and settings, and some are those of systems too.
+    paths = [path for path in CORE.rglob("*.py") if "runner" not in str(path.relative_to(CORE))]
+    assert files_that_name(announced("system"), paths) == {("kinds/compression/plugin.py", "tagger")}
+
+
+def test_only_its_own_folder_names_a_kind():
+    outside = [path for path in CORE.rglob("*.py") if "kinds" not in path.relative_to(CORE).parts]
+    # The released default of `System.kind`, and a usual name for a column of labels.
+    allowed = {("api/systems.py", "similarity"), ("tables/names.py", "similarity")}
+    assert files_that_name(announced("kind"), outside) == allowed
