@@ -6,8 +6,6 @@ import time
 from collections.abc import Iterator, Sequence
 from typing import TypeVar
 
-from tqdm import tqdm
-
 log = logging.getLogger(__name__)
 
 T = TypeVar("T")
@@ -17,6 +15,8 @@ _SECONDS_BETWEEN_LINES = 30
 def progress(items: Sequence[T], description: str) -> Iterator[T]:
     """Iterate over `items`, showing how far along the work is if it takes long."""
     if sys.stderr.isatty():
+        from tqdm import tqdm
+
         yield from tqdm(items, desc=description, leave=False, delay=1)
         return
     last_line = time.monotonic()

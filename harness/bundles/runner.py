@@ -26,7 +26,7 @@ class Runner:
         self.graphs = graphs
         self.provider = next((graph.provider for graph in graphs.values()), "")
         self.compressor = compressor
-        self._settings = settings
+        self.settings = settings
 
     @property
     def marks(self) -> set[str]:

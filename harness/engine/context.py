@@ -5,7 +5,7 @@ import logging
 import shutil
 import time
 import weakref
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass, field
 from functools import cached_property, partial
@@ -114,6 +114,9 @@ class Usage:
         for data in (*in_folder, *declared):
             if isinstance(data, SeenData):
                 self.seen.update(data.hashes)
+        # The released way to say the same.
+        if isinstance(hashes := getattr(built, "marks", None), Collection):
+            self.seen.update(map(str, hashes))
 
     @contextmanager
     def keeping_checkpoints(self) -> Iterator[None]:

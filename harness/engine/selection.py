@@ -54,8 +54,6 @@ class Choice:
             raise UsageError(f"{self.name} is a {self.kinds[0]} system, and this needs a {kind} system.")
         built = self.system.build(Context(environment, usage, seed, own))
         usage.note_training(built, dict(self.system).get("model"))
-        # The released way for a scorer to say what it was trained on.
-        usage.seen.update(getattr(built, "marks", ()) if own == System.kind else ())
         return built if own == kind else registry.kind(kind).adapters[own](built)
 
     @property

@@ -14,7 +14,7 @@ from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
 from starlette.concurrency import run_in_threadpool
 from starlette.exceptions import HTTPException
 
-from harness.api.errors import UsageError
+from harness.api.errors import UsageError, explain
 from harness.api.kinds import Kind, Route
 from harness.engine.deployed import Deployed
 from harness.engine.registry import DISTRIBUTION
@@ -117,8 +117,11 @@ def create_app(
         "/metrics": ("GET", service.metrics),
     }
     for name, kind in kinds.items():
-        for route in kind.routes():
-            routes.setdefault(route.path, ("POST", service.endpoint(name, route)))
+        try:
+            for route in kind.routes():
+                routes.setdefault(route.path, ("POST", service.endpoint(name, route)))
+        except Exception as error:
+            log.warning("Skipping the broken routes of the kind %s. %s", name, explain(error))
     for path, (method, answer) in routes.items():
         # The guard checks the key. This only declares it in the schema.
         needs = [Depends(HTTPBearer(auto_error=False))] if key and path not in OPEN_PATHS else []

@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import TypeVar
 
-from pydantic import BaseModel, ValidationError
+from pydantic import BaseModel, ConfigDict, ValidationError
 
 from harness.api.errors import UsageError, explain
 from harness.storage.atomic import write_atomically
@@ -12,6 +12,8 @@ from harness.storage.hashing import checksums, file_digest
 
 
 class Checksummed(BaseModel):
+    model_config = ConfigDict(defer_build=True)
+
     format_version: int
     files: dict[str, str] = {}
     """The SHA-256 of each of the folder's other files."""

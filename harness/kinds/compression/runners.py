@@ -45,7 +45,7 @@ class Tagger(Runner):
         return [list(kept[text]) for text in given]
 
     def _compress_chunk(self, texts: Sequence[str]) -> list[list[Span]]:
-        head, threshold = self.graphs["head"], self._settings["threshold"]
+        head, threshold = self.graphs["head"], self.settings["threshold"]
 
         def tag(batch: Sequence[int], encoded: Mapping[str, Any]) -> list[list[Span]]:
             (probabilities,) = head.run_bound(encoded, to_host=head.outputs).values()
@@ -92,7 +92,7 @@ class Rewriter(Runner):
         return list(zip(cuts, [*cuts[1:], len(text)], strict=True))
 
     def _decode(self, inputs: Mapping[str, NDArray[np.int64]], length: int | None) -> list[list[int]]:
-        encoder, decoder, settings = self.graphs["encoder"], self.graphs["decoder"], self._settings
+        encoder, decoder, settings = self.graphs["encoder"], self.graphs["decoder"], self.settings
         lengths = inputs["attention_mask"].sum(axis=1)
         empty = np.zeros((len(lengths), 0, settings["width"]), np.float32)
         state: dict[str, Any] = dict.fromkeys(decoder.inputs, empty) | encoder.run_bound(inputs)

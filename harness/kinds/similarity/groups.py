@@ -73,7 +73,8 @@ def _by_pairs(
 
     if len(texts) == 1:
         return np.zeros(1, dtype=np.int64), np.zeros(1)
-    scores = system.scores([Pair(first, second, topic) for first, second in combinations(texts, 2)])
+    pairs = [Pair(first, second, topic) for first, second in combinations(texts, 2)]
+    scores = system.scores(pairs, system.statistics(pairs))
     top = scores.max()
     labels = fcluster(linkage(top - scores, "average"), np.nextafter(top - threshold, -np.inf), "distance")
     return labels, (squareform(scores) * (labels[:, None] == labels)).sum(axis=1)

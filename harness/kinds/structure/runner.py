@@ -106,7 +106,7 @@ class Parser(Runner):
 
     def _head_inputs(self, graph: ArgumentGraph, states: States, words: Tokens | None) -> Arrays:
         """With `words`, the head reads a proposition as a range of words, and not of the encoder's tokens."""
-        offsets, settings = _first(states).offsets, self._settings
+        offsets, settings = _first(states).offsets, self.settings
         inputs: Arrays = {name: tokens.vectors for name, tokens in states.items()}
         inputs["ranges"] = token_ranges(graph, (words or _first(states)).offsets)
         inputs["proposition_mask"] = _ones(inputs["ranges"])
@@ -133,7 +133,7 @@ class Parser(Runner):
         return in_batches(graph, sizes, run, "Parsing")
 
     def _decode(self, graph: ArgumentGraph, scores: Mapping[str, Floats]) -> ArgumentGraph:
-        settings = self._settings
+        settings = self.settings
         potentials = Potentials(scores["types"], scores["links"] - settings["threshold"])
         labelling = decode(potentials, Rules(settings["order"]))
         return labelled_graph(

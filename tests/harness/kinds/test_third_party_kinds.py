@@ -6,6 +6,7 @@ import sys
 from pathlib import Path
 
 import pytest
+import requests
 
 import harness
 
@@ -131,8 +132,6 @@ def test_its_command_and_its_view_are_mounted(packaged, cli):
 
 
 def test_its_route_is_served(packaged, server):
-    import requests
-
     with server("many_cues") as (_, url):
         answer = requests.post(f"{url}/concede", json={"texts": ["Granted.", "No."]}, timeout=60)
     assert answer.json() == {"model": "many_cues", "results": [True, False]}
@@ -145,3 +144,40 @@ def test_loading_a_bundle_and_help_import_no_system_s_plugin(bundles):
         "print({'harness_plugins', 'harness_exports'} & set(sys.modules))"
     )
     assert subprocess.check_output([sys.executable, "-c", code], text=True).endswith("set()\n")
+
+
+def test_its_runner_makes_a_bundle(concession, install):
+    exportable = """
+class CueRunner(harness.Runner):
+    kind = "concession"
+
+    def detect(self, texts):
+        return Cues(**self.settings).detect(texts)
+
+KIND = harness.Kind(contract=KIND.contract, runners={"cues": CueRunner})
+Cues.blueprint = lambda self: harness.Blueprint(runner="cues", models={}, settings=dict(self))
+"""
+    Path("bundled.py").write_text(Path(concession).read_text() + exportable)
+    install("bundled", "[harness.kinds]\nconcession = bundled")
+    assert harness.load(harness.export("one_cue", out="bundle")).detect(["Although.", "Granted."]) == [
+        True,
+        False,
+    ]
+    (entry,) = harness.run("bundle", task="concessions").tasks["concessions"].entries
+    assert entry.metrics["accuracy"] == 60
+
+
+def test_its_broken_front_ends_leave_the_others_working(plugin_file, install, cli, server):
+    plugin_file(
+        """
+        @harness.hookimpl
+        def register_kinds(register):
+            command = harness.Command(function=lambda: [], help="It takes no file.")
+            register("broken", harness.Kind(commands=[command], routes=lambda: 1 / 0))
+        """,
+        "broken_kind.py",
+    )
+    install("broken-kind", "[harness.kinds]\nbroken = broken_kind")
+    assert "Group like arguments" in cli("--help").stdout
+    with server("random") as (_, url):
+        assert requests.post(f"{url}/similarity", json={"pairs": [["a", "b"]]}, timeout=60).ok

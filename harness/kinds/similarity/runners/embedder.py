@@ -58,7 +58,7 @@ class Embedder(Scorer):
         return self._cosines(pairs, self._alphas()[:1])[:, 0]
 
     def _alphas(self) -> Alphas:
-        return [self.calibration.alpha] if self.calibration else self._settings.get("alphas", [None])
+        return [self.calibration.alpha] if self.calibration else self.settings.get("alphas", [None])
 
     def _cosines(self, pairs: Sequence[Pair], alphas: Alphas) -> Floats:
         by_topic = defaultdict(list)
@@ -91,7 +91,7 @@ class Embedder(Scorer):
 
     def _embed_chunk(self, alphas: Alphas, topic: str | None, texts: Sequence[str]) -> Floats:
         kept = [*map(kept_spans, texts, self.compressor.compress(texts))] if self.compressor else []
-        if self._settings.get("compressed_only"):
+        if self.settings.get("compressed_only"):
             texts, kept = [*map(kept_text, texts, kept)], []
         if "head" in self.graphs:
             work = partial(self._run_head, texts, kept, alphas)

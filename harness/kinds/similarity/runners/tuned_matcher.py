@@ -74,7 +74,7 @@ class TunedMatcher(Scorer):
     def _score(self, pairs: Sequence[Pair]) -> Floats:
         starts = range(0, len(pairs), _PAIRS_AT_ONCE)
         inputs = np.vstack([self._inputs(pairs[start : start + _PAIRS_AT_ONCE]) for start in starts])
-        logits = inputs @ self._settings["weights"] + self._settings["bias"]
+        logits = inputs @ self.settings["weights"] + self.settings["bias"]
         return np.asarray(np.exp(-np.logaddexp(0, -logits)))
 
     def _inputs(self, pairs: Sequence[Pair]) -> Floats:
