@@ -28,7 +28,7 @@ bench: $(READY) .venv-fastembed/.installed
 	$(BENCH) benchmarks --ignore benchmarks/test_budgets.py --fastembed=$(CURDIR)/.venv-fastembed/bin/python $(ARGS)
 
 bench-check: $(READY)
-	$(BENCH) benchmarks/test_budgets.py $(ARGS)
+	$(BENCH) benchmarks/test_budgets.py benchmarks/test_host.py $(ARGS)
 
 bench-smoke: $(READY)
 	$(BENCH) benchmarks --tiny --limit 12 --benchmark-disable $(ARGS)

@@ -20,6 +20,11 @@ RATIOS = {
     "plba_fast int8 against torch": ("plba_fast int8", "plba_fast in torch"),
     "BART fp32 against torch": ("BART fp32", "BART in torch"),
     "MiniLM fp32 against fastembed": ("MiniLM fp32", "fastembed"),
+    "MiniLM int8 against fastembed": ("MiniLM int8", "fastembed"),
+    **{
+        f"{ours} against MPNet in sentence-transformers": (ours, "MPNet in sentence-transformers")
+        for ours in ("sbert fp32", "sbert int8", "aspect int8")
+    },
     "server against library, 1 pair a request": ("server, pairs in requests of 1", "library, pairs"),
     "server against library, 8 pairs a request": ("server, pairs in requests of 8", "library, pairs"),
     "share of the bare product rate, fp32": ("bert_mean fp32", "bare products fp32"),

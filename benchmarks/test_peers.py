@@ -44,6 +44,24 @@ def test_bert(rates, note, work):
     note("int8, largest change with the batch", np.abs(alone - vectors["bert_mean int8"][::100]).max())
 
 
+def test_mpnet(rates, note, work):
+    def as_pairs(bundle):
+        """A score for each text, from a pair that holds it and its neighbour."""
+        return lambda texts: bundle.score((text, texts[n - 1], "taxes") for n, text in enumerate(texts))
+
+    texts, contenders = sorted(work.sentences, key=len), {}
+    for name in ("sbert fp32", "sbert int8", "aspect int8"):
+        bundle = harness.load(work.bundle(*name.split()), device="cpu")
+        contenders[name] = bundle.embed if hasattr(bundle, "embed") else as_pairs(bundle)
+        contenders[name](texts[:100])
+    peers.forget_words()
+    peer = peers.at_best_batch_size(peers.sentence_transformers(work.models.mpnet), texts)
+    found = rates(contenders | {"MPNet in sentence-transformers": peer}, texts)
+    cosines = (np.array(found["sbert int8"]) * found["MPNet in sentence-transformers"]).sum(axis=1)
+    note("sbert int8, mean cosine to float32", cosines.mean())
+    note("sbert int8, worst cosine to float32", cosines.min())
+
+
 def test_reweighting(rates, work, precision):
     """The gap is a few percent, so it takes two passes and short turns."""
     contenders = {
@@ -96,10 +114,10 @@ def test_parser(rates, note, work):
             note(f"{name}, link F1", harness.graph_f1(parsed, work.comments)[0])
 
 
-def test_minilm(rate, work):
-    bundle = harness.load(work.bundle("sbert", "fp32", model=work.models.minilm), device="cpu")
+def test_minilm(rate, work, precision):
+    bundle = harness.load(work.bundle("sbert", precision, model=work.models.minilm), device="cpu")
     bundle.embed(work.sentences[:20])
-    assert len(rate("MiniLM fp32", lambda: bundle.embed(work.sentences), len(work.sentences)))
+    assert len(rate(f"MiniLM {precision}", lambda: bundle.embed(work.sentences), len(work.sentences)))
 
 
 def test_fastembed(benchmark, note, work, pytestconfig):

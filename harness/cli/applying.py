@@ -10,7 +10,7 @@ from typer.core import TyperGroup
 
 from harness.api.errors import explain
 from harness.api.kinds import Command
-from harness.cli.common import Device, Precision, Ray, Set, clear_errors, parse_settings
+from harness.cli.common import Device, Precision, Ray, Set, clear_errors, parse_settings, threads_option
 from harness.engine.registry import Registry
 from harness.tables.output import save_rows
 from harness.tables.results import Results
@@ -51,6 +51,9 @@ class WithKinds(TyperGroup):
                     self.commands.setdefault(command.function.__name__.replace("_", "-"), _mounted(command))
                 except Exception as error:
                     log.warning("Skipping a broken command of the kind %s. %s", name, explain(error))
+        for mounted in self.commands.values():
+            if any(parameter.name == "device" for parameter in mounted.params):
+                mounted.params.append(threads_option())
 
 
 def _mounted(command: Command) -> Any:

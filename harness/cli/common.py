@@ -8,7 +8,7 @@ import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
@@ -30,7 +30,28 @@ Exporter = Annotated[str | None, typer.Option(help="What makes the graphs: a nam
 Plugins = Annotated[
     str, typer.Option(help="Plugin files with the tasks, if those were run elsewhere or edited.")
 ]
-Precision = Annotated[str, typer.Option(help="fp32, int8 for a CPU, or fp16 for a GPU.")]
+Precision = Annotated[str, typer.Option(help="fp32, int8 for a CPU, fp16 for a GPU, or auto: the fastest.")]
+
+
+def _limit_threads(threads: int | None) -> None:
+    """Our sessions read the first variable, as torch does when it loads. Tokenizers read the second."""
+    if threads is not None:
+        os.environ.update(dict.fromkeys(("OMP_NUM_THREADS", "RAYON_NUM_THREADS"), str(threads)))
+
+
+def threads_option() -> Any:
+    """It acts on the process, so no command's function is given it."""
+    app = typer.Typer(add_completion=False)
+    help = "How many cores to use. Default: all that the process is granted."
+
+    @app.command()
+    def _(
+        threads: int | None = typer.Option(
+            None, min=1, callback=_limit_threads, expose_value=False, help=help
+        ),
+    ) -> None: ...
+
+    return typer.main.get_command(app).params[0]
 
 
 def parse_settings(assignments: list[str] | None) -> dict[str, dict[str, object]]:

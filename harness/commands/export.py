@@ -60,7 +60,7 @@ def export(
 
     blueprint = built.blueprint()
     seen = blueprint.seen()
-    log.info("Exporting %s to ONNX in %s", choice.name, precision)
+    log.info("Exporting %s to ONNX in %s", choice.name, environment.target.precision)
     with new_folder(folder) as partial:
         part = blueprint.write(environment.find_exporter().create(), environment.target, partial)
         if fit is not None:
@@ -76,7 +76,7 @@ def export(
             format_version=FORMAT_VERSION,
             system=choice.name,
             kind=choice.kinds[0],
-            precision=precision,
+            precision=environment.target.precision,
             settings=choice.system.model_dump(mode="json"),
             components=[record.model_dump() for record in (*usage.components, *environment.records())],
             versions=library_versions(),

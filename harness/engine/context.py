@@ -51,6 +51,8 @@ class Environment:
     target: Target
     exporter: str | None = None
     """None is the default one."""
+    precision: str = "fp32"
+    """As it was asked for, and so perhaps `auto`."""
     memo: Memo = field(default_factory=Memo)
 
     @classmethod
@@ -63,7 +65,7 @@ class Environment:
         exporter: str | Path | None = None,
     ) -> "Environment":
         name = None if exporter is None else _exporter_name(registry, str(exporter))
-        return cls(registry, data_folder(data), device, choose_target(device, precision), name)
+        return cls(registry, data_folder(data), device, choose_target(device, precision), name, precision)
 
     def find_exporter(self) -> Registration:
         return self.registry.get("exporter", self.exporter or self.registry.default("exporter"))
@@ -266,7 +268,7 @@ class Context:
     def bundle(self, folder: Path) -> Any:
         """What `harness.load` gives, on the run's device, and recorded with its result."""
         manifest = read_bundle(folder)
-        if self._target.precision not in ("fp32", manifest.precision):
+        if self._environment.precision not in ("auto", "fp32", manifest.precision):
             raise UsageError(
                 f"{folder} was exported in {manifest.precision}, and runs in no other precision."
             )

@@ -9,7 +9,9 @@ from harness.runtime.session import open_session
 log = logging.getLogger(__name__)
 
 DEVICES = ("auto", "cpu", "cuda")
-PRECISIONS = ("fp32", "fp16", "bf16", "int8")
+PRECISIONS = ("auto", "fp32", "fp16", "bf16", "int8")
+# With or without VNNI, int8 is at least twice as fast as float32.
+_FASTEST = {"cpu": "int8", "cuda": "fp16"}
 
 # An ONNX graph of one Relu. Building it would need the package onnx, which a server can do without.
 _PROBE = bytes.fromhex(
@@ -37,7 +39,12 @@ def choose_target(device: str, precision: str) -> Target:
         raise UsageError("int8 runs on the CPU only. Use --device cpu, or --precision fp16.")
     if device == "cuda":
         check_cuda()
-    return Target(_best_device(precision) if device == "auto" else device, precision)
+    elif device == "auto":
+        device = _best_device(precision)
+    if precision == "auto":
+        precision = _FASTEST[device]
+        log.info("The precision is %s, the fastest on %s. A bundle keeps its own.", precision, device)
+    return Target(device, precision)
 
 
 def check_cuda() -> None:
