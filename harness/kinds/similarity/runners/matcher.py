@@ -1,8 +1,10 @@
 """Matching two arguments token by token, with their topic taken out."""
 
+import math
 from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from itertools import compress, count
 from typing import Any
 
@@ -26,8 +28,14 @@ def without_topic(text: Tokens, topic: Tokens | None) -> Floats:
     """The text's token vectors, less their component along the topic's mean vector."""
     if topic is None:
         return text.vectors
-    direction = unit(topic.vectors.mean(axis=0))
-    return text.vectors - np.outer(text.vectors @ direction, direction)
+    direction = _direction(topic)
+    return np.asarray(text.vectors - (text.vectors @ direction)[:, None] * direction)
+
+
+# Pairs mostly come topic by topic.
+@lru_cache(maxsize=1)
+def _direction(topic: Tokens) -> Floats:
+    return unit(topic.vectors.mean(axis=0))
 
 
 @dataclass(frozen=True)
@@ -36,27 +44,31 @@ class _Argument:
 
     mean: Floats
     tokens: Floats
-    weights: Floats
-    """Each token's squared length. Words that only name the topic have little left."""
+    shares: Floats | None
+    """Each token's share of the squared lengths. Words that only name the topic have little left."""
 
     @classmethod
     def of(cls, text: Tokens, topic: Tokens | None) -> "_Argument":
         vectors = without_topic(text, topic)
-        words = vectors[text.offsets[:, 1] > text.offsets[:, 0]]
-        return cls(unit(vectors.mean(axis=0)), unit(words), np.square(words).sum(axis=1))
+        words, summed = vectors[text.offsets[:, 1] > text.offsets[:, 0]], vectors.sum(axis=0)
+        squares = np.vecdot(words, words)
+        return cls(
+            summed / max(math.sqrt(summed @ summed), 1e-12),
+            words / np.maximum(np.sqrt(squares), 1e-12)[:, None],
+            squares / total if (total := squares.sum()) else None,
+        )
 
     def match(self, other: "_Argument") -> list[float]:
         """The cosine of the means, then how well each text is covered by the other, the lesser first."""
-        if not (self.weights.any() and other.weights.any()):
+        if self.shares is None or other.shares is None:
             return [0, 0, 0]
-        ours, theirs = [], np.full(len(other.tokens), -1, other.tokens.dtype)
+        covered, their_best = 0.0, np.full(len(other.tokens), -1, other.tokens.dtype)
         # In blocks, as the table for two long texts would take gigabytes.
         for start in range(0, len(self.tokens), _BLOCK):
             cosines = self.tokens[start : start + _BLOCK] @ other.tokens.T
-            ours.append(cosines.max(axis=1))
-            theirs = np.maximum(theirs, cosines.max(axis=0))
-        sides = ((np.concatenate(ours), self.weights), (theirs, other.weights))
-        return [float(self.mean @ other.mean), *sorted(float(best @ w / w.sum()) for best, w in sides)]
+            covered += float(cosines.max(axis=1) @ self.shares[start : start + _BLOCK])
+            their_best = np.maximum(their_best, cosines.max(axis=0))
+        return [float(self.mean @ other.mean), *sorted((covered, float(their_best @ other.shares)))]
 
 
 def match_tokens(encode: Callable[[Sequence[str]], Sequence[Tokens]], pairs: Sequence[Pair]) -> Floats:
