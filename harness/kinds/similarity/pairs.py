@@ -6,9 +6,13 @@ from harness.storage.hashing import digest
 
 def clean_pair(first: str, second: str, *topics: object) -> Pair:
     """Without white space at the ends, and with the first of the topics that is not blank."""
+    return Pair(first.strip(), second.strip(), first_topic(*topics))
+
+
+def first_topic(*topics: object) -> str | None:
     # A data frame's empty cell is NaN.
     given = (str(topic).strip() for topic in topics if topic is not None and topic == topic)
-    return Pair(first.strip(), second.strip(), next(filter(None, given), None))
+    return next(filter(None, given), None)
 
 
 def texts_of(pair: Pair) -> tuple[str, str]:
