@@ -1,17 +1,25 @@
-"""Comparisons and reproductions for a terminal. Users' text goes in as `Text`, which has no markup."""
+"""Tables for a terminal. Users' text goes in as `Text`, in which rich reads no markup.
 
-from collections.abc import Iterator
+Commands import this only once they have something to show, as rich is slow to import.
+"""
 
-from rich.console import RenderableType
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+
+from rich import box
+from rich.console import Console, Group, RenderableType
 from rich.table import Table
 from rich.text import Text
 
 from harness.api.tasks import Flip
 from harness.commands.compare import Comparison
 from harness.commands.reproduce import Reproduction
-from harness.results.schema import Entry
-from harness.results.table import figure_table
+from harness.results.formats import details, primary_interval
+from harness.results.schema import Entry, TaskBoard
 from harness.statistics.metrics import mean_metrics
+
+
+def show(*parts: RenderableType) -> None:
+    Console().print(Group(*parts))
 
 
 def comparison_parts(comparison: Comparison, flips: int) -> Iterator[RenderableType]:
@@ -87,4 +95,53 @@ def reproduction_table(found: Reproduction) -> Table:
         table.add_row(
             Text(row.system, "bold"), "published\nours\ndifference", *columns, deviations, end_section=True
         )
+    return table
+
+
+def figure_table(title: str, subject: str, *figures: str) -> Table:
+    """An empty table with a column of names, and columns of numbers."""
+    table = Table(box=box.SIMPLE_HEAD, pad_edge=False, padding=(0, 0, 0, 1), caption_justify="left")
+    table.title, table.title_justify = Text(title), "left"
+    table.add_column(Text(subject), overflow="fold")
+    for heading in figures:
+        table.add_column(Text(heading), justify="right", no_wrap=True)
+    return table
+
+
+def board_table(title: str, board: TaskBoard) -> Table:
+    metrics = board.shown_metrics or [board.primary_metric]
+    table = figure_table(title, "system", *metrics, "95% CI")
+    if any(entry.tied_with_best for entry in board.entries):
+        table.caption = "* The leaderboard's best entry, or one that cannot be told from it"
+    for entry in board.entries:
+        mark = "*" if entry.tied_with_best else ""
+        name = Text.assemble((entry.system + mark, "bold"), f" {entry.id}\n", (details(entry), "dim"))
+        name.rstrip()
+        table.add_row(name, *_figures(entry.metrics, metrics, entry.spread), _interval(entry, metrics[0]))
+    if board.published:
+        table.add_section()
+        table.add_row(Text("Published", "bold"))
+    for paper in board.published:
+        table.add_row(Text(paper.name), *_figures(paper.metrics, metrics, {}))
+    return table
+
+
+def _figures(values: Mapping[str, float], metrics: Sequence[str], spread: Mapping[str, float]) -> list[str]:
+    return [
+        (f"{values[name]:.2f}" if name in values else "")
+        + (f"\n±{spread[name]:.2f}" if name in spread else "")
+        for name in metrics
+    ]
+
+
+def _interval(entry: Entry, metric: str) -> str:
+    return "{:.1f}-{:.1f}".format(*interval) if (interval := primary_interval(entry, metric)) else ""
+
+
+def listing(headings: Sequence[str], rows: Iterable[Sequence[str]]) -> Table:
+    table = Table(box=box.SIMPLE_HEAD, pad_edge=False)
+    for heading in headings:
+        table.add_column(heading, overflow="fold", no_wrap=heading != headings[-1])
+    for row in rows:
+        table.add_row(*map(Text, row))
     return table

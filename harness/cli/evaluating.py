@@ -5,7 +5,6 @@ from pathlib import Path
 from typing import Annotated
 
 import typer
-from rich.console import Console, Group
 
 import harness
 from harness.api.errors import LoadError, UsageError, unknown
@@ -22,10 +21,8 @@ from harness.cli.common import (
     clear_errors,
     parse_settings,
 )
-from harness.cli.display import comparison_parts, reproduction_table
 from harness.results.formats import FORMATS
 from harness.results.selecting import selected
-from harness.results.table import board_table
 
 log = logging.getLogger(__name__)
 
@@ -58,6 +55,8 @@ def run(
     exporter: Exporter = None,
 ) -> None:
     """Evaluate systems and add them to the leaderboard."""
+    from harness.cli import display
+
     with clear_errors():
         result = harness.run(
             plugins,
@@ -79,7 +78,7 @@ def run(
         if split == "dev":
             # Published figures are test figures.
             title, board = f"{title}, dev split (not saved)", board.model_copy(update={"published": []})
-        Console().print(board_table(title, board))
+        display.show(display.board_table(title, board))
     if result.tasks and split == "test":
         log.info("Saved in %s", out / "leaderboard.json")
     if result.failures:
@@ -100,6 +99,8 @@ def leaderboard(
     data: Data = None,
 ) -> None:
     """Show a leaderboard, remove entries from it, or merge others into it."""
+    from harness.cli import display
+
     with clear_errors():
         if format not in FORMATS:
             raise unknown("format", format, FORMATS)
@@ -119,7 +120,7 @@ def leaderboard(
         if format != "table":
             return typer.echo(harness.format_leaderboard(folder, format, task=task, select=names), nl=False)
         for title, board in selected(harness.read_leaderboard(folder), task, names).items():
-            Console().print(board_table(title, board))
+            display.show(display.board_table(title, board))
     return None
 
 
@@ -146,9 +147,11 @@ def compare(
     plugins: Plugins = "",
 ) -> None:
     """Test whether two entries differ, and show where."""
+    from harness.cli import display
+
     with clear_errors():
         comparison = harness.compare(first, second, task=task, out=out, data=data, plugins=plugins)
-    Console().print(Group(*comparison_parts(comparison, flips)))
+    display.show(*display.comparison_parts(comparison, flips))
 
 
 @app.command()
@@ -163,6 +166,8 @@ def reproduce(
     estimate: Annotated[bool, typer.Option("--estimate", help="Only say how long it takes.")] = False,
 ) -> None:
     """Rebuild a paper's results table, and show ours beside it."""
+    from harness.cli import display
+
     with clear_errors():
         found = harness.reproduce(
             paper,
@@ -175,7 +180,7 @@ def reproduce(
             estimate_only=estimate,
         )
     if found.rows:
-        Console().print(reproduction_table(found))
+        display.show(display.reproduction_table(found))
     if not all(row.ours for row in found.rows):
         raise typer.Exit(1)
 

@@ -4,10 +4,6 @@ from pathlib import Path
 from typing import Annotated
 
 import typer
-from rich import box
-from rich.console import Console
-from rich.table import Table
-from rich.text import Text
 
 import harness
 from harness.api.errors import UsageError
@@ -22,17 +18,17 @@ def plugins(context: typer.Context) -> None:
     """List what the installed plugins announce, or check one."""
     if context.invoked_subcommand:
         return
-    table = _listing("kind", "name", "package", "description")
+    from harness.cli import display
+
+    rows = []
     for found in harness.list_plugins():
         about = [found.summary]
         if found.kind == "system":
             about.append(
                 " ".join(f"{key}={'none' if value is None else value}" for key, value in found.value)
             )
-        table.add_row(
-            *map(Text, (found.kind, found.name, found.plugin.package, "\n".join(filter(None, about))))
-        )
-    Console().print(table)
+        rows.append((found.kind, found.name, found.plugin.package, "\n".join(filter(None, about))))
+    display.show(display.listing(("kind", "name", "package", "description"), rows))
 
 
 @plugins_app.command()
@@ -84,10 +80,3 @@ def doctor() -> None:
         typer.echo(f"{finding.subject}: {finding.state}\n  {finding.detail}")
     if any(finding.state == "broken" for finding in findings):
         raise typer.Exit(1)
-
-
-def _listing(*headings: str) -> Table:
-    table = Table(box=box.SIMPLE_HEAD, pad_edge=False)
-    for heading in headings:
-        table.add_column(heading, overflow="fold", no_wrap=heading != headings[-1])
-    return table

@@ -66,7 +66,7 @@ def reproduce(
     log.info(
         "This takes about %s on two cores%s. What is cached or checkpointed is not done again.",
         f"{minutes:.0f} minutes" if minutes < 120 else f"{minutes / 60:.0f} hours",
-        "".join(f", {step.minutes / minutes:.0%} of it to train {step.system}" for step in to_train),
+        "".join(f", most of it to train {step.system}" for step in to_train if step.minutes > minutes / 2),
     )
     published = {figures.system: figures for figures in registry.published(plan.task)}
     if unpublished := to_run.keys() - published.keys():

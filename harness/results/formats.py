@@ -9,7 +9,6 @@ from harness.api.errors import unknown
 from harness.results.leaderboard import read_leaderboard
 from harness.results.schema import Entry, TaskBoard
 from harness.results.selecting import selected
-from harness.results.table import details, primary_interval
 from harness.tables.writing import delimited_lines, printable
 
 FORMATS = ("table", "markdown", "csv", "latex")
@@ -143,3 +142,23 @@ def _figures(metrics: Mapping[str, float], suffix: str = "") -> dict[str, float]
 
 def _one_line(text: str) -> str:
     return printable(" ".join(text.split()))
+
+
+def primary_interval(entry: Entry, metric: str) -> tuple[float, float] | None:
+    return entry.intervals.get(metric, entry.runs[0].interval if len(entry.runs) == 1 else None)
+
+
+def details(entry: Entry) -> str:
+    """What tells this entry from others of the same system, and which compressor it had."""
+    named = [key for key in entry.settings if key == "compressor" or key in entry.changed_settings]
+    details = [
+        entry.label if entry.label != entry.system else None,
+        *(f"{key}={entry.settings[key]}" for key in named),
+        entry.precision if entry.precision not in ("fp32", "unknown") else None,
+        "predicted elsewhere" if entry.external else None,
+        "seeds " + ",".join(map(str, entry.seeds)) if entry.seeds != [0] else None,
+        "supervised" if entry.supervised else None,
+        "in-sample and not ranked" if entry.in_sample else None,
+        "shortened" if entry.shortened else None,
+    ]
+    return ", ".join(filter(None, details))

@@ -13,11 +13,10 @@ from harness.api.errors import UsageError
 from harness.api.kinds import Kind
 from harness.api.spans import Span, character_mask
 from harness.api.tasks import ComparableTask, Flip, Task, flips_between
-from harness.results.formats import TIE
+from harness.results.formats import TIE, details, primary_interval
 from harness.results.page import charts
 from harness.results.schema import Entry, TaskBoard
 from harness.results.standings import evidence_of, saved_rows
-from harness.results.table import details, primary_interval
 
 log = logging.getLogger(__name__)
 

@@ -13,7 +13,7 @@ def test_it_trains_bart_once_and_sets_ours_beside_the_paper(
     for system in ("bert_mean", "reweighted_bart", "compressed_only_bart"):
         words += ["--set", f"{system}.model={tiny_bert}"]
     first = cli(*words, "--set", f"bart.base_model={tiny_bart}", "--set", "bart.tuned_layers=1")
-    assert (first.exit_code, "86% of it to train bart" in first.stderr) == (0, True)
+    assert (first.exit_code, "most of it to train bart" in first.stderr) == (0, True)
     (board,) = harness.read_leaderboard().tasks.values()
     assert all(f"{entry.metrics['f_mean']:.2f}" in first.stdout for entry in board.entries)
     assert all(shown in first.stdout for shown in ("65.64", "61.00", "67.18", "200,000"))
