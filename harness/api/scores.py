@@ -11,11 +11,8 @@ from harness.api.components import Floats
 
 
 class Record(BaseModel):
-    # Fields that a later release adds must survive being saved by this one. Validators are built on
-    # first use, which `harness --help` never comes to.
-    model_config = ConfigDict(
-        extra="allow", allow_inf_nan=False, use_attribute_docstrings=True, defer_build=True
-    )
+    # Fields that a later release adds must survive being saved by this one.
+    model_config = ConfigDict(extra="allow", allow_inf_nan=False, use_attribute_docstrings=True)
 
 
 class Published(Record):
