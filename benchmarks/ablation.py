@@ -7,7 +7,7 @@ import logging
 from collections.abc import Callable
 
 import harness
-from harness_plugins.structure.systems import Fast
+from harness_plugins.structure.settings import Fast
 
 PARTS = ("distance", "type_pairs", "recurrence", "surface", "neighbours", "transitivity")
 VARIANTS: dict[str, dict[str, object]] = {

@@ -27,7 +27,7 @@ from harness import (
 from harness_plugins.aspect.layers import FrozenLayers, Layer
 from harness_plugins.aspect.network import Ensemble, LearntMatcher, Regression
 from harness_plugins.aspect.scorer import TunedScorer
-from harness_plugins.aspect.systems import AspectTuned
+from harness_plugins.aspect.settings import TunedSettings
 from harness_plugins.aspect.trained import WEIGHTS, AspectConfig
 from harness_plugins.tuning.batches import in_groups, random_batches
 from harness_plugins.tuning.fine_tuning import fine_tune
@@ -42,7 +42,7 @@ _THRESHOLDS = sorted((step / 20 for step in range(1, 20)), key=lambda level: abs
 
 
 class AspectLearner:
-    def __init__(self, context: Context, settings: AspectTuned) -> None:
+    def __init__(self, context: Context, settings: TunedSettings) -> None:
         self._context, self._seed, self._settings = context, context.seed, settings
         self._layers = FrozenLayers(context, settings.encoder_model)
         self._scorer: TunedScorer | None = None

@@ -1,12 +1,10 @@
-"""`aspect`, which trains on nothing, and the settings of `aspect_tuned`."""
+"""`aspect`, which trains on nothing, and `aspect_tuned`."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, ClassVar
-
-from pydantic import PositiveFloat, PositiveInt
 
 from harness import (
     Blueprint,
@@ -20,10 +18,10 @@ from harness import (
     System,
     TorchModel,
 )
+from harness_plugins.aspect.settings import TunedSettings
 from harness_plugins.calibrations import SHIPPED
 from harness_plugins.embedding import exporting
 from harness_plugins.encoders.shared import graph_of
-from harness_plugins.tuning.trainable import Trainable
 
 if TYPE_CHECKING:
     from harness_plugins.aspect.learner import AspectLearner
@@ -76,13 +74,8 @@ class Aspect(System):
         return AspectScorer(context, [context.encoder(self.encoder, name) for name in names])
 
 
-class AspectTuned(Trainable):
+class AspectTuned(TunedSettings):
     """Such matching on three layers, with weights that are learnt on each fold's train topics."""
-
-    encoder_model: str = "sentence-transformers/all-mpnet-base-v2"
-    """A transformer, which stays frozen."""
-    epochs: PositiveInt = 3
-    rate: PositiveFloat = 1e-3
 
     def build(self, context: Context) -> "AspectLearner | TrainedAspect":
         if (folder := self._trained_folder("aspect_tuned")) is None:

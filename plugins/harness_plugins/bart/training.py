@@ -19,7 +19,7 @@ from harness_plugins.bart.network import (
     source_memory,
 )
 from harness_plugins.bart.saved import BartConfig
-from harness_plugins.bart.system import BartSystem
+from harness_plugins.bart.settings import BartSettings
 from harness_plugins.encoders.pretrained import resolve
 from harness_plugins.tuning.batches import random_batches
 from harness_plugins.tuning.fine_tuning import fine_tune
@@ -29,7 +29,7 @@ from harness_plugins.tuning.hardware import Hardware
 _COMMON_TOKENS = 2000
 
 
-def train_bart(context: Context, settings: BartSystem, items: Sequence[Compression], folder: Path) -> None:
+def train_bart(context: Context, settings: BartSettings, items: Sequence[Compression], folder: Path) -> None:
     base = resolve(settings.base_model)
     network, tokenizer = load_bart(base)
     hardware = Hardware.choose(context.device, autocast=True)

@@ -28,8 +28,8 @@ from harness import (
     progress,
 )
 from harness_plugins.cross.network import EndToEnd, Inputs, PairClassifier
-from harness_plugins.cross.system import BertCross
-from harness_plugins.cross.trained import WEIGHTS, CrossConfig
+from harness_plugins.cross.saved import WEIGHTS, CrossConfig
+from harness_plugins.cross.settings import CrossSettings
 from harness_plugins.encoders.pretrained import resolve
 from harness_plugins.encoders.samples import BATCHES, CALIBRATION, batch_of
 from harness_plugins.encoders.torch_models import backend_tokenizer
@@ -43,7 +43,7 @@ log = logging.getLogger("harness.cross")
 
 
 class CrossLearner:
-    def __init__(self, context: Context, settings: BertCross, revision: str | None = None) -> None:
+    def __init__(self, context: Context, settings: CrossSettings, revision: str | None = None) -> None:
         self._context, self._settings = context, settings
         # Named as an encoder, so that the result records the model's revision.
         context.encoder("transformer", settings.encoder_model, revision=revision)

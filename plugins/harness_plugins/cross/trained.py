@@ -3,28 +3,16 @@
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
 
 from harness import Blueprint, Context, Floats, Pair, model_revision, trained_on
-from harness_plugins.cross.system import BertCross
-from harness_plugins.tuning.saved import SavedConfig
-
-WEIGHTS = "cross.safetensors"
-
-
-class CrossConfig(SavedConfig):
-    file_name = "cross.json"
-    description = "cross-encoder"
-
-    settings: dict[str, Any]
-    revision: str
-    """Of the encoder that it was trained on."""
+from harness_plugins.cross.saved import CrossConfig
+from harness_plugins.cross.settings import CrossSettings
 
 
 class TrainedCross:
     def __init__(self, context: Context, folder: Path) -> None:
         config = CrossConfig.read(folder)
-        self._settings = BertCross.model_validate(config.settings)
+        self._settings = CrossSettings.model_validate(config.settings)
         self._context, self._folder, self._encoder_revision = context, folder, config.revision
         self._revision = model_revision(folder)
         context.encoder("transformer", self._settings.encoder_model, revision=config.revision)

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from harness import Context, StructurePredictor, System, hookimpl
 from harness_plugins.structure.previous import Previous
-from harness_plugins.structure.systems import LEARNED, Fast, Learned, Structure
+from harness_plugins.structure.settings import LEARNED, Fast, Learned, Structure
 
 _SHIPPED = Path(__file__).parent / "shipped"
 
@@ -14,10 +14,10 @@ def _factory(defaults: Learned) -> Callable[..., StructurePredictor]:
     def create(
         context: Context, model: str | None = None, settings: Learned = defaults
     ) -> StructurePredictor:
-        if model is None:
-            return settings.parser_class()(context, settings)
-        from harness_plugins.structure.learning.parser import load_parser
+        from harness_plugins.structure.parsers import PARSERS, load_parser
 
+        if model is None:
+            return PARSERS[settings.name](context, settings)
         shipped = model == "shipped" and isinstance(defaults, Fast)
         return load_parser(context, type(defaults), _SHIPPED if shipped else Path(model).expanduser())
 

@@ -19,11 +19,11 @@ class Previous:
     def predict(self, graphs: Sequence[ArgumentGraph]) -> list[ArgumentGraph]:
         if not self._types:
             raise HarnessError("It has seen no propositions. Call `fit` first.")
-        commonest = self._types.most_common(1)[0][0]
+        most_common = self._types.most_common(1)[0][0]
         return [
             replace(
                 graph,
-                propositions=tuple(replace(span, type=commonest) for span in graph.propositions),
+                propositions=tuple(replace(span, type=most_common) for span in graph.propositions),
                 links=tuple(Link(index, index - 1) for index in range(1, len(graph.propositions))),
             )
             for graph in graphs

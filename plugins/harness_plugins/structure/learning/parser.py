@@ -20,7 +20,6 @@ from harness import (
     Context,
     Floats,
     HarnessError,
-    LoadError,
     UsageError,
     graph_f1,
     model_revision,
@@ -33,7 +32,7 @@ from harness_plugins.structure.learning.learners import Learner
 from harness_plugins.structure.learning.network import Network
 from harness_plugins.structure.learning.saved import WEIGHTS, ParserConfig
 from harness_plugins.structure.learning.trainer import Progress, Validation, train_network
-from harness_plugins.structure.systems import Learned
+from harness_plugins.structure.settings import Learned
 from harness_plugins.tuning.hardware import Hardware
 
 log = logging.getLogger("harness.structure")
@@ -264,13 +263,3 @@ class Parser(ABC, Generic[S]):
         potentials = Potentials(**factors | {"links": scores["links"] - threshold})
         found = search(potentials, self.rules)
         return labelled_graph(graph, found, self.labels.types, self.labels.link_types, scores.get("labels"))
-
-
-def load_parser(context: Context, recipe: type[Learned], folder: Path) -> Parser[Any]:
-    config = ParserConfig.read(folder)
-    if config.system != recipe.name:
-        raise LoadError(f"{folder} holds a trained {config.system}, not a {recipe.name}.")
-    settings = recipe.model_validate(config.settings)
-    parser = settings.parser_class()(context, settings, config.revisions)
-    parser.restore(config, folder)
-    return parser

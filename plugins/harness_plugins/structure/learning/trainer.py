@@ -14,7 +14,7 @@ from harness import HarnessError
 from harness_plugins.structure.learning.examples import Example
 from harness_plugins.structure.learning.learners import Learner
 from harness_plugins.structure.learning.network import Network
-from harness_plugins.structure.systems import Learned
+from harness_plugins.structure.settings import Learned
 from harness_plugins.tuning.checkpoint import load_checkpoint, save_checkpoint
 
 log = logging.getLogger("harness.structure")

@@ -14,7 +14,7 @@ from harness_plugins.structure.learning.layers import offsets_between
 from harness_plugins.structure.learning.network import Network
 from harness_plugins.structure.learning.parser import Parser
 from harness_plugins.structure.learning.sources import WordVectors
-from harness_plugins.structure.systems import Rnn, Svm, Variant
+from harness_plugins.structure.settings import Rnn, Svm, Variant
 
 S = TypeVar("S", bound=Svm | Rnn)
 

@@ -24,7 +24,7 @@ from harness_plugins.structure.methods.head import (
     proposition_vectors,
     surface_inputs,
 )
-from harness_plugins.structure.systems import Fast
+from harness_plugins.structure.settings import Fast
 
 # Higher layers are no better at types or links.
 _DEPTH = 2 / 3

@@ -13,7 +13,7 @@ from harness_plugins.structure.learning.exporting import ExportableParser
 from harness_plugins.structure.learning.layers import Biaffine, dense, offsets_between, span_means
 from harness_plugins.structure.learning.network import Logits
 from harness_plugins.structure.learning.parser import THRESHOLDS
-from harness_plugins.structure.systems import Ours
+from harness_plugins.structure.settings import Ours
 from harness_plugins.tuning.recurrent import BiLstm, rows
 
 S = TypeVar("S", bound=Ours)

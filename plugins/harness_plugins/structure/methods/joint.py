@@ -23,7 +23,7 @@ from harness_plugins.structure.methods.head import (
     proposition_vectors,
     surface_inputs,
 )
-from harness_plugins.structure.systems import Fast, Joint
+from harness_plugins.structure.settings import Fast, Joint
 
 
 class JointNetwork(ExportableNetwork):

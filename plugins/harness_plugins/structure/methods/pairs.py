@@ -13,7 +13,7 @@ from harness_plugins.structure.learning.learners import GradientLearner, Learner
 from harness_plugins.structure.learning.network import Network
 from harness_plugins.structure.learning.parser import Parser
 from harness_plugins.structure.learning.sources import WordVectors
-from harness_plugins.structure.systems import DeepResidual
+from harness_plugins.structure.settings import DeepResidual
 from harness_plugins.tuning.recurrent import BiLstm, rows
 
 _UNITS, _POOL, _FAR, _PAIR = 50, 10, 5, 20

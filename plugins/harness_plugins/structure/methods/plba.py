@@ -13,7 +13,7 @@ from harness_plugins.structure.learning.exporting import ExportableNetwork, Expo
 from harness_plugins.structure.learning.layers import Biaffine, dense, span_means
 from harness_plugins.structure.learning.learners import GradientLearner, Learner
 from harness_plugins.structure.learning.network import Logits, Network, pair_mask
-from harness_plugins.structure.systems import Plba
+from harness_plugins.structure.settings import Plba
 
 _WIDTH = 700
 

@@ -13,7 +13,7 @@ from harness_plugins.structure.learning.learners import GradientLearner, Learner
 from harness_plugins.structure.learning.network import Network
 from harness_plugins.structure.learning.sources import UNKNOWN, word_inputs
 from harness_plugins.structure.methods.factor_graph import FactorGraph, FactorGraphParser
-from harness_plugins.structure.systems import Rnn
+from harness_plugins.structure.settings import Rnn
 
 _WIDTH, _RANK = 128, 16
 

@@ -16,7 +16,7 @@ from harness_plugins.structure.learning.learners import Learner
 from harness_plugins.structure.learning.network import Network
 from harness_plugins.structure.methods import svm_features
 from harness_plugins.structure.methods.factor_graph import MAX_SECOND_ORDER, FactorGraph, FactorGraphParser
-from harness_plugins.structure.systems import Svm, Variant
+from harness_plugins.structure.settings import Svm, Variant
 
 
 class LinearNetwork(FactorGraph):

@@ -18,7 +18,7 @@ from harness_plugins.structure.learning.learners import GradientLearner, Learner
 from harness_plugins.structure.learning.network import Logits, Network
 from harness_plugins.structure.learning.parser import Parser
 from harness_plugins.structure.learning.sources import FrozenStates, WordVectors, word_inputs
-from harness_plugins.structure.systems import Tsp
+from harness_plugins.structure.settings import Tsp
 from harness_plugins.tuning.recurrent import BiLstm, rows
 
 _DEPTHS = (0.75, 1.0)

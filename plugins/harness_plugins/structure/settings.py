@@ -1,9 +1,8 @@
 """The structure systems' settings. Each default is a budget for two cores; `preset=paper` is the paper's."""
 
-from abc import abstractmethod
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Literal
+from typing import Annotated, Any, ClassVar, Literal
 
 from pydantic import (
     Field,
@@ -16,9 +15,6 @@ from pydantic import (
 from harness import ArgumentGraph, Context, StructurePredictor, System
 from harness_plugins.encoders.pretrained import BERT
 from harness_plugins.tuning.trainable import Trainable
-
-if TYPE_CHECKING:
-    from harness_plugins.structure.learning.parser import Parser
 
 Share = Annotated[float, Field(ge=0, lt=1)]
 Variant = Literal["basic", "full", "strict"]
@@ -55,10 +51,6 @@ class Learned(Trainable):
     def paper(cls, given: Mapping[str, Any]) -> dict[str, Any]:
         """The published schedule. Our own parsers have only their default."""
         return {}
-
-    @abstractmethod
-    def parser_class(self) -> "type[Parser[Any]]":
-        """The method. This imports torch."""
 
     @model_validator(mode="before")
     @classmethod
@@ -115,11 +107,6 @@ class Svm(Learned):
     def paper(cls, given: Mapping[str, Any]) -> dict[str, Any]:
         return {"epochs": 100, "select": "last"}
 
-    def parser_class(self) -> "type[Parser[Any]]":
-        from harness_plugins.structure.methods.svm import SvmParser
-
-        return SvmParser
-
 
 class Rnn(Descent):
     """Niculae's structured RNN."""
@@ -138,11 +125,6 @@ class Rnn(Descent):
     def paper(cls, given: Mapping[str, Any]) -> dict[str, Any]:
         by_variant: dict[str, Any] = {"full": {"epochs": 100}, "strict": {"epochs": 10, "dropout": 0.2}}
         return {"epochs": 25, "select": "last", **by_variant.get(given.get("variant", "basic"), {})}
-
-    def parser_class(self) -> "type[Parser[Any]]":
-        from harness_plugins.structure.methods.rnn import RnnParser
-
-        return RnnParser
 
 
 class DeepResidual(Descent):
@@ -164,11 +146,6 @@ class DeepResidual(Descent):
     def paper(cls, given: Mapping[str, Any]) -> dict[str, Any]:
         # The paper stops by patience alone, so this many epochs are only a ceiling.
         return {"epochs": 2000, "patience": 200, "tune_threshold": False}
-
-    def parser_class(self) -> "type[Parser[Any]]":
-        from harness_plugins.structure.methods.pairs import PairParser
-
-        return PairParser
 
 
 class DeepBasic(DeepResidual):
@@ -200,11 +177,6 @@ class Tsp(Descent):
     def paper(cls, given: Mapping[str, Any]) -> dict[str, Any]:
         return {"epochs": 100, "units": 400, "batch": 16, "tune_threshold": False}
 
-    def parser_class(self) -> "type[Parser[Any]]":
-        from harness_plugins.structure.methods.tsp import TspParser
-
-        return TspParser
-
 
 class Plba(Descent):
     """Chen's two fine-tuned BERTs, with an MLP for types and biaffine attention for links."""
@@ -224,11 +196,6 @@ class Plba(Descent):
     @classmethod
     def paper(cls, given: Mapping[str, Any]) -> dict[str, Any]:
         return {"epochs": 100, "batch": 16, "folds": 3, "tuned_layers": None}
-
-    def parser_class(self) -> "type[Parser[Any]]":
-        from harness_plugins.structure.methods.plba import PlbaParser
-
-        return PlbaParser
 
 
 class Ours(Descent):
@@ -257,11 +224,6 @@ class Fast(Ours):
     rate: PositiveFloat = 2e-3
     dropout: Share = 0.3
 
-    def parser_class(self) -> "type[Parser[Any]]":
-        from harness_plugins.structure.methods.fast import FastParser
-
-        return FastParser
-
 
 class Joint(Ours):
     """Ours at full strength, with one fine-tuned encoder for types and links."""
@@ -278,11 +240,6 @@ class Joint(Ours):
     tuned_layers: PositiveInt | None = 4
     heads: PositiveInt = 6
     autocast: bool = True
-
-    def parser_class(self) -> "type[Parser[Any]]":
-        from harness_plugins.structure.methods.joint import JointParser
-
-        return JointParser
 
 
 LEARNED = (Svm(), Rnn(), DeepBasic(), DeepResidual(), Tsp(), Plba(), Fast(), Joint())
