@@ -23,13 +23,15 @@ def observe(
 ) -> dict[str, Channels]:
     """Run the graph at `path` on the samples, and sum up each named value along its last axis."""
     model = onnx.load(path, load_external_data=False)
-    present = {each.name for each in (*model.graph.output, *model.graph.input)}
+    present = {value.name for value in (*model.graph.output, *model.graph.input)}
     model.graph.output.extend(onnx.ValueInfoProto(name=name) for name in names if name not in present)
-    onnx.save(model, tapped := path.with_name("tapped.onnx"))
-    session = open_session(tapped)
-    tapped.unlink()
-    outputs = [each.name for each in session.get_outputs()]
-    runs = [{**each, **dict(zip(outputs, session.run(None, dict(each)), strict=True))} for each in samples]
+    onnx.save(model, observed := path.with_name("observed.onnx"))
+    session = open_session(observed)
+    observed.unlink()
+    outputs = [value.name for value in session.get_outputs()]
+    runs = [
+        {**inputs, **dict(zip(outputs, session.run(None, dict(inputs)), strict=True))} for inputs in samples
+    ]
     tokens = {
         name: np.concatenate([run[name].reshape(-1, run[name].shape[-1]) for run in runs]) for name in names
     }

@@ -83,7 +83,7 @@ class _Positional(torch.nn.Module):
 
 
 def _upgraded(graph: onnx.ModelProto) -> onnx.ModelProto:
-    version = next(each.version for each in graph.opset_import if each.domain in ("", "ai.onnx"))
+    version = next(opset.version for opset in graph.opset_import if opset.domain in ("", "ai.onnx"))
     if version >= _OPSET:
         return graph
     try:

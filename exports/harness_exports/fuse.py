@@ -156,8 +156,8 @@ class _Layers(nn.Module):
         """The states before each layer, and after the last."""
         states, score_biases = [embedded], []
         if self.distance_biases is not None:
-            places = torch.arange(embedded.shape[1])
-            distances = places - places[:, None] + self.distance_biases.shape[-1] // 2
+            positions = torch.arange(embedded.shape[1])
+            distances = positions - positions[:, None] + self.distance_biases.shape[-1] // 2
             biases = self.distance_biases.index_select(2, distances.flatten())
             score_biases = [biases.unflatten(2, distances.shape)]
         for layer in self.layers:

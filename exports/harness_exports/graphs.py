@@ -25,10 +25,10 @@ def replace_nodes(model: onnx.ModelProto, nodes: Iterable[onnx.NodeProto]) -> No
     graph, new = model.graph, list(nodes)
     del graph.node[:]
     graph.node.extend(new)
-    if not any(each.HasField("g") for node in new for each in node.attribute):
+    if not any(attribute.HasField("g") for node in new for attribute in node.attribute):
         used = {name for node in new for name in node.input}
         for index in reversed(range(len(graph.initializer))):
             if graph.initializer[index].name not in used:
                 del graph.initializer[index]
-    if all(each.domain != CONTRIB for each in model.opset_import):
+    if all(opset.domain != CONTRIB for opset in model.opset_import):
         model.opset_import.append(onnx.helper.make_opsetid(CONTRIB, 1))

@@ -24,7 +24,7 @@ def pack(model: onnx.ModelProto) -> bool:
     constants = {tensor.name for tensor in graph.initializer}
     nodes: list[onnx.NodeProto] = []
     packed: set[str] = set()
-    padded = {each.name for each in graph.input}
+    padded = {value.name for value in graph.input}
 
     def restore(name: str) -> None:
         if name in packed - padded:
@@ -56,7 +56,7 @@ def pack(model: onnx.ModelProto) -> bool:
 
 def _on_rows(node: onnx.NodeProto, packed: set[str]) -> onnx.NodeProto:
     inputs, operator = [_row(name) if name in packed else name for name in node.input], node.op_type
-    attributes = {each.name: helper.get_attribute_value(each) for each in node.attribute}
+    attributes = {attribute.name: helper.get_attribute_value(attribute) for attribute in node.attribute}
     if operator == "MultiHeadAttention":
         operator, inputs = (
             "PackedMultiHeadAttention",

@@ -32,9 +32,9 @@ def quantised(path: Path, samples: Sequence[Mapping[str, NDArray[Any]]]) -> onnx
     """The graph at `path`, with every product of activations and a constant matrix in int8."""
     outline = onnx.load(path, load_external_data=False).graph
     matrices = {
-        each.name
-        for each in outline.initializer
-        if len(each.dims) == 2 and each.data_type == onnx.TensorProto.FLOAT
+        tensor.name
+        for tensor in outline.initializer
+        if len(tensor.dims) == 2 and tensor.data_type == onnx.TensorProto.FLOAT
     }
 
     def is_product(node: onnx.NodeProto) -> bool:
@@ -58,13 +58,13 @@ class _Rewriter:
         self.nodes: list[onnx.NodeProto] = []
         self.constants: dict[str, onnx.TensorProto] = {}
         self._channels = channels
-        self._weights = {each.name: each for each in graph.initializer}
-        self._makers = {name: node.op_type for node in graph.node for name in node.output}
-        self._results = {each.name for each in graph.output}
-        self._readers: dict[str, list[onnx.NodeProto]] = defaultdict(list)
+        self._weights = {tensor.name: tensor for tensor in graph.initializer}
+        self._producers = {name: node.op_type for node in graph.node for name in node.output}
+        self._results = {value.name for value in graph.output}
+        self._consumers: dict[str, list[onnx.NodeProto]] = defaultdict(list)
         for node in graph.node:
             for name in node.input:
-                self._readers[name].append(node)
+                self._consumers[name].append(node)
         self._activations: dict[str, tuple[str, str, str]] = {}
 
     def product(self, activations: str, matrix: str, output: str) -> None:
@@ -73,8 +73,8 @@ class _Rewriter:
             self._activations[activations] = self._quantise_tokens(activations)
         integers, token_scales, zero = self._activations[activations]
 
-        damping = self._damping(activations)
-        exact = numpy_helper.to_array(self._weights[matrix]) * damping[:, None]
+        smoothing = self._smoothing(activations)
+        exact = numpy_helper.to_array(self._weights[matrix]) * smoothing[:, None]
         scales = np.maximum(np.abs(exact).max(axis=0), 1e-12) / _LARGEST_WEIGHT
         rounded = np.round(exact / scales)
         inputs = [
@@ -86,22 +86,24 @@ class _Rewriter:
         ]
         self._node("MatMulIntegerToFloat", inputs, output, CONTRIB)
         # Activations have a large mean, so much of the weights' rounding error is the same for all tokens.
-        self._add_to_bias(output, (self._channels[activations].means / damping) @ (exact - rounded * scales))
+        self._add_to_bias(
+            output, (self._channels[activations].means / smoothing) @ (exact - rounded * scales)
+        )
 
-    def _damping(self, name: str) -> Floats:
+    def _smoothing(self, name: str) -> Floats:
         """How much of each outlying channel's size moves into the weights (Xiao et al. 2023)."""
         peaks = self._channels[name].peaks
-        if self._makers.get(name) not in _NORMS:
+        if self._producers.get(name) not in _NORMS:
             return np.ones_like(peaks)
         return np.asarray(np.sqrt(peaks / max(float(np.median(peaks)), 1e-12)).clip(min=1))
 
     def _quantise_tokens(self, name: str) -> tuple[str, str, str]:
         """The integers, each token's scale, and the integer that stands for zero."""
         values = name
-        if (damping := self._damping(name)).max() > 1:
-            factors = self._constant(f"{name}.factors", (1 / damping).astype(np.float32))
+        if (smoothing := self._smoothing(name)).max() > 1:
+            factors = self._constant(f"{name}.factors", (1 / smoothing).astype(np.float32))
             values = self._node("Mul", [name, factors], f"{name}.damped")
-        if self._makers.get(name) in _GELUS:
+        if self._producers.get(name) in _GELUS:
             zero, least, sizes = _GELU_ZERO, _GELU_FLOOR / _GELU_ZERO, values
         else:
             zero, least, sizes = _ZERO, 1e-12, self._node("Abs", [values], f"{name}.sizes")
@@ -116,23 +118,23 @@ class _Rewriter:
         zeros = self._node("Expand", [zero_point, shape], f"{name}.zeros")
         # One block a token.
         inputs = [values, scales, zeros]
-        integers = self._node("QuantizeLinear", inputs, f"{name}.uint8", axis=-1, block_size=len(damping))
+        integers = self._node("QuantizeLinear", inputs, f"{name}.uint8", axis=-1, block_size=len(smoothing))
         return integers, scales, zero_point
 
     def _add_to_bias(self, output: str, correction: Floats) -> None:
         """If one operator alone reads the product and adds a bias to it."""
-        readers = self._readers[output]
-        if len(readers) == 1 and readers[0].op_type == "Split":
-            readers = [node for name in readers[0].output[:1] for node in self._readers[name]]
-        if len(readers) != 1 or output in self._results:
+        consumers = self._consumers[output]
+        if len(consumers) == 1 and consumers[0].op_type == "Split":
+            consumers = [node for name in consumers[0].output[:1] for node in self._consumers[name]]
+        if len(consumers) != 1 or output in self._results:
             return
-        reader, place = readers[0], _BIAS_INPUT.get(readers[0].op_type, len(readers[0].input))
-        if reader.op_type == "Add" and reader.input[place] == output:
+        consumer, place = consumers[0], _BIAS_INPUT.get(consumers[0].op_type, len(consumers[0].input))
+        if consumer.op_type == "Add" and consumer.input[place] == output:
             place = 0
-        bias = self._weights.get(reader.input[place]) if place < len(reader.input) else None
+        bias = self._weights.get(consumer.input[place]) if place < len(consumer.input) else None
         if bias is not None and tuple(bias.dims) == correction.shape:
             corrected = (numpy_helper.to_array(bias) + correction).astype(np.float32)
-            reader.input[place] = self._constant(f"{output}.bias", corrected)
+            consumer.input[place] = self._constant(f"{output}.bias", corrected)
 
     def _constant(self, name: str, value: Any) -> str:
         name = f"int8.{name}"

@@ -18,8 +18,8 @@ class LstmOperator(nn.Module):
 
         def gates(name: str) -> Tensor:
             # torch orders them input, forget, cell, output. ONNX puts the output second.
-            each = [getattr(lstm, f"{name}_l0{side}").detach().chunk(4) for side in self.directions]
-            return torch.stack([torch.cat([i, o, f, c]) for i, f, c, o in each])
+            by_direction = [getattr(lstm, f"{name}_l0{side}").detach().chunk(4) for side in self.directions]
+            return torch.stack([torch.cat([i, o, f, c]) for i, f, c, o in by_direction])
 
         self.weights, self.recurrence = nn.Parameter(gates("weight_ih")), nn.Parameter(gates("weight_hh"))
         self.bias = nn.Parameter(torch.cat([gates("bias_ih"), gates("bias_hh")], dim=1))

@@ -28,11 +28,13 @@ def expected_outputs(model: TorchModel, full_precision: Path) -> Outputs:
 
 def verify(model: TorchModel, expected: Outputs, target: Target, path: Path) -> None:
     for actual, references in zip(_run(model, path), expected, strict=True):
-        for name, ours, reference in zip(model.outputs, actual, references, strict=True):
-            if ours.shape != reference.shape:
-                raise ExportError(f"The export is refused: '{name}' is {ours.shape}, not {reference.shape}.")
-            # The floor is for a chance near zero, which ONNX Runtime only approximates.
-            drift = np.linalg.norm(ours - reference) / max(float(np.linalg.norm(reference)), 1e-3)
+        for name, output, reference in zip(model.outputs, actual, references, strict=True):
+            if output.shape != reference.shape:
+                raise ExportError(
+                    f"The export is refused: '{name}' is {output.shape}, not {reference.shape}."
+                )
+            # The floor is for a probability near zero, which ONNX Runtime only approximates.
+            drift = np.linalg.norm(output - reference) / max(float(np.linalg.norm(reference)), 1e-3)
             if not drift <= _TOLERANCE[target.precision]:
                 raise ExportError(
                     f"The {target.precision} export is refused: '{name}' differs from torch by {drift:.1%}."

@@ -174,7 +174,7 @@ class _Trial:
         return results
 
 
-def _same(ours: Sequence[Any], theirs: Sequence[Any], fault: str, tolerance: float = 1e-4) -> None:
+def _same(expected: Sequence[Any], actual: Sequence[Any], fault: str, tolerance: float = 1e-4) -> None:
     def arrays(results: Sequence[Any]) -> list[NDArray[Any]]:
         return [
             np.asarray(part)
@@ -182,7 +182,7 @@ def _same(ours: Sequence[Any], theirs: Sequence[Any], fault: str, tolerance: flo
             for part in (result if isinstance(result, tuple) else [result])
         ]
 
-    for a, b in zip(arrays(ours), arrays(theirs), strict=True):
+    for a, b in zip(arrays(expected), arrays(actual), strict=True):
         is_real = a.dtype.kind == b.dtype.kind == "f" and a.shape == b.shape
         if not (np.allclose(a, b, tolerance, tolerance) if is_real else np.array_equal(a, b)):
             raise HarnessError(fault)

@@ -68,13 +68,15 @@ def compare(
         raise UsageError(f"The task '{task}' has no statistics, as it lacks the method `evidence`.")
 
     rows = [saved_rows(Path(out), entry) for entry in (one, other)]
-    ours, theirs = ([evidence_of(scorer, seed, boards[task]) for seed in seeds] for seeds in rows)
-    if not can_tell(ours[0]):
+    first_evidence, second_evidence = (
+        [evidence_of(scorer, seed, boards[task]) for seed in seeds] for seeds in rows
+    )
+    if not can_tell(first_evidence[0]):
         log.warning("%s has too few topics or items for any difference to be significant.", task)
-    bounds = intervals(ours, less=theirs)
+    bounds = intervals(first_evidence, less=second_evidence)
     differences = {
         name: Difference(one.metrics[name] - other.metrics[name], bounds.get(name), p_value)
-        for name, p_value in p_values(ours, theirs).items()
+        for name, p_value in p_values(first_evidence, second_evidence).items()
         if name in one.metrics and name in other.metrics
     }
     return Comparison(task, one, other, differences, flips_between(scorer, rows[0][0], rows[1][0]))

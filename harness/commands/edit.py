@@ -61,16 +61,16 @@ def merge_results(
     with editing(folder) as leaderboard:
         copies: dict[tuple[str, str], tuple[Path, Entry]] = {}
         for source, other in others:
-            for title, theirs in other.tasks.items():
-                board = leaderboard.tasks.setdefault(title, theirs.model_copy(update={"entries": []}))
-                if len({entry.corpus_fingerprint for entry in (*board.entries, *theirs.entries)}) > 1:
+            for title, incoming in other.tasks.items():
+                board = leaderboard.tasks.setdefault(title, incoming.model_copy(update={"entries": []}))
+                if len({entry.corpus_fingerprint for entry in (*board.entries, *incoming.entries)}) > 1:
                     raise UsageError(
                         f"'{title}' in {source} is another corpus than in {out}. Nothing was merged."
                     )
                 known = {figures.name for figures in board.published}
-                board.published = [*board.published, *(p for p in theirs.published if p.name not in known)]
+                board.published = [*board.published, *(p for p in incoming.published if p.name not in known)]
                 entries = {entry.id: entry for entry in board.entries}
-                for entry in theirs.entries:
+                for entry in incoming.entries:
                     earlier = entries.get(entry.id)
                     if earlier and earlier.predictions != entry.predictions:
                         name = entry.label or entry.system

@@ -12,13 +12,13 @@ from harness.api.components import Tokens
 from harness.api.errors import HarnessError
 
 
-class _BreachError(Exception):
+class _ContractError(Exception):
     pass
 
 
 def _require(holds: object, fault: str) -> None:
     if not holds:
-        raise _BreachError(fault)
+        raise _ContractError(fault)
 
 
 def _one_per_item(found: Any, given: Sequence[Any], what: str) -> list[Any]:
@@ -105,8 +105,8 @@ def guarded(component: Any, kind: str, name: str, package: str) -> Any:
             raise
         try:
             return check(found, [*arguments, *named.values()][0])
-        except _BreachError as breach:
-            raise HarnessError(f"{culprit} {breach}.") from None
+        except _ContractError as error:
+            raise HarnessError(f"{culprit} {error}.") from None
         except (AttributeError, TypeError, ValueError) as error:
             raise HarnessError(
                 f"{culprit} gave a result of the wrong type from `{method}`: {error}."

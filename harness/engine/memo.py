@@ -48,9 +48,9 @@ class Memo:
                 self._borrowed += self._unpaid.pop((key, text), 0)
         if missing := [text for text in dict.fromkeys(texts) if text not in found]:
             started, results = time.perf_counter(), compute(missing)
-            each = (time.perf_counter() - started) / len(missing)
+            seconds_per_text = (time.perf_counter() - started) / len(missing)
             for text, result in zip(missing, results, strict=True):
-                found[text], self._seconds[key, text] = result, each
+                found[text], self._seconds[key, text] = result, seconds_per_text
                 self._keep((key, text), result, size(result))
         return [found[text] for text in texts]
 

@@ -140,17 +140,17 @@ def _tie_link_pairs(program: _Program, link: dict[tuple[int, int], int], potenti
     if potentials.together is None:
         return
     coparents, siblings = potentials.together
-    for hub in range(len(coparents)):
-        inward = {a: variable for (a, b), variable in link.items() if b == hub}
-        outward = {b: variable for (a, b), variable in link.items() if a == hub}
-        for table, spokes in ((coparents[hub], inward), (siblings[hub], outward)):
-            for a, c in combinations(spokes, 2):
+    for node in range(len(coparents)):
+        incoming = {a: variable for (a, b), variable in link.items() if b == node}
+        outgoing = {b: variable for (a, b), variable in link.items() if a == node}
+        for table, neighbours in ((coparents[node], incoming), (siblings[node], outgoing)):
+            for a, c in combinations(neighbours, 2):
                 (both,) = program.variables(table[a, c : c + 1])
                 if table[a, c] < 0:
-                    program.constrain([spokes[a], spokes[c]], [both], -1, 1)
+                    program.constrain([neighbours[a], neighbours[c]], [both], -1, 1)
                 elif table[a, c] > 0:
-                    program.constrain([both], [spokes[a]], -1, 0)
-                    program.constrain([both], [spokes[c]], -1, 0)
+                    program.constrain([both], [neighbours[a]], -1, 0)
+                    program.constrain([both], [neighbours[c]], -1, 0)
 
 
 def _order(program: _Program, link: dict[tuple[int, int], int], candidates: Booleans, rules: Rules) -> None:

@@ -44,8 +44,8 @@ class Labelling:
             case "pair_types" | "link_types":
                 pairs = distinct if factor == "pair_types" else self.links
                 return np.asarray(pairs[:, :, None, None] & types[:, None, :, None] & types[None, :, None, :])
-        spokes = self.links.T if factor == "coparents" else self.links
-        return np.asarray(spokes[:, :, None] & spokes[:, None, :] & distinct)
+        neighbours = self.links.T if factor == "coparents" else self.links
+        return np.asarray(neighbours[:, :, None] & neighbours[:, None, :] & distinct)
 
 
 @dataclass(frozen=True, eq=False)

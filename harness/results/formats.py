@@ -42,7 +42,7 @@ def format_leaderboard(
 
 def _cells(board: TaskBoard) -> tuple[list[str], list[list[str]], list[list[str]], list[str]]:
     """The heading, our rows, the published rows, and the notes."""
-    metrics, ours = board.shown_metrics or [board.primary_metric], []
+    metrics, measured = board.shown_metrics or [board.primary_metric], []
 
     def figures(values: Mapping[str, float], spread: Mapping[str, float]) -> list[str]:
         return [
@@ -58,7 +58,7 @@ def _cells(board: TaskBoard) -> tuple[list[str], list[list[str]], list[list[str]
             + (f" ({more})" if (more := details(entry)) else "")
         )
         interval = primary_interval(entry, board.primary_metric)
-        ours.append(
+        measured.append(
             [
                 name,
                 *figures(entry.metrics, entry.spread),
@@ -81,16 +81,16 @@ def _cells(board: TaskBoard) -> tuple[list[str], list[list[str]], list[list[str]
         ),
         *(f"{paper.name}: {paper.note}" for paper in board.published if paper.note),
     ]
-    return ["System", *metrics, f"95% interval of {board.primary_metric}"], ours, published, notes
+    return ["System", *metrics, f"95% interval of {board.primary_metric}"], measured, published, notes
 
 
 def _markdown(title: str, board: TaskBoard) -> Iterator[str]:
     def escaped(text: str) -> str:
         return re.sub(r"[\\`*\[\]<>|&~$]|(?<![^\W_])_|_(?![^\W_])", r"\\\g<0>", _one_line(text))
 
-    heading, ours, published, notes = _cells(board)
+    heading, measured, published, notes = _cells(board)
     yield f"### {escaped(title)}\n"
-    for row in (heading, ["---", *["---:"] * (len(heading) - 1)], *ours, *published):
+    for row in (heading, ["---", *["---:"] * (len(heading) - 1)], *measured, *published):
         yield f"| {' | '.join(map(escaped, row))} |"
     yield from (f"\n{escaped(note)}" for note in notes)
 
@@ -99,7 +99,7 @@ def _latex(title: str, board: TaskBoard) -> Iterator[str]:
     def escaped(text: str) -> str:
         return "".join(_LATEX.get(character, character) for character in _one_line(text))
 
-    heading, ours, published, notes = _cells(board)
+    heading, measured, published, notes = _cells(board)
     yield "% It needs the package booktabs."
     yield from (
         r"\begin{table*}",
@@ -108,7 +108,7 @@ def _latex(title: str, board: TaskBoard) -> Iterator[str]:
     )
     for rule, rows in (
         (r"\toprule", [[*heading[:-1], "95% CI"]]),
-        (r"\midrule", ours),
+        (r"\midrule", measured),
         (r"\midrule", published),
     ):
         yield from [rule, *(" & ".join(map(escaped, row)) + r" \\" for row in rows)] if rows else ()

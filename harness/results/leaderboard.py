@@ -79,8 +79,11 @@ def save_entry(folder: Path, scorer: Task, task: TaskInfo, entry: Entry, rows: S
         entry = succeeding(earlier, entry).model_copy(update={"predictions": predictions})
         board.entries = [other for other in board.entries if other is not earlier] + [entry]
         board.shown_metrics = list(task.metrics)
-        ours = {paper.name for paper in task.published}
-        board.published = [*task.published, *(paper for paper in board.published if paper.name not in ours)]
+        declared = {paper.name for paper in task.published}
+        board.published = [
+            *task.published,
+            *(paper for paper in board.published if paper.name not in declared),
+        ]
         board.rank()
 
         write_atomically(folder / predictions, text)

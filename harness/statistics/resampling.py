@@ -39,19 +39,19 @@ def intervals(seeds: Sequence[Evidence], less: Sequence[Evidence] = ()) -> dict[
 
 def p_values(first: Sequence[Evidence], second: Sequence[Evidence]) -> dict[str, float]:
     """Two-sided, from swapping the systems' results unit by unit. Each system's seeds are pooled."""
-    ours, theirs = (np.mean([seed.units for seed in seeds], axis=0) for seeds in (first, second))
+    first_units, second_units = (np.mean([seed.units for seed in seeds], axis=0) for seeds in (first, second))
     measure, generator = first[0].measure, np.random.default_rng(0)
 
     def gaps(swapped: NDArray[np.integer]) -> dict[str, Floats]:
-        moved = swapped @ (theirs - ours)
-        one, other = measure(ours.sum(axis=0) + moved), measure(theirs.sum(axis=0) - moved)
+        moved = swapped @ (second_units - first_units)
+        one, other = measure(first_units.sum(axis=0) + moved), measure(second_units.sum(axis=0) - moved)
         return {name: np.abs(one[name] - other[name]) for name in one}
 
-    observed = gaps(np.zeros(len(ours), dtype=int))
+    observed = gaps(np.zeros(len(first_units), dtype=int))
     # The observed arrangement counts as one, so that no p-value is zero.
     as_large = dict.fromkeys(observed, 1)
     for _ in range(_SWAPS // _BLOCK):
-        for name, gap in gaps(generator.integers(2, size=(_BLOCK, len(ours)))).items():
+        for name, gap in gaps(generator.integers(2, size=(_BLOCK, len(first_units)))).items():
             as_large[name] += int((gap >= observed[name] - 1e-9).sum())
     return {name: count / (_SWAPS + 1) for name, count in as_large.items()}
 

@@ -83,12 +83,12 @@ class Rewriter(Runner):
 
     def _pieces(self, text: str, offsets: NDArray[np.integer]) -> list[Span]:
         """A text that is too long is cut evenly, between words where it has any."""
-        room = self.graphs["encoder"].metadata["max_tokens"] - 2 * _SPARE_STEPS
-        if len(offsets) <= room:
+        limit = self.graphs["encoder"].metadata["max_tokens"] - 2 * _SPARE_STEPS
+        if len(offsets) <= limit:
             return [(0, len(text))]
         starts, cuts = offsets[1:-1, 0], [0]
-        for part in np.array_split(starts, ceil(2 * len(starts) / room))[1:]:
-            cuts.append(int(next((at for at in part[: room // 4] if text[at - 1].isspace()), part[0])))
+        for part in np.array_split(starts, ceil(2 * len(starts) / limit))[1:]:
+            cuts.append(int(next((at for at in part[: limit // 4] if text[at - 1].isspace()), part[0])))
         return list(zip(cuts, [*cuts[1:], len(text)], strict=True))
 
     def _decode(self, inputs: Mapping[str, NDArray[np.int64]], length: int | None) -> list[list[int]]:
@@ -109,19 +109,19 @@ class Rewriter(Runner):
         tokens, rows = np.full(len(lengths), settings["prefix"][-1]), np.arange(len(lengths))
         limits = np.full_like(lengths, length) if length else lengths + _SPARE_STEPS
         written: list[list[int]] = [[] for _ in lengths]
-        going = np.ones(len(lengths), dtype=bool)
+        unfinished = np.ones(len(lengths), dtype=bool)
         for count in range(1, limits.max() + 1):
             tokens = step(tokens)
-            going &= (tokens != settings["end"]) | bool(length)
-            for row, token in zip(rows[going], tokens[going].tolist(), strict=True):
+            unfinished &= (tokens != settings["end"]) | bool(length)
+            for row, token in zip(rows[unfinished], tokens[unfinished].tolist(), strict=True):
                 written[row].append(token)
-            going &= count < limits[rows]
-            if not going.any():
+            unfinished &= count < limits[rows]
+            if not unfinished.any():
                 break
             # Dropping finished rows copies the cache, so it waits until that pays.
-            if going.mean() <= 0.75:
+            if unfinished.mean() <= 0.75:
                 state.update(
-                    {name: on_host(value)[going] for name, value in state.items() if name != "token"}
+                    {name: on_host(value)[unfinished] for name, value in state.items() if name != "token"}
                 )
-                tokens, rows, going = tokens[going], rows[going], going[going]
+                tokens, rows, unfinished = tokens[unfinished], rows[unfinished], unfinished[unfinished]
         return written

@@ -98,9 +98,11 @@ class CompressionTask:
         flips = []
         for id_, both in enumerate(zip(self._saved(first, "test"), self._saved(second, "test"), strict=True)):
             reference = self._test[id_].compression
-            ours, theirs = (len(set(word_counts(kept_text(*saved), reference))) == 1 for saved in both)
-            if ours != theirs:
-                flips.append(Flip(f"Sentence {id_}, as A and then B compressed it.", both, ours))
+            first_is_right, second_is_right = (
+                len(set(word_counts(kept_text(*saved), reference))) == 1 for saved in both
+            )
+            if first_is_right != second_is_right:
+                flips.append(Flip(f"Sentence {id_}, as A and then B compressed it.", both, first_is_right))
         return flips
 
     def _saved(self, rows: Sequence[Row], split: str) -> list[tuple[str, list[Span]]]:

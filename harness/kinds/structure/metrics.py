@@ -80,8 +80,8 @@ def _counts(
         return [links, *({i for i, span in typed if span.type == name} for name in types)]
 
     rows = [
-        [(len(a & b), len(a), len(b)) for a, b in zip(items(ours), items(theirs), strict=True)]
-        for ours, theirs in zip(predicted, gold, strict=True)
+        [(len(a & b), len(a), len(b)) for a, b in zip(items(prediction), items(reference), strict=True)]
+        for prediction, reference in zip(predicted, gold, strict=True)
     ]
     return np.array(rows, dtype=float).reshape(len(gold), 1 + len(types), 3)
 
@@ -96,11 +96,14 @@ def _distance(link: Link) -> str:
 def _link_groups(
     predicted: Sequence[ArgumentGraph], gold: Sequence[ArgumentGraph], group: Callable[[Link], str | None]
 ) -> dict[str, dict[str, float]]:
-    ours, theirs = (
+    predicted_links, gold_links = (
         {(group(link), i, link.source, link.target) for i, graph in enumerate(graphs) for link in graph.links}
         for graphs in (predicted, gold)
     )
-    hits, guessed, actual = (Counter(item[0] for item in links) for links in (ours & theirs, ours, theirs))
+    hits, guessed, actual = (
+        Counter(item[0] for item in links)
+        for links in (predicted_links & gold_links, predicted_links, gold_links)
+    )
     return {
         name: {
             "f1": f1(hits[name], guessed[name], actual[name]),
@@ -117,7 +120,7 @@ def _confusion(
     """Counts by gold type, then by predicted type."""
     pairs = Counter(
         (actual.type, guess.type)
-        for ours, theirs in zip(predicted, gold, strict=True)
-        for guess, actual in zip(ours.propositions, theirs.propositions, strict=True)
+        for prediction, reference in zip(predicted, gold, strict=True)
+        for guess, actual in zip(prediction.propositions, reference.propositions, strict=True)
     )
     return {actual: {guess: pairs[actual, guess] for guess in types} for actual in types}

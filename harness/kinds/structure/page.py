@@ -44,7 +44,9 @@ def graphs_beside_gold(task: Task, name: str, rows: Sequence[Row]) -> str:
     if not isinstance(task, StructureTask):
         return ""
     both = task.beside_gold(rows)
-    legible = [(gold, ours) for gold, ours in both if gold.links and len(gold.propositions) in _LEGIBLE]
+    legible = [
+        (gold, predicted) for gold, predicted in both if gold.links and len(gold.propositions) in _LEGIBLE
+    ]
     return render(
         Path(__file__).with_suffix(".html"), graphs=(legible or both)[:_SHOWN], name=name, arcs=arcs
     )

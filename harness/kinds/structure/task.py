@@ -40,7 +40,9 @@ class StructureTask:
         predicted = predictor.predict([graph.unlabelled() for graph in gold])
         if len(predicted) != len(gold):
             raise HarnessError(f"It gave {len(predicted)} graphs for {len(gold)} comments.")
-        checked = [self._checked(ours, given) for ours, given in zip(predicted, gold, strict=True)]
+        checked = [
+            self._checked(prediction, given) for prediction, given in zip(predicted, gold, strict=True)
+        ]
         return Predictions(
             [_row(graph, split) for graph in checked],
             tuned=[tuned] if (tuned := getattr(predictor, "tuned", None)) else [],
@@ -106,39 +108,41 @@ class StructureTask:
     def tested(self, split: str) -> Sequence[ArgumentGraph]:
         return self._corpus.test if split == "test" else self._corpus.dev
 
-    def _checked(self, ours: ArgumentGraph, gold: ArgumentGraph) -> ArgumentGraph:
+    def _checked(self, prediction: ArgumentGraph, gold: ArgumentGraph) -> ArgumentGraph:
         fault = f"The prediction for comment {gold.id}"
-        if ours.unlabelled().propositions != gold.unlabelled().propositions:
+        if prediction.unlabelled().propositions != gold.unlabelled().propositions:
             raise HarnessError(f"{fault} has other spans than those given.")
-        if stray := [span.type for span in ours.propositions if span.type not in self._corpus.types]:
+        if stray := [span.type for span in prediction.propositions if span.type not in self._corpus.types]:
             raise HarnessError(
                 f"{fault} has the type {stray[0]!r}, not one of {', '.join(self._corpus.types)}."
             )
         links = {}
-        for link in ours.links:
+        for link in prediction.links:
             ends = index(link.source), index(link.target)
             if min(ends) < 0 or max(ends) >= len(gold.propositions) or link.source == link.target:
                 raise HarnessError(
                     f"{fault} links {ends[0]} to {ends[1]}, of {len(gold.propositions)} spans."
                 )
             links[ends] = Link(*ends, link.type)
-        typed = zip(gold.propositions, ours.propositions, strict=True)
+        typed = zip(gold.propositions, prediction.propositions, strict=True)
         propositions = tuple(replace(given, type=own.type) for given, own in typed)
         return replace(gold, propositions=propositions, links=tuple(links.values()))
 
 
-def _flips(gold: ArgumentGraph, ours: ArgumentGraph, theirs: ArgumentGraph) -> Iterator[Flip]:
+def _flips(gold: ArgumentGraph, first: ArgumentGraph, second: ArgumentGraph) -> Iterator[Flip]:
     texts = [(gold.text[span.start : span.end].strip(), ()) for span in gold.propositions]
-    actual, one, other = ({(link.source, link.target) for link in g.links} for g in (gold, ours, theirs))
+    actual, one, other = ({(link.source, link.target) for link in g.links} for g in (gold, first, second))
     for ends in sorted(one ^ other):
         verb = "supports" if ends in actual else "does not support"
         summary = f"Comment {gold.id}: the first {verb} the second."
         yield Flip(summary, [texts[end] for end in ends], (ends in one) == (ends in actual))
-    for text, *versions in zip(texts, gold.propositions, ours.propositions, theirs.propositions, strict=True):
-        right, first, second = (span.type for span in versions)
-        if first != second and right in (first, second):
-            wrong = second if first == right else first
-            yield Flip(f"Comment {gold.id}: this is {right}, and not {wrong}.", [text], first == right)
+    for text, *versions in zip(
+        texts, gold.propositions, first.propositions, second.propositions, strict=True
+    ):
+        right, first_type, second_type = (span.type for span in versions)
+        if first_type != second_type and right in (first_type, second_type):
+            wrong = second_type if first_type == right else first_type
+            yield Flip(f"Comment {gold.id}: this is {right}, and not {wrong}.", [text], first_type == right)
 
 
 def _check_links(row: Row, types: Sequence[str]) -> None:

@@ -60,7 +60,7 @@ def _round_numbers(low: float, high: float) -> list[float]:
 
 
 def _scale(
-    ticks: Sequence[float], start: float, end: float, warp: Callable[[float], float]
+    ticks: Sequence[float], start: float, end: float, transform: Callable[[float], float]
 ) -> Callable[[float], float]:
-    low, high = warp(ticks[0]), warp(ticks[-1])
-    return lambda value: round(start + (end - start) * (warp(value) - low) / (high - low), 1)
+    low, high = transform(ticks[0]), transform(ticks[-1])
+    return lambda value: round(start + (end - start) * (transform(value) - low) / (high - low), 1)

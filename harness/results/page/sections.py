@@ -36,10 +36,10 @@ class Section:
 
     def name(self, entry: Entry) -> str:
         """As short as tells it from the others."""
-        twins = [each for each in self.board.entries if each.system == entry.system]
-        if entry.label or len(twins) == 1:
+        same_system = [other for other in self.board.entries if other.system == entry.system]
+        if entry.label or len(same_system) == 1:
             return entry.label or entry.system
-        is_distinct = sum(twin.precision == entry.precision for twin in twins) == 1
+        is_distinct = sum(other.precision == entry.precision for other in same_system) == 1
         return f"{entry.system} {entry.precision if is_distinct else entry.id}"
 
     def folds(self) -> list[tuple[str, list[float]]]:
@@ -89,9 +89,9 @@ class Section:
         plain = [entry for entry in entries if entry.system == self.baseline] or [
             e for e in entries if e not in compressing
         ]
-        rivals = [*compressing[:1], *plain[:1]] if compressing and plain else entries[:2]
-        if len(rivals) == 2:
-            for right, wrong in (rivals, rivals[::-1]):
+        compared = [*compressing[:1], *plain[:1]] if compressing and plain else entries[:2]
+        if len(compared) == 2:
+            for right, wrong in (compared, compared[::-1]):
                 flips = flips_between(self.task, self._rows(right), self._rows(wrong))
                 if won := [flip for flip in flips if flip.first_is_right]:
                     yield self.name(right), self.name(wrong), len(won), won[:_FLIPS]

@@ -38,10 +38,8 @@ class FirstIsClaim:
 
     def fit(self, train: Sequence[ArgumentGraph], dev: Sequence[ArgumentGraph]) -> None:
         roles = (slice(0, 1), slice(1, None))
-        counts = [
-            Counter(each.type for graph in train for each in graph.propositions[role]) for role in roles
-        ]
-        self._types = [(each or counts[0]).most_common(1)[0][0] for each in counts]
+        counts = [Counter(p.type for graph in train for p in graph.propositions[role]) for role in roles]
+        self._types = [(count or counts[0]).most_common(1)[0][0] for count in counts]
 
     def predict(self, graphs: Sequence[ArgumentGraph]) -> list[ArgumentGraph]:
         return [

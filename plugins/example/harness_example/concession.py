@@ -70,11 +70,13 @@ class Concessions:
 
     def flips(self, first: Sequence[Row], second: Sequence[Row]) -> list[harness.Flip]:
         return [
-            harness.Flip("It concedes a point." if concedes else "It concedes nothing.", [(text, [])], ours)
-            for (text, concedes), ours, theirs in zip(
+            harness.Flip(
+                "It concedes a point." if concedes else "It concedes nothing.", [(text, [])], first_is_right
+            )
+            for (text, concedes), first_is_right, second_is_right in zip(
                 SENTENCES.items(), _correct(first), _correct(second), strict=True
             )
-            if ours != theirs
+            if first_is_right != second_is_right
         ]
 
 

@@ -63,11 +63,11 @@ def with_optimum(model: Pretrained, last_layer: TorchModel) -> TorchModel:
 def _adapted(model: onnx.ModelProto, output: str) -> onnx.ModelProto:
     """With no inputs but `input_ids` and `attention_mask`, and only the token vectors as its output."""
     graph = model.graph
-    states = next((each for each in graph.output if each.name in _STATES), None)
-    inputs = {each.name: each for each in graph.input}
+    states = next((value for value in graph.output if value.name in _STATES), None)
+    inputs = {value.name: value for value in graph.input}
     if states is None or inputs.keys() - {"token_type_ids"} != {"input_ids", "attention_mask"}:
         raise LoadError(
-            f"The graph takes {', '.join(inputs)} and gives {', '.join(each.name for each in graph.output)}, "
+            f"The graph takes {', '.join(inputs)} and gives {', '.join(node.name for node in graph.output)}, "
             "so it is no encoder. Export it with --task feature-extraction."
         )
     if "token_type_ids" in inputs:

@@ -16,7 +16,9 @@ PROBE = "Wind farms kill Birds, but coal plants kill far more of them, and they 
 # The last batch has padding.
 BATCHES = ([PROBE] * 2, ["No"], [" ".join([PROBE] * 4)] * 3, [PROBE, "Taxes should be lower."])
 
-MASKS = tuple((np.arange(max(each)) < np.c_[each]).astype(np.int64) for each in ([9, 9], [2], [70, 31, 3]))
+MASKS = tuple(
+    (np.arange(max(lengths)) < np.c_[lengths]).astype(np.int64) for lengths in ([9, 9], [2], [70, 31, 3])
+)
 """Likewise, for a head that reads an encoder's states."""
 
 CALIBRATION = (
@@ -41,8 +43,8 @@ CALIBRATION = (
 
 
 def batch_of(encodings: Sequence[Encoding], limit: int) -> dict[str, NDArray[np.int64]]:
-    ids = [each.ids[:limit] for each in encodings]
-    mask = np.arange(max(map(len, ids))) < np.array([len(each) for each in ids])[:, None]
+    ids = [encoding.ids[:limit] for encoding in encodings]
+    mask = np.arange(max(map(len, ids))) < np.array([len(row) for row in ids])[:, None]
     padded = np.zeros(mask.shape, dtype=np.int64)
     padded[mask] = np.concatenate(ids)
     return {"input_ids": padded, "attention_mask": mask.astype(np.int64)}

@@ -91,9 +91,9 @@ def sentence_model(model: Pretrained) -> TorchModel:
     text = PROBE[: limit // 2].strip()
     with torch.no_grad():
         ids = torch.tensor([backend.encode(prompt + text).ids])
-        ours = module(ids, torch.ones_like(ids))[1][0]
+        pooled = module(ids, torch.ones_like(ids))[1][0]
     if not torch.allclose(
-        ours, pipeline.encode(text, convert_to_tensor=True, show_progress_bar=False), atol=1e-4
+        pooled, pipeline.encode(text, convert_to_tensor=True, show_progress_bar=False), atol=1e-4
     ):
         raise LoadError(f"The model '{model.name}' prepares its text in a way that cannot be exported.")
     return text_model(module, ["tokens", "embedding"], backend, limit, prompt)

@@ -7,7 +7,7 @@ import harness
 from harness import Blueprint, Context, Span, TorchModel, model_revision, trained_on
 from harness_plugins.encoders.shared import reading
 from harness_plugins.encoders.transformer import TransformerEncoder
-from harness_plugins.tagger.saved import SHIPPED, WEIGHTS, read_config
+from harness_plugins.tagger.saved import SHIPPED, WEIGHTS, TaggerConfig
 
 
 class Tagger:
@@ -16,7 +16,7 @@ class Tagger:
     def __init__(self, context: Context, model: str | None = None) -> None:
         self._context = context
         self.folder = Path(model).expanduser() if model else SHIPPED
-        self.config = config = read_config(self.folder)
+        self.config = config = TaggerConfig.read(self.folder)
         self._revision, self.trained_on = model_revision(self.folder), trained_on(self.folder)
         self.encoder = TransformerEncoder(context, config.model, revision=config.revision, layer=config.layer)
         self.provenance = {

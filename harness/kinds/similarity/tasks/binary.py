@@ -156,11 +156,11 @@ class SimilarityTask:
         return _evidence(self._by_fold(rows, split)[0])
 
     def flips(self, first: Sequence[Row], second: Sequence[Row]) -> list[Flip]:
-        ours, theirs = self._decisions(first), self._decisions(second)
+        first_decisions, second_decisions = self._decisions(first), self._decisions(second)
         kept = {row["id"]: row["kept"] for row in (*second, *first) if "kept" in row}
         flips = []
-        for (number, id_), decision in ours.items():
-            if decision != theirs[number, id_]:
+        for (number, id_), decision in first_decisions.items():
+            if decision != second_decisions[number, id_]:
                 pair, similar = self._examples[id_].pair, self._examples[id_].similar
                 on = f", on {pair.topic}," if pair.topic else ""
                 summary = f"Pair {id_}{on} is {'similar' if similar else 'dissimilar'}."
