@@ -2,8 +2,10 @@
 
 import logging
 import sys
+import threading
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from typing import TypeVar
 
 log = logging.getLogger(__name__)
@@ -11,9 +13,26 @@ log = logging.getLogger(__name__)
 T = TypeVar("T")
 _SECONDS_BETWEEN_LINES = 30
 
+_this_thread = threading.local()
+
+
+@contextmanager
+def between_steps(callback: Callable[[], None]) -> Iterator[None]:
+    """Within the block, `progress` shows nothing on this thread, and calls this before each item."""
+    outer, _this_thread.callback = getattr(_this_thread, "callback", None), callback
+    try:
+        yield
+    finally:
+        _this_thread.callback = outer
+
 
 def progress(items: Sequence[T], description: str) -> Iterator[T]:
     """Iterate over `items`, showing how far along the work is if it takes long."""
+    if callback := getattr(_this_thread, "callback", None):
+        for item in items:
+            callback()
+            yield item
+        return
     if sys.stderr.isatty():
         from tqdm import tqdm
 

@@ -1,28 +1,33 @@
 """The server's own routes, and the mounting of those that the kinds describe."""
 
+import asyncio
 import logging
-from collections.abc import Callable, Mapping, Sequence
+import time
+from collections.abc import Awaitable, Callable, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import asdict, dataclass
 from functools import partial
 from importlib.metadata import version
 from typing import Any
 
 from fastapi import Depends, FastAPI, Request, Response
-from fastapi.exceptions import RequestValidationError
 from fastapi.security import HTTPBearer
 from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
-from starlette.concurrency import run_in_threadpool
+from pydantic import BaseModel
 from starlette.exceptions import HTTPException
 
 from harness.api.errors import UsageError, explain
 from harness.api.kinds import Kind, Route
 from harness.engine.deployed import Deployed
 from harness.engine.registry import DISTRIBUTION
-from harness.serving.batcher import Batcher, QueueFullError, Work
+from harness.serving.batcher import Batcher, Queued, QueueFullError, Work
+from harness.serving.bodies import parse_body
 from harness.serving.guard import OPEN_PATHS, Guard, Refusal, refusal
 from harness.serving.metrics import Measured, Metrics
 
 log = logging.getLogger(__name__)
+
+_SMALL_BODY_BYTES = 2**14
 
 
 @dataclass(frozen=True)
@@ -36,35 +41,47 @@ class _Service:
     def __init__(self, systems: Sequence[tuple[str, Deployed]], limits: Limits, metrics: Metrics) -> None:
         self._systems, self._limits, self._metrics = systems, limits, metrics
         self._batcher = Batcher(limits.queue, metrics.batches.observe)
+        self._large_bodies = ThreadPoolExecutor(1)
+        self._openai_models: dict[str, Work] = {}
+        self._started = int(time.time())
         metrics.waiting.set_function(lambda: len(self._batcher.waiting))
 
-    def endpoint(self, kind: str, route: Route) -> Callable[..., Any]:
+    def endpoint(self, kind: str, route: Route) -> Callable[[Request], Awaitable[Response]]:
         """A request only picks among what was loaded at the start."""
-        able = {name: system for name, system in self._systems if system.kind == kind and route.suits(system)}
+        able = {
+            name: Work(partial(system.call, route.answer, system), system.is_batch_independent)
+            for name, system in self._systems
+            if system.kind == kind and route.suits(system)
+        }
+        if route.path.startswith("/v1/"):
+            self._openai_models |= able
 
-        def work_of(system: Deployed) -> Work:
-            return partial(system.call, route.answer, system)
-
-        shared = {name: work_of(system) for name, system in able.items() if system.is_batch_independent}
-
-        async def answer(request: Any, raw: Request) -> Any:
+        def read(body: bytes) -> tuple[str, BaseModel, Queued]:
+            request = parse_body(body, route.request, self._limits.items)
             if not able:
                 raise HTTPException(404, "No loaded system answers this route. /info lists them.")
             if (wanted := getattr(request, "model", None)) is not None and wanted not in able:
                 raise HTTPException(404, f"Unknown model {wanted!r}. Choose from: {', '.join(able)}.")
             name = wanted or next(iter(able))
+            return name, request, Queued(able[name], route.items(request))
+
+        def write(name: str, request: BaseModel, results: Sequence[Any]) -> Response:
+            reply = route.response.model_validate(route.reply(name, request, results), from_attributes=True)
+            return Response(reply.model_dump_json(by_alias=True), media_type="application/json")
+
+        async def answer(raw: Request) -> Response:
+            if "json" not in raw.headers.get("content-type", "").partition(";")[0].lower():
+                raise HTTPException(422, "Send JSON, with the header 'Content-Type: application/json'.")
+            body = await raw.body()
+            # Large bodies take turns on one thread. On many, they would keep Python's lock from the loop.
+            threads = self._large_bodies if len(body) > _SMALL_BODY_BYTES else None
+            off_the_loop = partial(asyncio.get_running_loop().run_in_executor, threads)
             try:
-                items = await run_in_threadpool(route.items, request)
-                # The batcher merges only requests that bring the same work.
-                work = shared.get(name) or work_of(able[name])
-                return route.reply(
-                    name, request, await self._results(name, work, items, len(await raw.body()))
-                )
+                name, request, queued = await off_the_loop(read, body)
+                return await off_the_loop(write, name, request, await self._results(name, queued))
             except UsageError as error:
                 raise HTTPException(422, str(error)) from error
 
-        answer.__annotations__.update({"request": route.request, "return": route.response})
-        answer.__name__, answer.__doc__ = route.path.rpartition("/")[2], route.summary
         return answer
 
     async def health(self) -> dict[str, str]:
@@ -76,31 +93,24 @@ class _Service:
         models = [system.describe() | {"name": name} for name, system in self._systems]
         return {"version": version(DISTRIBUTION), "models": models, "limits": asdict(self._limits)}
 
+    async def models(self) -> dict[str, Any]:
+        """The systems that OpenAI's clients can name, in the shape that they expect."""
+        facts = {"object": "model", "created": self._started, "owned_by": DISTRIBUTION}
+        return {"object": "list", "data": [{"id": name, **facts} for name in self._openai_models]}
+
     async def metrics(self) -> Response:
         """In Prometheus's text format."""
         return Response(generate_latest(self._metrics.registry), media_type=CONTENT_TYPE_LATEST)
 
-    async def count_items(self, request: Request) -> None:
-        """Before each is validated, which for a body of tiny items would stall the server."""
+    async def _results(self, name: str, queued: Queued) -> Sequence[Any]:
         try:
-            body = await request.json()
-        except (ValueError, RecursionError):
-            return
-        lists = (
-            [value for value in body.values() if isinstance(value, list)] if isinstance(body, dict) else []
-        )
-        if (items := max(map(len, lists), default=0)) > self._limits.items:
-            raise HTTPException(422, f"There are {items:,} items, and the limit is {self._limits.items:,}.")
-
-    async def _results(self, name: str, work: Work, items: Sequence[Any], size: int) -> Sequence[Any]:
-        try:
-            results = await self._batcher.submit(work, items, size)
+            results = await self._batcher.submit(queued)
         except QueueFullError:
             raise HTTPException(429, "The queue is full. Try again soon.", {"Retry-After": "1"}) from None
         except Exception as error:
             log.exception("%s failed.", name)
             raise HTTPException(500, f"{name} failed on this request. The server's log says why.") from error
-        self._metrics.items.labels(name).inc(len(items))
+        self._metrics.items.labels(name).inc(len(results))
         return results
 
 
@@ -115,11 +125,17 @@ def create_app(
         "/health": ("GET", service.health),
         "/info": ("GET", service.info),
         "/metrics": ("GET", service.metrics),
+        "/v1/models": ("GET", service.models),
     }
     for name, kind in kinds.items():
         try:
             for route in kind.routes():
-                routes.setdefault(route.path, ("POST", service.endpoint(name, route)))
+                if route.path not in routes:
+                    # FastAPI would parse the body on the event loop. This plain route is matched first.
+                    app.add_route(
+                        route.path, service.endpoint(name, route), ["POST"], include_in_schema=False
+                    )
+                    routes[route.path] = "POST", _signature(route)
         except Exception as error:
             log.warning("Skipping the broken routes of the kind %s. %s", name, explain(error))
     for path, (method, answer) in routes.items():
@@ -129,29 +145,24 @@ def create_app(
             path,
             answer,
             methods=[method],
-            dependencies=needs + [Depends(service.count_items)] * (method == "POST"),
+            dependencies=needs,
             responses={"4XX": {"model": Refusal}, "5XX": {"model": Refusal}},
         )
     app.add_exception_handler(HTTPException, _refused)
-    app.add_exception_handler(RequestValidationError, _invalid)
     app.add_middleware(Guard, key=key, most_bytes=limits.body_bytes)
     app.add_middleware(Measured, metrics=metrics, routes=frozenset(routes))
     return app
 
 
+def _signature(route: Route) -> Callable[..., Any]:
+    """A function that is never called, from which FastAPI writes the route's schema."""
+
+    def described(request: Any) -> Any: ...
+
+    described.__annotations__.update({"request": route.request, "return": route.response})
+    described.__name__, described.__doc__ = route.path.rpartition("/")[2], route.summary
+    return described
+
+
 async def _refused(_: Request, error: Any) -> Response:
     return refusal(error.status_code, error.detail, error.headers)
-
-
-async def _invalid(request: Request, error: Any) -> Response:
-    """Unlike FastAPI's own answer, this does not send the input back."""
-    if "json" not in request.headers.get("content-type", "") and isinstance(error.body, bytes):
-        return refusal(422, "Send JSON, with the header 'Content-Type: application/json'.")
-    if (first := error.errors()[0])["type"] == "json_invalid":
-        return refusal(
-            422, f"The body is not JSON: {first['ctx']['error']}, at character {first['loc'][-1]}."
-        )
-    faults = [
-        f"{'.'.join(map(str, fault['loc'][1:])) or 'body'}: {fault['msg']}" for fault in error.errors()[:3]
-    ]
-    return refusal(422, "; ".join(faults)[:500].encode(errors="replace").decode())

@@ -40,6 +40,7 @@ def serve(
     import uvicorn
 
     from harness.serving.app import Limits, create_app
+    from harness.serving.connection import TimedConnection
 
     key = os.environ.get("HARNESS_API_KEY") if api_key is None else api_key
     # A key from a file ends in a line break, which no header can hold.
@@ -55,7 +56,9 @@ def serve(
         items = [systems] if isinstance(systems, str | Path) else systems
         loaded = _load(registry := Registry(), items, settings or {}, device, precision)
         app = create_app(registry.kinds, loaded, Limits(max_body_bytes, max_items, max_queue), key)
-        config = uvicorn.Config(app, log_level="warning", timeout_graceful_shutdown=_SECONDS_TO_FINISH)
+        config = uvicorn.Config(
+            app, http=TimedConnection, log_level="warning", timeout_graceful_shutdown=_SECONDS_TO_FINISH
+        )
         server = uvicorn.Server(config)
         listener.listen()
         is_main = threading.current_thread() is threading.main_thread()
@@ -66,7 +69,9 @@ def serve(
         try:
             # A notebook's thread has an event loop of its own already.
             (thread := threading.Thread(target=server.run, args=([listener],))).start()
-            thread.join()
+            # On Windows, no signal handler runs during a wait that has no timeout.
+            while thread.is_alive():
+                thread.join(0.2)
         finally:
             for stop, handler in before.items():
                 signal.signal(stop, handler)

@@ -32,6 +32,12 @@ class Decision(BaseModel):
 
 
 def _in_a_list(given: Any) -> Any:
+    match given:
+        case [int(), *_] | [[int(), *_], *_]:
+            raise ValueError(
+                "send texts, not token ids, which belong to another model's tokenizer. "
+                "In LangChain's OpenAIEmbeddings, set check_embedding_ctx_length=False."
+            )
     return [given] if isinstance(given, str) else given
 
 

@@ -3,6 +3,7 @@
 import json
 import re
 import signal
+import socket
 import time
 from concurrent.futures import ThreadPoolExecutor
 from itertools import pairwise
@@ -75,6 +76,7 @@ def test_the_openai_client_gets_embeddings(url, bundles, options):
     found = client.embeddings.create(model="reweighted", input=texts, **options)
     expected = harness.load(bundles / "embedder").embed(texts)
     np.testing.assert_allclose([each.embedding for each in found.data], expected, atol=1e-6)
+    assert [model.id for model in client.models.list()] == ["reweighted"]
     with pytest.raises(openai.NotFoundError, match="Choose from: reweighted"):
         client.embeddings.create(model=str(bundles / "embedder"), input="money")
 
@@ -105,6 +107,10 @@ def test_only_health_and_the_schema_need_no_key(url):
         ("parse", {"texts": [1] * 50_000}, 422, "There are 50,000 items"),
         ("parse", {"texts": [{"text": "a", "spans": [[0, "x"]]}]}, 422, "texts.0.spans.0.end: "),
         ("parse", {"texts": [{"text": "a", "spans": [{"start": 0, "end": 1, "text": "b"}]}]}, 422, "quotes"),
+        ("v1/embeddings", {"input": [[51, 8], [7]], "model": "ada"}, 422, "check_embedding_ctx_length=False"),
+        ("v1/embeddings", {"input": [*range(300)]}, 422, "send texts, not token ids"),
+        ("compress", {"texts": [], 5_000 * "x": 1}, 422, "Extra inputs"),
+        ("compress", ["a"], 422, "body: "),
         ("v1/embeddings", {"input": ""}, 422, "empty"),
         ("v1/embeddings", {"input": "a", "dimensions": 3}, 422, "dimensions"),
     ],
@@ -113,6 +119,77 @@ def test_a_bad_request_is_refused_with_its_cause(url, route, body, status, messa
     answer = post(f"{url}/{route}", body)
     assert (answer.status_code, message in answer.json()["error"]["message"]) == (status, True)
     assert metric(url, f'harness_requests_total{{route="/{route}",status="{status}"}}') > 0
+
+
+@pytest.mark.parametrize(
+    ("body", "content_type", "status", "message"),
+    [
+        (b'{"texts": ["a"]}', "text/plain; json", 422, "Content-Type"),
+        (b'{"texts": ["a"', "application/json", 422, "not JSON"),
+        (b'{"texts": ["\xe9"]}', "application/json", 400, "UTF-8"),
+        (50_000 * b"[", "application/json", 400, "nested"),
+    ],
+)
+def test_a_body_that_cannot_be_read_is_refused(url, body, content_type, status, message):
+    answer = requests.post(f"{url}/compress", body, headers=KEY | {"Content-Type": content_type}, timeout=60)
+    assert (answer.status_code, message in answer.json()["error"]["message"]) == (status, True)
+
+
+def test_a_slow_body_or_answer_holds_up_no_one_and_half_sent_headers_time_out(server, plugin_file):
+    system = plugin_file(
+        """
+        import pathlib, time, pydantic
+        from harness.serving import connection
+
+        connection._SECONDS_FOR_HEADERS = 1
+
+        class Slow(pydantic.BaseModel):
+            wait: bool
+
+            def model_post_init(self, _):
+                while self.wait and not pathlib.Path("go").exists():
+                    pathlib.Path("parsing").touch()
+                    time.sleep(0.01)
+
+        class Idle(harness.System):
+            kind = "idle"
+
+            def build(self, context):
+                return self
+
+        ROUTE = harness.Route(
+            path="/slow", summary="", request=Slow, response=Slow, example={"wait": False},
+            items=lambda _: [], answer=lambda *_: [], reply=lambda *_: {"wait": False},
+        )
+
+        @harness.hookimpl
+        def register_kinds(register):
+            register("idle", harness.Kind(routes=lambda: [ROUTE]))
+
+        @harness.hookimpl
+        def register_systems(register):
+            register("idle", Idle())
+        """
+    )
+    with server(system) as (process, url), ThreadPoolExecutor(1) as pool:
+        slow = pool.submit(post, f"{url}/slow", {"wait": True})
+        until(Path("parsing").exists)
+        whole, address = (
+            b"GET /health HTTP/1.1\r\nHost: a\r\n\r\n",
+            ("127.0.0.1", int(url.rpartition(":")[2])),
+        )
+        silent, half, second_half = (socket.create_connection(address, 30) for _ in range(3))
+        second_half.sendall(whole)
+        assert b"200 OK" in second_half.recv(1000)
+        for connection in (half, second_half):
+            connection.sendall(whole[:-5])
+        for connection in (silent, half, second_half):
+            with connection, connection.makefile("rb") as until_closed:
+                assert b"HTTP" not in until_closed.read()
+        Path("go").touch()
+        assert slow.result().json() == {"wait": False}
+        process.send_signal(signal.SIGINT)
+        assert process.wait(60) == 0
 
 
 def test_the_schema_describes_what_is_sent_and_answered(url):
