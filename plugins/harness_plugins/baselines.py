@@ -4,7 +4,7 @@ import random
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import islice
-from typing import ClassVar
+from typing import Any, ClassVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -77,20 +77,30 @@ class TfidfScorer:
 
     def cosines(self, pairs: Sequence[Pair], counts: DocumentCounts | None = None) -> Floats:
         """(2, pairs): by words, and by character n-grams. Without `counts`, all n-grams weigh the same."""
-        from sklearn.preprocessing import normalize
-
         cosines = np.zeros((len(self._counters), len(pairs)))
         texts, rows = np.unique(np.array([(p.first, p.second) for p in pairs], object), return_inverse=True)
-        for index, counter in enumerate(self._counters if pairs else ()):
+        for index, vectors in enumerate(self._unit_vectors(texts, counts) if pairs else ()):
+            cosines[index] = np.ravel(vectors[rows[:, 0]].multiply(vectors[rows[:, 1]]).sum(axis=1))
+        return cosines
+
+    def sparse_vectors(self, texts: Sequence[str]) -> Any:
+        """A SciPy matrix with a row for each text. The dot product of two rows is their score."""
+        from scipy.sparse import hstack
+
+        parts = self._unit_vectors(texts, self._learnt or self.corpus_statistics(texts))
+        return hstack([part.astype(np.float32) for part in parts], "csr") * len(self._counters) ** -0.5
+
+    def _unit_vectors(self, texts: Iterable[str], counts: DocumentCounts | None) -> Iterator[Any]:
+        from sklearn.preprocessing import normalize
+
+        for index, counter in enumerate(self._counters):
             vectors = counter.transform(texts)
             vectors.data = 1 + np.log(vectors.data)
             if counts:
                 vectors.data *= 1 + np.log(
                     (1 + counts.texts) / (1 + counts.frequencies[index, vectors.indices])
                 )
-            vectors = normalize(vectors)
-            cosines[index] = np.ravel(vectors[rows[:, 0]].multiply(vectors[rows[:, 1]]).sum(axis=1))
-        return cosines
+            yield normalize(vectors, copy=False)
 
 
 def _texts(pairs: Iterable[Pair]) -> Iterator[str]:

@@ -1,45 +1,90 @@
 """Average-linkage clustering that never holds a table of all pairs.
 
 The mean cosine between two groups of unit vectors is the dot product of their means. So a group is one
-vector, and memory grows with the number of texts and not with its square.
+vector, and memory grows with the number of texts and not with its square. The vectors are the rows of a
+NumPy array, or of a SciPy sparse one, which stays sparse.
 """
+
+from collections.abc import Iterator
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from harness.api.components import Floats
 
+Indices = NDArray[np.int64]
+
 _BLOCK = 512
+_SPARSE_BLOCK = 64
 
 
-def average_linkage(vectors: Floats, counts: Floats, threshold: float) -> NDArray[np.int64]:
+def average_linkage(vectors: Any, counts: Floats, threshold: float) -> Indices:
     """A label for each vector, which stands for `counts` texts. Groups merge while above the threshold."""
     means, sizes = vectors.astype(np.float32), counts.astype(np.float32)
-    labels, nearest = np.arange(len(means)), np.zeros(len(means), dtype=np.int64)
-    best, active = np.zeros(len(means), dtype=np.float32), np.ones(len(means), dtype=bool)
-    stale = np.arange(len(means))
-    while len(alive := np.flatnonzero(active)) > 1:
-        others = means[alive]
-        for start in range(0, len(stale), _BLOCK):
-            block = stale[start : start + _BLOCK]
-            cosines = means[block] @ others.T
-            cosines[np.arange(len(block)), np.searchsorted(alive, block)] = -np.inf
-            nearest[block], best[block] = alive[cosines.argmax(axis=1)], cosines.max(axis=1)
+    labels, nearest = np.arange(len(sizes)), np.zeros(len(sizes), dtype=np.int64)
+    best, active = np.zeros(len(sizes), dtype=np.float32), np.ones(len(sizes), dtype=bool)
+    # `means` has a row for each group in `alive`.
+    stale = alive = np.arange(len(sizes))
+    while len(alive) > 1:
+        for rows, cosines in _cosines(means, np.searchsorted(alive, stale)):
+            cosines[np.arange(len(rows)), rows] = -np.inf
+            nearest[alive[rows]], best[alive[rows]] = alive[cosines.argmax(axis=1)], cosines.max(axis=1)
         # A merged group is never nearer than the nearer of its parts. So a group with no neighbour above
         # the threshold is finished, and groups that are each other's nearest can all merge at once.
         active &= best > threshold
-        alive = np.flatnonzero(active)
-        linked = alive[active[nearest[alive]]]
+        linked = np.flatnonzero(active & active[nearest])
         kept = linked[(nearest[nearest[linked]] == linked) & (linked < nearest[linked])]
         if len(linked) and not len(kept):
             # Rounding can leave a ring of near ties.
             kept = linked[[best[linked].argmax()]]
         gone = nearest[kept]
-        share = (sizes[gone] / (sizes[kept] + sizes[gone]))[:, None]
-        means[kept] += share * (means[gone] - means[kept])
-        sizes[kept] += sizes[gone]
-        renamed = np.arange(len(means))
+        renamed = np.arange(len(sizes))
         renamed[gone], active[gone] = kept, False
-        labels = renamed[labels]
+        labels, into, before = renamed[labels], renamed[alive], sizes[alive]
+        sizes[kept] += sizes[gone]
+        alive = np.flatnonzero(active)
+        means = _sums(means, before / sizes[into], np.where(active[into], np.searchsorted(alive, into), -1))
         stale = np.flatnonzero(active & (~active[nearest] | np.isin(nearest, kept)))
     return labels
+
+
+def dot_with_group(vectors: Any, counts: Floats, labels: Indices) -> Floats:
+    """Each vector's dot product with the sum of its group."""
+    sums = _sums(vectors, counts, labels)
+    if isinstance(vectors, np.ndarray):
+        return np.asarray(np.einsum("tw,tw->t", vectors, sums[labels]))
+    # A copy of its group's sum for each text would not be sparse.
+    sums.sort_indices()
+    products = vectors.copy()
+    products.data *= sums[labels.repeat(np.diff(vectors.indptr)), vectors.indices]
+    return np.asarray(products.sum(axis=1))
+
+
+def compact(vectors: Any) -> Any:
+    """A sparse array without its empty columns, of which hashed features leave millions."""
+    from scipy.sparse import csr_array
+
+    rows = csr_array(vectors, dtype=np.float32)
+    is_used = np.zeros(rows.shape[1], dtype=bool)
+    is_used[rows.indices] = True
+    columns = (is_used.cumsum(dtype=np.int32) - 1)[rows.indices]
+    return csr_array((rows.data, columns, rows.indptr), (rows.shape[0], max(is_used.sum(), 1)))
+
+
+def _sums(vectors: Any, weights: Floats, targets: Indices) -> Any:
+    """Row i is the weighted sum of the vectors whose target is i. The target -1 leaves a vector out."""
+    from scipy.sparse import csr_array
+
+    used = np.flatnonzero(targets >= 0).astype(np.int32)
+    places = (targets[used].astype(np.int32), used)
+    return csr_array((weights[used], places), (targets.max() + 1, len(targets))) @ vectors
+
+
+def _cosines(means: Any, rows: Indices) -> Iterator[tuple[Indices, Floats]]:
+    """Some of the rows at a time, with their dot products with every row."""
+    is_dense = isinstance(means, np.ndarray)
+    others, size = (means.T, _BLOCK) if is_dense else (means.T.tocsr(), _SPARSE_BLOCK)
+    for start in range(0, len(rows), size):
+        cosines = means[block := rows[start : start + size]] @ others
+        yield block, cosines if is_dense else cosines.toarray()

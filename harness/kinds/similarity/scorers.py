@@ -37,6 +37,14 @@ class CorpusScorer(Protocol):
         """From one pass over a whole file or request. Each batch then goes to `score(pairs, statistics)`."""
 
 
+@runtime_checkable
+class SparseScorer(Protocol):
+    """A scorer that `cluster` need not ask about every pair, though it has no dense embeddings."""
+
+    def sparse_vectors(self, texts: Sequence[str]) -> Any:
+        """A SciPy sparse matrix with a row for each text. The dot product of two rows is their score."""
+
+
 def score_pairs(scorer: Any, pairs: Sequence[Pair], statistics: object = None) -> tuple[Grid, Floats]:
     """The scorer's grid, which is one empty point if it has none, and scores of shape (grid, pairs)."""
     grid: Grid
