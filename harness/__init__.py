@@ -52,11 +52,13 @@ from harness.runtime.windows import windows
 from harness.serving.server import serve
 from harness.storage.trained import model_revision, trained_on
 from harness.tables.results import Results
+from harness.texts.cleaning import CleanedText, clean_text
 
 __all__ = [
     "ArgumentGraph",
     "Blueprint",
     "Calibration",
+    "CleanedText",
     "Command",
     "ComparableTask",
     "Compression",
@@ -105,6 +107,7 @@ __all__ = [
     "best_threshold",
     "build",
     "check_plugin",
+    "clean_text",
     "cluster",
     "compare",
     "compress",

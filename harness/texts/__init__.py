@@ -1,0 +1,1 @@
+"""Users' texts before any model: cleaning them, and finding those that are no argument or cannot be read."""

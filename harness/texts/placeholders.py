@@ -1,0 +1,47 @@
+"""What people and portals write where there is no comment, such as "n/a" or "see attached".
+
+The whole text has to be one. A short answer such as "No." takes a side, and so is a comment.
+"""
+
+import re
+import unicodedata
+
+_LONGEST = 200
+_WORD = re.compile(r"[^\W_]+")
+_NO_ANSWER = re.compile(
+    r"""(?:sorry\ )?(?:
+      n\ ?a|nan|nil|null|void|blank|empty|deleted|removed|redacted|undefined|unknown|skip|skipped
+    | tb[acd]|test|testing|x{2,}|asdf\w*|qwerty|ditto|idk|unsure|not\ sure|(?:i\ )?(?:don\ ?t|do\ not)\ know
+    | not\ (?:applicable|available|answered|provided|specified)|does(?:n\ ?t|\ not)\ apply
+    | (?:(?:i|we)\ have\ )?(?:
+        (?:none|nothing)(?:\ (?:else|more|further))?(?:\ to\ (?:add|say|report))?
+        | no\ (?:(?:further|other|more|additional)\ )?(?:comments?|answer|response|opinion|feedback|idea)
+          (?:\ (?:provided|given|to\ (?:add|make)))?
+      )(?:\ (?:really|for\ now|right\ now|at\ (?:this\ (?:time|stage|point)|the\ moment|present)))?
+    )(?:\ thanks|\ thank\ you)?""",
+    re.VERBOSE,
+)
+# A text that only points elsewhere has one of these words, and otherwise nothing but the next ones.
+_POINTING = re.compile(r"attach(?:ed|ments?)|enclos(?:ed|ures?)|upload(?:ed|s)?|above|previous|pdf|docx?")
+_FILLING = re.compile(
+    r"please|pls|kindly|see|find|read|refer|review|to|the|an?|my|our|is|are|in|for|as|per|same|and|s|\d+|q\d+"
+    r"|(?:file|document|letter|comment|response|answer|submission|statement|question|detail)s?"
+    r"|i|we|have|has|been|here|herewith|below|earlier|full|written|public|supporting|thanks|thank|you"
+)
+_SENDER = re.compile(
+    r" (?:submitted )?(?:from|of|by|on behalf of)(?: [A-Z][\w'\u2019-]*,?| of| and| for| the| &)+\W*$"
+)
+
+
+def is_placeholder(text: str) -> bool:
+    """Of a clean text. Punctuation alone is one, but an emoji says something."""
+    if len(text) > _LONGEST:
+        return False
+    if not (words := _WORD.findall(lowered := text.lower())):
+        return not any(unicodedata.category(character) == "So" for character in text)
+    if _NO_ANSWER.fullmatch(" ".join(words)):
+        return True
+    if not _POINTING.search(lowered):
+        return False
+    others = [word for word in _WORD.findall(_SENDER.sub("", text).lower()) if not _FILLING.fullmatch(word)]
+    return bool(others) and all(map(_POINTING.fullmatch, others))
