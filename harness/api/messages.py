@@ -19,6 +19,11 @@ class ModelRequest(Strict):
     """One of the names in /info. The default is the first that can answer."""
 
 
+class Answer(BaseModel):
+    warning: str | None = Field(default=None, exclude_if=lambda value: value is None)
+    """Present if a text is a placeholder, or if the model cannot read it."""
+
+
 class Answers(BaseModel, Generic[T]):
     model: str
     results: list[T]

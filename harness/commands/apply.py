@@ -6,7 +6,8 @@ input, a data frame, or a list of texts, tuples or dicts. `system` is a name, tr
 
 import logging
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import nullcontext
 from dataclasses import dataclass
 from pathlib import Path
@@ -15,7 +16,7 @@ from typing import Any, TypeVar
 from harness.api.errors import UsageError
 from harness.api.examples import Row
 from harness.engine.context import Environment
-from harness.engine.deployed import Deployed, deploy
+from harness.engine.deployed import WARNING, Deployed, deploy
 from harness.engine.ray_cluster import connected
 from harness.engine.registry import Registry
 from harness.engine.selection import Settings, one_system
@@ -30,6 +31,7 @@ Columns = str | int | Sequence[str | int] | None
 _MOST_ROWS = 10_000_000
 _BATCH_ROWS, _BATCH_CHARACTERS = 1000, 150_000
 _SECONDS_BETWEEN_LINES = 10
+_ROWS_NAMED = 5
 
 
 @dataclass(frozen=True)
@@ -48,6 +50,15 @@ class Texts:
         ray: str | None = None,
     ) -> Iterator[Row]:
         """The fields that `work` adds to each row, whose `item` is made from its number and its cells."""
+        return reporting_warnings(self._answers(system, item, work, ray))
+
+    def _answers(
+        self,
+        system: Deployed,
+        item: Callable[[int, Row], T],
+        work: Callable[[Any, Sequence[T]], list[Row]],
+        ray: str | None,
+    ) -> Iterator[Row]:
         done, last_line = 0, time.monotonic()
         with connected(ray) if ray else nullcontext() as cluster:
             batches = self._batches(item)
@@ -69,6 +80,22 @@ class Texts:
                 batch, characters = [], 0
         if batch:
             yield batch
+
+
+def reporting_warnings(answers: Iterable[Row]) -> Iterator[Row]:
+    """The answers without their warnings. Each of those is logged once, at the end, with its first rows."""
+    counts, first_rows = Counter[str](), defaultdict(list)
+    for number, answer in enumerate(answers, 1):
+        if warning := answer.pop(WARNING, None):
+            counts[warning] += 1
+            if counts[warning] <= _ROWS_NAMED:
+                first_rows[warning].append(str(number))
+        yield answer
+    for warning, count in counts.items():
+        more = f" and {count - _ROWS_NAMED:,} more" if count > _ROWS_NAMED else ""
+        log.warning(
+            "%s %s%s: %s", "Rows" if count > 1 else "Row", ", ".join(first_rows[warning]), more, warning
+        )
 
 
 def read_texts(source: Source, columns: Columns, per_row: int, most: int = _MOST_ROWS) -> Texts:

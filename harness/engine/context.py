@@ -94,6 +94,7 @@ class Usage:
         self.components: list[ComponentRecord] = []
         self.plugins: set[Plugin] = set()
         self.providers: set[str] = set()
+        self.graphs = weakref.WeakSet[Graph]()
         self.precision: str | None = None
         """A bundle's, which is not the run's to choose."""
         self.loading_seconds = 0.0
@@ -263,6 +264,7 @@ class Context:
 
         opened = create() if revision is None else self.memo.shared((Graph, identity, target), create)
         self._usage.providers.add(opened.provider)
+        self._usage.graphs.update([opened] if isinstance(opened, Graph) else opened.graphs.values())
         return opened
 
     def bundle(self, folder: Path) -> Any:
@@ -278,6 +280,7 @@ class Context:
         self._usage.note_training(runner, None)
         self.record("bundle", manifest.system, {"revision": revision})
         self._usage.providers.add(runner.provider)
+        self._usage.graphs.update(runner.graphs.values())
         self._usage.precision = manifest.precision
         return runner
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
-from itertools import compress
+from functools import cached_property
 from typing import Any, TypeVar
 
 from harness.api.calibration import Calibration
@@ -11,8 +11,15 @@ from harness.api.examples import Row
 from harness.api.systems import TrainableSystem, configured
 from harness.engine.context import Environment, Usage
 from harness.engine.selection import Choice
+from harness.texts.placeholders import is_placeholder
+from harness.texts.readability import Vocabulary
 
 T = TypeVar("T")
+
+WARNING = "warning"
+"""The field of a result that has one. The server sends it, and a command reports it once for all rows."""
+PLACEHOLDER = 'A placeholder, such as "n/a" or "see attached", is no argument. It is set apart.'
+UNREADABLE = "The model cannot read a text in another language or script, or one of emoji alone."
 
 
 class Deployed:
@@ -20,6 +27,8 @@ class Deployed:
 
     is_batch_independent = True
     """Whether an item's result is the same in any company, so that the server may merge requests."""
+    if_unreadable: Mapping[str, Any] = {WARNING: f"{UNREADABLE} Do not rely on the result."}
+    """The fields that are put over the result of an item that the model cannot read."""
 
     def __init__(self, choice: Choice, environment: Environment, kind: str) -> None:
         self.choice, self.name, self.kind = choice, choice.name, kind
@@ -49,6 +58,36 @@ class Deployed:
         finally:
             self.environment.memo.forget()
 
+    def screened(
+        self,
+        items: Sequence[T],
+        texts: Callable[[T], Iterable[str]],
+        work: Callable[[Sequence[T]], list[Row]],
+        fields: Sequence[str],
+    ) -> list[Row]:
+        """A row for each item, whose texts are clean. `work` sees no empty text and no placeholder."""
+        rows: list[Row] = [dict.fromkeys(fields) for _ in items]
+        arguments: dict[int, T] = {}
+        for index, item in enumerate(items):
+            if not all(texts(item)):
+                continue
+            if any(map(is_placeholder, texts(item))):
+                rows[index][WARNING] = PLACEHOLDER
+            else:
+                arguments[index] = item
+        results = work([*arguments.values()]) if arguments else []
+        for (index, item), row in zip(arguments.items(), results, strict=True):
+            rows[index] = row if all(map(self.can_read, texts(item))) else {**row, **self.if_unreadable}
+        return rows
+
+    def can_read(self, text: str) -> bool:
+        """Ask once the system has answered something, as it may not open its graphs until then."""
+        return all(vocabulary.can_read(text) for vocabulary in self._vocabularies)
+
+    @cached_property
+    def _vocabularies(self) -> list[Vocabulary]:
+        return [Vocabulary(graph.tokenizer) for graph in self.usage.graphs if graph.has_tokenizer]
+
     def _ready(self) -> Any:
         return self._build({})
 
@@ -65,15 +104,3 @@ class Deployed:
 
 def deploy(choice: Choice, environment: Environment, kind: str) -> Deployed:
     return (environment.registry.kind(kind).deployed or Deployed)(choice, environment, kind)
-
-
-def skipping_blanks(
-    items: Sequence[T],
-    texts: Callable[[T], Iterable[str]],
-    work: Callable[[Sequence[T]], list[Row]],
-    fields: Sequence[str],
-) -> list[Row]:
-    """A row for each item. One with an empty text gets nulls, and `work` never sees it."""
-    is_full = [all(map(str.strip, texts(item))) for item in items]
-    rows = iter(work([*compress(items, is_full)]) if any(is_full) else ())
-    return [next(rows) if full else dict.fromkeys(fields) for full in is_full]

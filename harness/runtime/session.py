@@ -101,6 +101,10 @@ class Graph:
         """Whether a batch may hold several lengths."""
         self.batch_tokens = _BATCH_TOKENS[device]
 
+    @property
+    def has_tokenizer(self) -> bool:
+        return (self._folder / TOKENIZER_FILE).is_file()
+
     @cached_property
     def tokenizer(self) -> Tokenizer:
         return Tokenizer.from_file(str(self._folder / TOKENIZER_FILE))

@@ -10,6 +10,7 @@ from harness.api.errors import UsageError
 from harness.api.examples import LONGEST_TEXT, Row
 from harness.tables import names
 from harness.tables.reading import Table
+from harness.texts.cleaning import clean_text
 
 log = logging.getLogger(__name__)
 
@@ -94,7 +95,7 @@ def check_rows(
                     f"{table.name}, row {count}: {column!r} has {length:,} characters, "
                     f"and the limit is {LONGEST_TEXT:,}."
                 )
-        if not all(text_of(row, column).strip() for column in columns):
+        if not all(clean_text(text_of(row, column)) for column in columns):
             empty, first_empty = empty + 1, [*first_empty, str(count)][:5]
     if empty:
         more = f" and {empty - 5:,} more" if empty > 5 else ""

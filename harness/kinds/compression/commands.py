@@ -8,12 +8,13 @@ from harness.api.examples import Row
 from harness.api.kinds import Command
 from harness.api.spans import kept_text
 from harness.commands.apply import Columns, open_system, read_texts
-from harness.engine.deployed import Deployed, skipping_blanks
+from harness.engine.deployed import Deployed
 from harness.engine.selection import Settings
 from harness.tables.columns import text_of
 from harness.tables.output import TABLES
 from harness.tables.reading import Source
 from harness.tables.results import Results
+from harness.texts.cleaning import clean_text
 
 FIELDS = ("compression",)
 
@@ -27,7 +28,7 @@ def compress(
     device: str = "auto",
     precision: str = "fp32",
 ) -> Results:
-    """Add each text's `compression`."""
+    """Add each text's `compression`, in the words of the clean text."""
     texts = read_texts(source, columns, 1)
     deployed = open_system("compress", "compression", system, settings, device, precision)
     answers = partial(texts.answers, deployed, lambda _, row: text_of(row, *texts.columns), compressed_rows)
@@ -39,7 +40,7 @@ def compressed_rows(system: Deployed, texts: Sequence[str]) -> list[Row]:
         kept = zip(full, system.built.compress(full), strict=True)
         return [{"compression": kept_text(text, spans)} for text, spans in kept]
 
-    return skipping_blanks(texts, lambda text: [text], shorten, FIELDS)
+    return system.screened([*map(clean_text, texts)], lambda text: [text], shorten, FIELDS)
 
 
 COMMANDS = (

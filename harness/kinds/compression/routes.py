@@ -1,9 +1,7 @@
 """The route /compress."""
 
-from pydantic import BaseModel
-
 from harness.api.kinds import Route
-from harness.api.messages import Answers, ModelRequest, Text
+from harness.api.messages import Answer, Answers, ModelRequest, Text
 from harness.kinds.compression.commands import compressed_rows
 
 
@@ -11,7 +9,7 @@ class CompressRequest(ModelRequest):
     texts: list[Text]
 
 
-class Compressed(BaseModel):
+class Compressed(Answer):
     compression: str | None
 
 

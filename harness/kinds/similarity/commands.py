@@ -9,16 +9,17 @@ from pathlib import Path
 from harness.api.errors import UsageError
 from harness.api.examples import Pair, Row
 from harness.api.kinds import Command
-from harness.commands.apply import Columns, open_system, read_texts
+from harness.commands.apply import Columns, open_system, read_texts, reporting_warnings
 from harness.engine.selection import Settings
 from harness.kinds.similarity import groups
 from harness.kinds.similarity.deployed import FIELDS, DeployedScorer
-from harness.kinds.similarity.pairs import clean_pair
+from harness.kinds.similarity.pairs import clean_pair, clean_topic
 from harness.tables import names
 from harness.tables.columns import find_column, text_of
 from harness.tables.output import TABLES
 from harness.tables.reading import Source
 from harness.tables.results import Results
+from harness.texts.cleaning import clean_text
 
 log = logging.getLogger(__name__)
 
@@ -66,32 +67,33 @@ def cluster(
     settings: Settings | None = None,
     device: str = "auto",
     precision: str = "fp32",
+    keep_shared: bool = False,
 ) -> Results:
     """Add each text's `cluster`, counted from the largest, `cluster_size`, and whether it is `central`.
 
     Groups merge while their mean score exceeds `threshold`, so a lower one gives coarser groups.
     Like means on the same aspect: a supporter and an opponent can land together.
+    A passage that many texts share, such as a campaign's footer, is ignored unless `keep_shared` is set.
     """
     _check_threshold(threshold)
     texts = read_texts(source, columns, 1, _MOST_CLUSTERED)
     table, (column,) = texts.table, texts.columns
     deployed: DeployedScorer = open_system("cluster", "similarity", system, settings, device, precision)
-    if not deployed.embeds and texts.count > groups.MOST_PAIRWISE:
+    if groups.is_pairwise(deployed) and texts.count > groups.MOST_PAIRWISE:
         raise UsageError(
             f"{deployed.name} must score every pair, so it clusters at most {groups.MOST_PAIRWISE:,} texts. "
             "Use an embedding system, such as the default one."
         )
-    topic = (topic or "").strip() or None
+    topic = clean_topic(topic)
     if threshold is None:
         threshold = deployed.merging_threshold(topic)
         log.info(
             "Merging groups above a mean score of %.2f. A lower --threshold gives coarser ones.", threshold
         )
 
-    def answers() -> list[Row]:
-        return groups.group(
-            deployed, [text_of(row, column).strip() for row in table.rows()], topic, threshold
-        )
+    def answers() -> Iterator[Row]:
+        cleaned = [clean_text(text_of(row, column)) for row in table.rows()]
+        return reporting_warnings(groups.group(deployed, cleaned, topic, threshold, keep_shared=keep_shared))
 
     return Results(table, column, groups.FIELDS, answers, {"text": groups.group_lines, **TABLES})
 
@@ -119,6 +121,7 @@ COMMANDS = (
         options={
             "topic": "What all the texts are about, so that naming it groups none.",
             "threshold": "Lower gives coarser groups, and higher finer ones.",
+            "keep_shared": "Let a passage that many texts share, such as a campaign's footer, count.",
             "format": "text (default), csv, tsv, jsonl or xlsx.",
         },
     ),

@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Iterable, Sequence
+from types import MappingProxyType
 from typing import Any, cast
 
 import numpy as np
@@ -10,7 +11,7 @@ from harness.api.calibration import Calibration
 from harness.api.components import Floats
 from harness.api.examples import Pair, Row
 from harness.api.systems import shipped_calibration
-from harness.engine.deployed import Deployed, skipping_blanks
+from harness.engine.deployed import UNREADABLE, WARNING, Deployed
 from harness.kinds.similarity.calibration import Tuning, best_calibration, cluster_threshold
 from harness.kinds.similarity.corpora.ukp import read_sample
 from harness.kinds.similarity.pairs import texts_of
@@ -21,13 +22,29 @@ log = logging.getLogger(__name__)
 
 FIELDS = ("score", "similar")
 
+_FOR_OTHER_LANGUAGES = (
+    "For other languages, use --system sbert --set sbert.model=paraphrase-multilingual-MiniLM-L12-v2"
+)
+CALLED_UNLIKE = f"{UNREADABLE} It is called similar to none. {_FOR_OTHER_LANGUAGES}"
+
 
 class DeployedScorer(Deployed):
+    if_unreadable = MappingProxyType({"score": None, "similar": False, WARNING: CALLED_UNLIKE})
+    _has_warned = False
+
     def scores(self, pairs: Sequence[Pair], statistics: object = None) -> Floats:
         return np.asarray(score_pairs(self.built, pairs, statistics)[1][0])
 
     def embed(self, texts: Sequence[str]) -> Floats:
         return np.asarray(self.call(self.built.embed, texts), dtype=np.float32)
+
+    def embed_with_warning(self, texts: Sequence[str]) -> Floats:
+        """OpenAI's response has no place for a warning, so the server's log gets one, the first time."""
+        vectors = self.embed(texts)
+        if not (self._has_warned or all(map(self.can_read, texts))):
+            self._has_warned = True
+            log.warning("%s %s has just embedded one. %s", UNREADABLE, self.name, _FOR_OTHER_LANGUAGES)
+        return vectors
 
     def statistics(self, pairs: Iterable[Pair]) -> object:
         """What the scorer wants to know of all the texts before it scores any. For most, that is nothing."""
@@ -48,7 +65,7 @@ class DeployedScorer(Deployed):
                 for a, b in zip(scores, similar, strict=True)
             ]
 
-        return skipping_blanks(pairs, texts_of, decide, FIELDS)
+        return self.screened(pairs, texts_of, decide, FIELDS)
 
     def calibrated(self) -> Calibration:
         self.calibration = self.calibration or best_calibration(

@@ -2,11 +2,16 @@
 
 from harness.api.examples import LabelledPair, Pair
 from harness.storage.hashing import digest
+from harness.texts.cleaning import clean_text
 
 
-def clean_pair(first: str, second: str, *topics: object) -> Pair:
-    """Without white space at the ends, and with the first of the topics that is not blank."""
-    return Pair(first.strip(), second.strip(), first_topic(*topics))
+def clean_pair(first: str, second: str, *topics: str | None) -> Pair:
+    """With clean texts, and the first of the topics that is not blank."""
+    return Pair(clean_text(first), clean_text(second), clean_topic(*topics))
+
+
+def clean_topic(*topics: str | None) -> str | None:
+    return next(filter(None, (clean_text(topic) for topic in topics if topic)), None)
 
 
 def first_topic(*topics: object) -> str | None:

@@ -10,9 +10,10 @@ from harness.api.components import Floats
 from harness.api.errors import UsageError
 from harness.api.examples import Pair
 from harness.api.kinds import Route
-from harness.api.messages import Answers, ModelRequest, Strict, Text, or_listed
+from harness.api.messages import Answer, Answers, ModelRequest, Strict, Text, or_listed
 from harness.kinds.similarity.deployed import DeployedScorer
 from harness.kinds.similarity.pairs import clean_pair
+from harness.texts.cleaning import clean_text
 
 
 class TextPair(Strict):
@@ -26,7 +27,7 @@ class SimilarityRequest(ModelRequest):
     topic: Text | None = None
 
 
-class Decision(BaseModel):
+class Decision(Answer):
     score: float | None
     similar: bool | None
 
@@ -66,9 +67,10 @@ def _pairs(request: SimilarityRequest) -> list[Pair]:
 
 
 def _texts(request: EmbeddingsRequest) -> list[str]:
-    if not (request.input and all(map(str.strip, request.input))):
+    texts = [*map(clean_text, request.input)]
+    if not (texts and all(texts)):
         raise UsageError("input: an empty text has no embedding.")
-    return request.input
+    return texts
 
 
 def _embeddings(name: str, request: EmbeddingsRequest, vectors: Sequence[Floats]) -> Embeddings:
@@ -101,7 +103,7 @@ ROUTES = (
         response=Embeddings,
         example={"input": "Taxes should fall."},
         items=_texts,
-        answer=DeployedScorer.embed,
+        answer=DeployedScorer.embed_with_warning,
         reply=_embeddings,
         suits=lambda system: system.embeds,
     ),

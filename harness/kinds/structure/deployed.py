@@ -7,8 +7,8 @@ from typing import Any
 from harness.api.argument_graphs import ArgumentGraph
 from harness.api.examples import Row
 from harness.api.systems import TrainableSystem
-from harness.engine.deployed import Deployed, skipping_blanks
-from harness.kinds.structure.comments import Comment
+from harness.engine.deployed import Deployed
+from harness.kinds.structure.comments import Comment, cleaned_graph
 from harness.parsing.boundaries import sentences
 
 FIELDS = ("propositions", "links")
@@ -16,7 +16,7 @@ FIELDS = ("propositions", "links")
 
 class DeployedParser(Deployed):
     def parse(self, comments: Sequence[Comment]) -> list[Row]:
-        return skipping_blanks(comments, lambda comment: [comment.text], self._analyse, FIELDS)
+        return self.screened(comments, lambda comment: [comment.text], self._analyse, FIELDS)
 
     def _ready(self) -> Any:
         """A parser that has no trained model takes the one that it ships."""
@@ -29,10 +29,13 @@ class DeployedParser(Deployed):
 
     def _analyse(self, comments: Sequence[Comment]) -> list[Row]:
         texts = [comment.text for comment in comments if comment.given is None]
-        given = [comment.given for comment in comments if comment.given]
+        given = [cleaned_graph(comment.given) for comment in comments if comment.given]
         found = iter(self._parse_raw(texts) if texts else ())
         labelled = iter(self.built.predict(given) if given else ())
-        return [_graph_fields(next(labelled if comment.given else found)) for comment in comments]
+        return [
+            _graph_fields(comment.restored(next(labelled if comment.given else found)))
+            for comment in comments
+        ]
 
     def _parse_raw(self, texts: Sequence[str]) -> Any:
         if hasattr(self.built, "parse"):

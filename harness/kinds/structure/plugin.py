@@ -44,7 +44,7 @@ def brat(data: Path | None) -> Task:
     """Your own argument graphs: brat files under train, test and perhaps dev, in the folder of --data."""
     if data is None:
         raise UsageError("The task brat needs --data DIR, with the folders train and test.")
-    return StructureTask(f"brat:{data.resolve().name}", read_brat(data))
+    return StructureTask(f"brat:{data.resolve().name}", read_brat(data), cleans=True)
 
 
 def _routes() -> Sequence[Route]:

@@ -5,7 +5,7 @@ from typing import Annotated
 from pydantic import BaseModel, Field
 
 from harness.api.kinds import Route
-from harness.api.messages import Answers, ModelRequest, Strict, Text, or_listed
+from harness.api.messages import Answer, Answers, ModelRequest, Strict, Text, or_listed
 from harness.kinds.structure.comments import Comment, checked_comment
 from harness.kinds.structure.deployed import DeployedParser
 from harness.parsing.boundaries import MOST_PROPOSITIONS
@@ -46,7 +46,7 @@ class Link(BaseModel):
     type: str | None
 
 
-class Parsed(BaseModel):
+class Parsed(Answer):
     propositions: list[Proposition] | None
     links: list[Link] | None
 

@@ -10,24 +10,26 @@ from harness.api.errors import HarnessError, UsageError
 from harness.api.examples import Row, hold_out
 from harness.api.scores import Evidence, Scores
 from harness.api.tasks import Flip, Predictions, TaskInfo, TrainingData, remarks
+from harness.kinds.structure.comments import cleaned_graph, with_spans_of
 from harness.kinds.structure.corpus import GraphCorpus, fingerprint
 from harness.kinds.structure.metrics import graph_evidence, score_graphs
 from harness.tables.predictions import by_id, listed
 
 
 class StructureTask:
-    def __init__(self, name: str, corpus: GraphCorpus) -> None:
+    def __init__(self, name: str, corpus: GraphCorpus, *, cleans: bool = False) -> None:
+        """With `cleans`, systems see clean texts. Predictions still have the corpus's own offsets."""
         self.info = TaskInfo(
             name=name,
             kind="structure",
             metrics=("average_f1", "link_f1", "common_type_f1", "type_f1"),
             fingerprint=fingerprint(corpus.train, corpus.dev, corpus.test),
         )
-        self._corpus = corpus
+        self._corpus, self._cleans = corpus, cleans
 
     def training_data(self) -> TrainingData:
         train, dev = self._corpus.train, self._corpus.dev
-        return TrainingData(train, dev, fingerprint(train, dev))
+        return TrainingData(self._shown(train), self._shown(dev), fingerprint(train, dev))
 
     def predict(self, build: Callable[[], StructurePredictor], split: str) -> Predictions:
         predictor = build()
@@ -35,8 +37,8 @@ class StructureTask:
         train, dev = (
             (self._corpus.train, self._corpus.dev) if split == "test" else hold_out(self._corpus.train)
         )
-        predictor.fit(train, dev)
-        gold = self.tested(split)
+        predictor.fit(self._shown(train), self._shown(dev))
+        gold = self._shown(self.tested(split))
         predicted = predictor.predict([graph.unlabelled() for graph in gold])
         if len(predicted) != len(gold):
             raise HarnessError(f"It gave {len(predicted)} graphs for {len(gold)} comments.")
@@ -44,7 +46,7 @@ class StructureTask:
             self._checked(prediction, given) for prediction, given in zip(predicted, gold, strict=True)
         ]
         return Predictions(
-            [_row(graph, split) for graph in checked],
+            [_row(graph, split) for graph in map(with_spans_of, self.tested(split), checked)],
             tuned=[tuned] if (tuned := getattr(predictor, "tuned", None)) else [],
             supervised=True,
             **remarks(predictor),
@@ -89,6 +91,9 @@ class StructureTask:
             self.tested("test"), self._saved(first, "test"), self._saved(second, "test"), strict=True
         )
         return [flip for versions in graphs for flip in _flips(*versions)]
+
+    def _shown(self, graphs: Sequence[ArgumentGraph]) -> Sequence[ArgumentGraph]:
+        return [*map(cleaned_graph, graphs)] if self._cleans else graphs
 
     def _saved(self, rows: Sequence[Row], split: str) -> list[ArgumentGraph]:
         gold, chosen = self.tested(split), [row for row in rows if row.get("split") == split]

@@ -127,6 +127,15 @@ def test_clustering_by_vectors_agrees_with_clustering_by_pairs(bundles, sentence
     assert 1 < max(row["cluster"] for row in by_vectors) < 40
 
 
+def test_tfidf_clusters_by_sparse_vectors_as_it_would_by_pairs(sentences, monkeypatch):
+    texts = [*sentences[:60], *sentences[:5], "x"]
+    by_vectors = list(harness.cluster(texts, system="tfidf"))
+    assert 1 < max(row["cluster"] for row in by_vectors) < 50
+    assert [row["cluster_size"] for row in harness.cluster(["👍"] * 1001, system="tfidf")] == [1001] * 1001
+    monkeypatch.setattr("harness.kinds.similarity.groups.is_pairwise", lambda _: True)
+    assert by_vectors == list(harness.cluster(texts, system="tfidf"))
+
+
 def test_naming_the_topic_groups_no_texts(plugin_file):
     system = plugin_file(
         """
@@ -180,7 +189,7 @@ def test_graphs_are_written_for_brat_and_graphviz(bundles):
         (["score", "--system", "tagger"], "a,b\nx,y\n", "needs a similarity system"),
         (["score", "--system", "tfidf", "--format", "dot"], "a,b\nx,y\n", "Unknown format"),
         (["compress"], "x" * 100_001, "the limit is 100,000"),
-        (["cluster", "--system", "tfidf"], "a b c\n" * 1001, "at most 1,000 texts"),
+        (["cluster", "--system", "random"], "a b c\n" * 1001, "at most 1,000 texts"),
         (["cluster"], "a b c\n" * 100_001, "more than 100,000 rows"),
         (["parse"], "Go on. " * 401, "401 sentences, and the limit is 400"),
         (["parse"], '{"text": "Tax it", "spans": [[0, 9]]}', "row 1: the span (0, 9)"),
