@@ -4,9 +4,10 @@ A component may also have `provenance`, a dict of strings that names what it loa
 with each result, and is part of the result's cache key.
 """
 
+import inspect
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Protocol
+from typing import Any, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
@@ -45,7 +46,23 @@ class Compressor(Protocol):
 
 class Pooler(Protocol):
     def pool(self, vectors: Floats, weights: Floats) -> Floats:
-        """One vector from `vectors` (tokens, width) and `weights` (tokens,)."""
+        """One vector from `vectors` (tokens, width) and `weights` (tokens,).
+
+        After those two, it may name any of the arguments `tokens`, `offsets`, `text` and `topic`.
+        """
+
+
+def pooler_arguments(pooler: Pooler) -> list[str]:
+    """The optional arguments that its `pool` names."""
+    named = list(inspect.signature(pooler.pool).parameters)[2:]
+    return [name for name in named if name in ("tokens", "offsets", "text", "topic")]
+
+
+def pooler_values(names: Sequence[str], text: str, tokens: Tokens, topic: str | None) -> dict[str, Any]:
+    values = {"offsets": tokens.offsets, "text": text, "topic": topic}
+    if "tokens" in names:
+        values["tokens"] = [text[start:end] for start, end in np.asarray(tokens.offsets).tolist()]
+    return {name: values[name] for name in names}
 
 
 class StructurePredictor(Protocol):

@@ -1,5 +1,6 @@
 """Trying a plugin against its contract, for `harness plugins check` and for a plugin's own tests."""
 
+import re
 import tempfile
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -10,6 +11,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from harness.api.components import Tokens, pooler_arguments, pooler_values
 from harness.api.errors import HarnessError, UsageError, explain, unknown
 from harness.api.hooks import CATEGORIES
 from harness.api.kinds import Contract
@@ -192,18 +194,18 @@ def _encode(encoder: Any, texts: Sequence[str]) -> list[Any]:
     return [(tokens.vectors, tokens.offsets) for tokens in encoder.encode(texts)]
 
 
-def _pool(pooler: Any, items: Sequence[Any]) -> list[Any]:
-    return [pooler.pool(vectors, np.linspace(1, 2, len(vectors), dtype=np.float32)) for vectors in items]
-
-
-def _token_vectors(texts: Sequence[str]) -> list[Any]:
-    found = [
-        np.random.default_rng(len(t)).standard_normal((1 + len(t.split()), 8), np.float32) for t in texts
-    ]
-    for vectors in found:
+def _pool(pooler: Any, texts: Sequence[str]) -> list[Any]:
+    pooled = []
+    for text in texts:
+        # A special token, and then one for each word.
+        offsets = np.array([(0, 0), *(word.span() for word in re.finditer(r"\S+", text))])
+        vectors = np.random.default_rng(len(text)).standard_normal((len(offsets), 8), np.float32)
         # As in a run, where systems share them.
         vectors.flags.writeable = False
-    return found
+        topic = "taxes" if len(text) % 2 else None
+        named = pooler_values(pooler_arguments(pooler), text, Tokens(vectors, offsets), topic)
+        pooled.append(pooler.pool(vectors, np.linspace(1, 2, len(vectors), dtype=np.float32), **named))
+    return pooled
 
 
-_SHARED_COMPONENTS = {"encoder": Contract(call=_encode), "pooler": Contract(call=_pool, items=_token_vectors)}
+_SHARED_COMPONENTS = {"encoder": Contract(call=_encode), "pooler": Contract(call=_pool)}

@@ -1,6 +1,5 @@
 """Systems that embed each argument, and compare by cosine."""
 
-import inspect
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from functools import partial
@@ -9,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from harness.api.components import Compressor, Floats, Pooler, Tokens
+from harness.api.components import Compressor, Floats, Pooler, Tokens, pooler_arguments, pooler_values
 from harness.api.errors import HarnessError
 from harness.api.examples import Pair
 from harness.api.spans import Span, kept_spans, kept_text, kept_tokens
@@ -21,8 +20,6 @@ from harness.runtime.session import Graph
 from harness.runtime.text import Encode, is_on_gpu, own_embeddings, through_head
 
 Alphas = Sequence[float | None]
-
-_POOLER_ARGUMENTS = ("tokens", "offsets", "text", "topic")
 
 
 class Embedder(Scorer):
@@ -42,7 +39,7 @@ class Embedder(Scorer):
     ) -> None:
         super().__init__(graphs, settings, compressor)
         self._encoder, self._pooler = encode or graphs["encoder"], pooler
-        self._pooler_arguments = _named_arguments(pooler)
+        self._pooler_arguments = [] if pooler is None else pooler_arguments(pooler)
         self.reads_topic = "topic" in self._pooler_arguments
 
     def embed(self, texts: Iterable[str]) -> Floats:
@@ -128,20 +125,10 @@ class Embedder(Scorer):
         self, text: str, tokens: Tokens, kept: Sequence[Span], alphas: Alphas, topic: str | None
     ) -> Floats:
         assert self._pooler is not None
-        offered = {"offsets": tokens.offsets, "text": text, "topic": topic}
-        if "tokens" in self._pooler_arguments:
-            offered["tokens"] = [text[start:end] for start, end in np.asarray(tokens.offsets).tolist()]
-        named = {name: offered[name] for name in self._pooler_arguments}
+        named = pooler_values(self._pooler_arguments, text, tokens, topic)
         is_kept = tokens.kept(kept) if kept else np.zeros(len(tokens.vectors), dtype=bool)
         weights = [np.where(is_kept, alpha or 1, 1).astype(np.float32) for alpha in alphas]
         vectors = np.array([self._pooler.pool(tokens.vectors, own, **named) for own in weights], np.float64)
         if vectors.ndim != 2:
             raise HarnessError(f"The pooler must give one vector, but gave the shape {vectors.shape[1:]}.")
         return vectors
-
-
-def _named_arguments(pooler: Pooler | None) -> list[str]:
-    """Those that `pool` asks for after its vectors and weights, as a pluggy hook would."""
-    if pooler is None:
-        return []
-    return [name for name in list(inspect.signature(pooler.pool).parameters)[2:] if name in _POOLER_ARGUMENTS]
