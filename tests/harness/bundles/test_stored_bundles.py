@@ -18,6 +18,7 @@ PAIRS = [("people often money", "shops school", "money"), ("children", "simply c
     [
         ("embedder", [0.908, 0.910], [False, False]),
         ("matcher", [0.401, 0.815], [False, False]),
+        ("matcher-matching", [0.401, 0.815], [False, False]),
         ("tuned_matcher", [0.837, 0.086], [True, False]),
         ("word_embedder", [0.091, 0.636], [False, False]),
         ("cross_encoder", [0.368, 0.374], [True, True]),
@@ -27,6 +28,13 @@ def test_a_version_1_scorer_still_scores(bundles, runner, scores, similar):
     bundle = harness.load(bundles / runner, device="cpu")
     assert bundle.score(PAIRS) == pytest.approx(scores, abs=2e-3)
     assert bundle.similar(PAIRS).tolist() == similar
+
+
+def test_a_version_1_matching_graph_still_scores(bundles):
+    bundle = harness.load(bundles / "matcher-matching", device="cpu")
+    # Only padded batches, as on a GPU, go through it.
+    bundle.graphs["encoder_0"].pads = True
+    assert bundle.score(PAIRS) == pytest.approx([0.401, 0.815], abs=2e-3)
 
 
 @pytest.mark.parametrize("runner", ["tagger", "rewriter"])

@@ -6,11 +6,13 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+import requests
 
 import harness
 from harness import ArgumentGraph, Link, Proposition
 from harness.kinds.structure.cdcp import read_cdcp
 from harness.parsing import closure
+from harness.results.predictions import read_rows
 from harness_plugins.structure.learning.parser import Parser
 
 BUDGETS = {
@@ -76,7 +78,7 @@ def check_probabilities(parser, bundle, graphs):
 
 @pytest.mark.parametrize("system", BUDGETS)
 def test_a_parser_learns_takes_any_comment_and_predicts_the_same_once_saved(
-    system, settings, corpus, context_for
+    system, settings, corpus, context_for, cdcp_data, server
 ):
     parser = harness.build(system, settings=settings(system))
     parser.fit([*corpus.train, comment()], corpus.dev)
@@ -106,6 +108,11 @@ def test_a_parser_learns_takes_any_comment_and_predicts_the_same_once_saved(
         ]
         links = [[asdict(link) for link in graph.links] for graph in parsed[: len(rows)]]
         assert [row["links"] for row in harness.parse(rows, system=system, settings=chosen)] == links
+        with server("bundle") as (_, url):
+            served = requests.post(f"{url}/parse", json={"texts": rows}, timeout=60).json()["results"]
+        (board,) = harness.run(system, data=cdcp_data, settings=chosen).tasks.values()
+        saved = read_rows(Path("results", board.entries[0].predictions))
+        assert [row["links"] for row in served] == [row["links"] for row in saved] == links
         texts = [graph.text for graph in given]
         assert parser.parse(texts) == bundle.parse(texts)
     else:

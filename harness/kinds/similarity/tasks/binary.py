@@ -14,6 +14,7 @@ from harness.api.examples import LabelledPair, Pair, Row
 from harness.api.scores import Evidence, Scores
 from harness.api.spans import Span, kept_spans
 from harness.api.tasks import Flip, Predictions, TaskInfo, TrainingData, concatenated, remarks
+from harness.bundles.runner import Runner
 from harness.kinds.similarity.corpora.ukp import Fold, PairCorpus
 from harness.kinds.similarity.scorers import Grid, SupervisedScorer, is_supervised, score_pairs
 from harness.kinds.similarity.tasks.predictions import saved_scores, score_rows
@@ -186,7 +187,9 @@ class SimilarityTask:
         if split == "test" and (compressor := getattr(scorer, "compressor", None)):
             self._add_kept([row for row in rows if row["split"] == "test"], compressor)
         predictions = Predictions(rows, [point], is_supervised(scorer), **remarks(scorer))
-        return _Outcome(predictions, candidates, getattr(scorer, "threshold", None))
+        # A runner has a threshold only if it comes from a bundle.
+        has_none = isinstance(scorer, Runner) and scorer.calibration is None
+        return _Outcome(predictions, candidates, None if has_none else getattr(scorer, "threshold", None))
 
     def _ids(self, topics: Sequence[str]) -> list[int]:
         return sorted(id_ for topic in set(topics) for id_ in self._by_topic[topic])
