@@ -101,8 +101,8 @@ def _copy(source: Path, entry: Entry, folder: Path) -> tuple[Path, str]:
 def _restate(folder: Path, title: str, board: TaskBoard, data: str | Path | None) -> None:
     """Ties depend on which entries stand together."""
     board.rank()
-    if task := task_of(registry_for(folder, [title]), title, board, data):
-        return mark_standings(folder, board, task)
+    if loaded := task_of(registry_for(folder, [title]), title, board, data):
+        return mark_standings(folder, board, loaded.task, loaded.plugin.code_digest)
     log.warning("The corpus of %s is not here, so no ties are marked on it. Name it with --data.", title)
     for entry in board.entries:
         entry.tied_with_best = None

@@ -25,7 +25,8 @@ def report(
     registry, sections = registry_for(Path(folder), boards if text else (), plugins), []
     baseline = registry.default("baseline") if registry.has("default", "baseline") else None
     for title, board in sorted(boards.items(), key=lambda item: -len(item[1].entries)):
-        task = task_of(registry, title, board, data) if text else None
+        loaded = task_of(registry, title, board, data) if text else None
+        task = loaded.task if loaded else None
         if text and task is None:
             log.warning(
                 "The corpus of %s is not here, so its examples are left out. See --data and --plugins.", title

@@ -127,7 +127,9 @@ def _record(
     out: str | Path,
     split: str,
 ) -> None:
-    saved = save_entry(Path(out), task.task, task.info, entry, rows).entries if split == "test" else []
+    saved = []
+    if split == "test":
+        saved = save_entry(Path(out), task.task, task.plugin.code_digest, task.info, entry, rows).entries
     board = boards.setdefault(task.info.name, empty_board(task.info))
     # A new entry changes the ties of earlier ones, so each is taken as it now stands.
     current = {stored.id: stored for stored in saved}

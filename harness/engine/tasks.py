@@ -61,10 +61,10 @@ def task_for(registry: Registry, kind: str, name: str | None, data: Path | None)
         return load_task(registry, sample, data)
 
 
-def task_of(registry: Registry, title: str, board: TaskBoard, data: str | Path | None) -> Task | None:
+def task_of(registry: Registry, title: str, board: TaskBoard, data: str | Path | None) -> LoadedTask | None:
     """The task that a board's entries were scored on, if its corpus is at hand."""
     try:
-        task = load_task(registry, title, data_folder(data)).task
+        task = load_task(registry, title, data_folder(data))
     except UsageError:
         return None
     return task if all(entry.corpus_fingerprint == task.info.fingerprint for entry in board.entries) else None

@@ -62,7 +62,9 @@ def empty_board(task: TaskInfo) -> TaskBoard:
     )
 
 
-def save_entry(folder: Path, scorer: Task, task: TaskInfo, entry: Entry, rows: Sequence[Row]) -> TaskBoard:
+def save_entry(
+    folder: Path, scorer: Task, code_digest: str, task: TaskInfo, entry: Entry, rows: Sequence[Row]
+) -> TaskBoard:
     """Add an entry and its predictions, in place of any earlier entry with the same id."""
     text = format_rows(rows)
     # Named by content: until the leaderboard is replaced, the old one still has its own predictions.
@@ -87,7 +89,7 @@ def save_entry(folder: Path, scorer: Task, task: TaskInfo, entry: Entry, rows: S
         board.rank()
 
         write_atomically(folder / predictions, text)
-        mark_standings(folder, board, scorer)
+        mark_standings(folder, board, scorer, code_digest)
     if earlier and (earlier.versions, earlier.metrics) != (entry.versions, entry.metrics):
         log.warning(
             "%s replaces its earlier entry on %s, whose %s was %.2f. To keep both, rename the system.",

@@ -50,8 +50,10 @@ def p_values(first: Sequence[Evidence], second: Sequence[Evidence]) -> dict[str,
     observed = gaps(np.zeros(len(first_units), dtype=int))
     # The observed arrangement counts as one, so that no p-value is zero.
     as_large = dict.fromkeys(observed, 1)
-    for _ in range(_SWAPS // _BLOCK):
-        for name, gap in gaps(generator.integers(2, size=(_BLOCK, len(first_units)))).items():
+    # With few units, small blocks would spend their time in calls.
+    block = _BLOCK * (10 if len(first_units) < _BLOCK else 1)
+    for _ in range(_SWAPS // block):
+        for name, gap in gaps(generator.integers(2, size=(block, len(first_units)))).items():
             as_large[name] += int((gap >= observed[name] - 1e-9).sum())
     return {name: count / (_SWAPS + 1) for name, count in as_large.items()}
 

@@ -1,3 +1,4 @@
+import shutil
 from pathlib import Path
 
 import pytest
@@ -6,6 +7,9 @@ from rich.console import Console
 import harness
 from harness.cli.display import comparison_parts
 from harness.kinds.similarity.corpora.ukp import read_sample
+from harness.results.leaderboard import editing
+from harness.results.predictions import read_rows
+from harness.storage.cache import cache_root
 
 
 @pytest.fixture
@@ -56,6 +60,41 @@ def test_entries_that_cannot_be_told_from_the_best_are_marked(board, cli):
     }
     assert board["poor"].intervals["f_mean"] == board["poor"].runs[0].interval
     assert cli("leaderboard").stdout.count("oracle*") == 2
+
+
+def standings():
+    entries = harness.read_leaderboard().tasks["sample"].entries
+    return {entry.label: (entry.tied_with_best, entry.intervals) for entry in entries}
+
+
+def test_saving_an_entry_reads_no_predictions_but_its_own_and_the_best(board, oracle, monkeypatch):
+    read = []
+    monkeypatch.setattr(
+        "harness.results.standings.read_rows", lambda path: read.append(path.name) or read_rows(path)
+    )
+    (new,) = oracle("new", 2).tasks["sample"].entries
+    assert read == [Path(entry.predictions).name for entry in (new, board["perfect"])]
+
+
+def test_cached_standings_are_those_worked_out_anew(oracle):
+    for name, wrong in (("poor", 3), ("fair", 4), ("perfect", 1000), ("near", 100)):
+        oracle(name, wrong)
+    cached = standings()
+    assert [tied for tied, _ in cached.values()] == [True, True, False, False]
+    shutil.rmtree(cache_root() / "standings")
+    with editing(Path("results")) as leaderboard:
+        for entry in leaderboard.tasks["sample"].entries:
+            entry.intervals = {}
+    oracle("near", 100)
+    assert standings() == cached
+
+
+@pytest.mark.parametrize("damage", [Path.unlink, lambda path: path.write_text("{}")])
+def test_the_cache_hides_no_damaged_predictions(board, oracle, damage, caplog):
+    damage(Path("results", board["poor"].predictions))
+    oracle("new", 2)
+    assert standings()["poor"][0] is None
+    assert f"{board['poor'].id} is left out of the tests for ties" in caplog.text
 
 
 def test_a_comparison_gives_the_difference_and_the_flipped_pairs(board):
