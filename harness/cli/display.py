@@ -3,7 +3,7 @@
 Commands import this only once they have something to show, as rich is slow to import.
 """
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 from rich import box
 from rich.console import Console, Group, RenderableType
@@ -13,7 +13,7 @@ from rich.text import Text
 from harness.api.tasks import Flip
 from harness.commands.compare import Comparison
 from harness.commands.reproduce import Reproduction
-from harness.results.formats import details, primary_interval
+from harness.results.formats import details, figure_cells, primary_interval
 from harness.results.schema import Entry, TaskBoard
 from harness.statistics.metrics import mean_metrics
 
@@ -117,21 +117,14 @@ def board_table(title: str, board: TaskBoard) -> Table:
         mark = "*" if entry.tied_with_best else ""
         name = Text.assemble((entry.system + mark, "bold"), f" {entry.id}\n", (details(entry), "dim"))
         name.rstrip()
-        table.add_row(name, *_figures(entry.metrics, metrics, entry.spread), _interval(entry, metrics[0]))
+        cells = figure_cells(metrics, entry.metrics, entry.spread, sign="\n±")
+        table.add_row(name, *cells, _interval(entry, metrics[0]))
     if board.published:
         table.add_section()
         table.add_row(Text("Published", "bold"))
     for paper in board.published:
-        table.add_row(Text(paper.name), *_figures(paper.metrics, metrics, {}))
+        table.add_row(Text(paper.name), *figure_cells(metrics, paper.metrics, {}))
     return table
-
-
-def _figures(values: Mapping[str, float], metrics: Sequence[str], spread: Mapping[str, float]) -> list[str]:
-    return [
-        (f"{values[name]:.2f}" if name in values else "")
-        + (f"\n±{spread[name]:.2f}" if name in spread else "")
-        for name in metrics
-    ]
 
 
 def _interval(entry: Entry, metric: str) -> str:

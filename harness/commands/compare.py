@@ -4,13 +4,13 @@ import logging
 from dataclasses import dataclass
 from pathlib import Path
 
-from harness.api.errors import UsageError, unknown
+from harness.api.errors import UsageError
 from harness.api.tasks import ComparableTask, Flip, flips_between
 from harness.engine.selection import Items
 from harness.engine.tasks import load_task, registry_for
 from harness.results.leaderboard import read_leaderboard
 from harness.results.schema import Entry, TaskBoard
-from harness.results.selecting import ambiguous, entry_names
+from harness.results.selecting import only_match, selected
 from harness.results.standings import evidence_of, saved_rows
 from harness.statistics.resampling import Interval, can_tell, intervals, p_values
 from harness.storage.downloads import data_folder
@@ -51,12 +51,9 @@ def compare(
 
     `plugins` names the plugin file that has the task, if it was run elsewhere or has changed since.
     """
-    boards = read_leaderboard(out).tasks
-    if task is None:
-        task = _shared_task(boards, first, second)
-    elif task not in boards:
-        raise unknown("task in the leaderboard", task, boards)
-    one, other = (_only_match(boards[task], name, task) for name in (first, second))
+    boards = selected(read_leaderboard(out), task, [first, second])
+    task = task or _shared_task(boards, first, second)
+    one, other = (only_match(name, boards[task].named(name)) for name in (first, second))
     if not (registry := registry_for(Path(out), [task], plugins)).has("task", task.partition(":")[0]):
         raise UsageError(
             f"No plugin here has the task '{task}'. If a plugin file has, name it with --plugins."
@@ -83,22 +80,9 @@ def compare(
 
 
 def _shared_task(boards: dict[str, TaskBoard], first: str, second: str) -> str:
-    for name in (first, second):
-        if not any(board.named(name) for board in boards.values()):
-            raise unknown("entry", name, entry_names(*boards.values()))
     tasks = [task for task, board in boards.items() if board.named(first) and board.named(second)]
     if not tasks:
         raise UsageError(f"'{first}' and '{second}' have no task in common.")
     if len(tasks) > 1:
         raise UsageError(f"Both stand under {' and '.join(tasks)}. Choose one with --task.")
     return tasks[0]
-
-
-def _only_match(board: TaskBoard, name: str, task: str) -> Entry:
-    match board.named(name):
-        case []:
-            raise unknown(f"{task} entry", name, entry_names(board))
-        case [entry]:
-            return entry
-        case several:
-            raise ambiguous(name, several)

@@ -14,7 +14,7 @@ from harness.results.leaderboard import (
     succeeding,
 )
 from harness.results.schema import Entry, TaskBoard
-from harness.results.selecting import ambiguous, selected
+from harness.results.selecting import only_match, selected
 from harness.results.standings import mark_standings
 from harness.storage.atomic import write_atomically
 from harness.storage.decoding import decode
@@ -34,13 +34,11 @@ def remove_entries(
     removed = []
     with editing(Path(out)) as leaderboard:
         for name in [names] if isinstance(names, str) else names:
-            found = [
-                (t, e) for t, board in selected(leaderboard, task, [name]).items() for e in board.entries
-            ]
-            if len(found) > 1:
-                raise ambiguous(name, [entry for _, entry in found])
-            removed += found
-            leaderboard.tasks[found[0][0]].entries.remove(found[0][1])
+            boards = selected(leaderboard, task, [name])
+            entry = only_match(name, [entry for board in boards.values() for entry in board.entries])
+            (title,) = boards
+            leaderboard.tasks[title].entries.remove(entry)
+            removed.append((title, entry))
         for title in dict(removed):
             if leaderboard.tasks[title].entries:
                 _restate(Path(out), title, leaderboard.tasks[title], data)

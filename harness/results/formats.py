@@ -44,13 +44,6 @@ def _cells(board: TaskBoard) -> tuple[list[str], list[list[str]], list[list[str]
     """The heading, our rows, the published rows, and the notes."""
     metrics, measured = board.shown_metrics or [board.primary_metric], []
 
-    def figures(values: Mapping[str, float], spread: Mapping[str, float]) -> list[str]:
-        return [
-            (f"{values[name]:.2f}" if name in values else "")
-            + (f" ± {spread[name]:.2f}" if name in spread else "")
-            for name in metrics
-        ]
-
     for entry in board.entries:
         name = (
             entry.system
@@ -61,12 +54,12 @@ def _cells(board: TaskBoard) -> tuple[list[str], list[list[str]], list[list[str]
         measured.append(
             [
                 name,
-                *figures(entry.metrics, entry.spread),
+                *figure_cells(metrics, entry.metrics, entry.spread),
                 "{:.1f} to {:.1f}".format(*interval) if interval else "",
             ]
         )
     published = [
-        [f"{paper.name}, published ({paper.source})", *figures(paper.metrics, {}), ""]
+        [f"{paper.name}, published ({paper.source})", *figure_cells(metrics, paper.metrics, {}), ""]
         for paper in board.published
     ]
     notes = [
@@ -142,6 +135,16 @@ def _figures(metrics: Mapping[str, float], suffix: str = "") -> dict[str, float]
 
 def _one_line(text: str) -> str:
     return printable(" ".join(text.split()))
+
+
+def figure_cells(
+    metrics: Sequence[str], values: Mapping[str, float], spread: Mapping[str, float], sign: str = " ± "
+) -> list[str]:
+    return [
+        (f"{values[name]:.2f}" if name in values else "")
+        + (f"{sign}{spread[name]:.2f}" if name in spread else "")
+        for name in metrics
+    ]
 
 
 def primary_interval(entry: Entry, metric: str) -> tuple[float, float] | None:

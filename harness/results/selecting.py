@@ -13,7 +13,8 @@ def selected(leaderboard: Leaderboard, task: str | None, names: Sequence[str]) -
     boards = {name: board for name, board in leaderboard.tasks.items() if task in (None, name)}
     for name in names:
         if not any(board.named(name) for board in boards.values()):
-            raise unknown("entry", name, entry_names(*boards.values()))
+            entries = [entry for board in boards.values() for entry in board.entries]
+            raise unknown("entry", name, {known for e in entries for known in (e.system, e.label) if known})
     kept = {
         title: [entry for entry in board.entries if not names or any(entry in board.named(n) for n in names)]
         for title, board in boards.items()
@@ -21,10 +22,8 @@ def selected(leaderboard: Leaderboard, task: str | None, names: Sequence[str]) -
     return {title: boards[title].model_copy(update={"entries": own}) for title, own in kept.items() if own}
 
 
-def ambiguous(name: str, entries: list[Entry]) -> UsageError:
-    listing = "".join(f"\n  {entry.id}  {entry.command}" for entry in entries)
-    return UsageError(f"'{name}' matches {len(entries)} entries. Name one by its id:{listing}")
-
-
-def entry_names(*boards: TaskBoard) -> set[str]:
-    return {name for board in boards for e in board.entries for name in (e.system, e.label) if name}
+def only_match(name: str, entries: Sequence[Entry]) -> Entry:
+    if len(entries) > 1:
+        listing = "".join(f"\n  {entry.id}  {entry.command}" for entry in entries)
+        raise UsageError(f"'{name}' matches {len(entries)} entries. Name one by its id:{listing}")
+    return entries[0]

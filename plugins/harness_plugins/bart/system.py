@@ -7,6 +7,7 @@ from typing import ClassVar
 
 from harness import Compression, Compressor, Context, UsageError
 from harness_plugins.bart.settings import BartSettings
+from harness_plugins.tuning.trainable import refuse_training_settings
 
 log = logging.getLogger("harness.bart")
 
@@ -17,9 +18,7 @@ class BartSystem(BartSettings):
     kind: ClassVar[str] = "compression"
 
     def build(self, context: Context) -> Compressor:
-        for name, field in type(self).model_fields.items():
-            if field.exclude and getattr(self, name) != field.default:
-                raise UsageError(f"bart.{name} is a setting for `harness train`. A run trains no BART.")
+        refuse_training_settings(self, "bart")
         return context.compressor("bart", self.model)
 
     def train(

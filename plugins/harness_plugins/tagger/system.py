@@ -9,6 +9,7 @@ from pydantic import Field
 from harness import Compression, Compressor, Context, System, UsageError
 from harness_plugins.encoders.pretrained import BERT
 from harness_plugins.encoders.transformer import TransformerEncoder
+from harness_plugins.tuning.trainable import refuse_training_settings
 
 
 class TaggerSystem(System):
@@ -24,9 +25,7 @@ class TaggerSystem(System):
     items: int = Field(default=32_000, gt=0, exclude=True)
 
     def build(self, context: Context) -> Compressor:
-        for name, field in type(self).model_fields.items():
-            if field.exclude and getattr(self, name) != field.default:
-                raise UsageError(f"tagger.{name} is a setting for `harness train`. A run trains no tagger.")
+        refuse_training_settings(self, "tagger")
         return context.compressor("tagger", self.model)
 
     def train(

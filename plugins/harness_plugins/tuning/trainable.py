@@ -27,6 +27,13 @@ class Trainable(System):
             raise UsageError(f"{name}.model names a trained model, and training starts afresh.")
 
 
+def refuse_training_settings(system: System, name: str) -> None:
+    """For a system that a run never trains. Its settings for training are those excluded from results."""
+    for key, field in type(system).model_fields.items():
+        if field.exclude and getattr(system, key) != field.default:
+            raise UsageError(f"{name}.{key} is a setting for `harness train`. A run trains no {name}.")
+
+
 def untrained_export(name: str) -> UsageError:
     return UsageError(
         f"{name} must be trained before it is exported. "
