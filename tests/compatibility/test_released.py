@@ -1,11 +1,15 @@
 """What has been released keeps working. Add a file for each release, and never edit an old one."""
 
+import json
 import runpy
 from pathlib import Path
 
 import pytest
 
 import harness
+from harness_plugins.bart import saved as bart
+from harness_plugins.structure.learning import saved as parser
+from harness_plugins.tagger import saved as tagger
 
 FOLDER = Path(__file__).parent
 REQUIRED = " is required"
@@ -22,6 +26,16 @@ def test_every_released_name_argument_flag_and_route_is_still_there(release):
 
     newly_required = [line for line in present - released if line.endswith(REQUIRED)]
     assert sorted(line for line in newly_required if owner(line) in released) == []
+
+
+def test_trained_folders_are_still_read_with_read_config(fixtures):
+    trained = fixtures / "trained-v1"
+    for name, module in {"tagger": tagger, "bart": bart}.items():
+        stored = json.loads((trained / name / f"{name}.json").read_bytes())
+        assert module.read_config(trained / name).model_dump() == stored
+    assert parser.read_config(trained / "plba_fast", "plba_fast").system == "plba_fast"
+    with pytest.raises(harness.LoadError, match="not a svm_strict"):
+        parser.read_config(trained / "plba_fast", "svm_strict")
 
 
 def test_the_first_example_plugin_still_works(fixtures, install, monkeypatch, cdcp_data):

@@ -3,9 +3,9 @@
 from pathlib import Path
 from typing import Any
 
-from harness import Context, LoadError
+from harness import Context
 from harness_plugins.structure.learning.parser import Parser
-from harness_plugins.structure.learning.saved import ParserConfig
+from harness_plugins.structure.learning.saved import read_config
 from harness_plugins.structure.methods.fast import FastParser
 from harness_plugins.structure.methods.joint import JointParser
 from harness_plugins.structure.methods.pairs import PairParser
@@ -38,9 +38,7 @@ PARSERS: dict[str, type[Parser[Any]]] = {
 
 
 def load_parser(context: Context, recipe: type[Learned], folder: Path) -> Parser[Any]:
-    config = ParserConfig.read(folder)
-    if config.system != recipe.name:
-        raise LoadError(f"{folder} holds a trained {config.system}, not a {recipe.name}.")
+    config = read_config(folder, recipe.name)
     settings = recipe.model_validate(config.settings)
     parser = PARSERS[recipe.name](context, settings, config.revisions)
     parser.restore(config, folder)

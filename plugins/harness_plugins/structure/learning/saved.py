@@ -1,7 +1,9 @@
 """The files of a trained parser."""
 
+from pathlib import Path
 from typing import Any
 
+from harness import LoadError
 from harness_plugins.structure.learning.examples import Labels
 from harness_plugins.tuning.saved import SavedConfig
 
@@ -21,3 +23,10 @@ class ParserConfig(SavedConfig):
     vocabulary: dict[str, Any]
     networks: int
     tuned: dict[str, float]
+
+
+def read_config(folder: Path, system: str) -> ParserConfig:
+    config = ParserConfig.read(folder)
+    if config.system != system:
+        raise LoadError(f"{folder} holds a trained {config.system}, not a {system}.")
+    return config
