@@ -10,6 +10,12 @@ from pydantic import BaseModel
 
 MODULES = ("harness", "harness.parsing", "harness_plugins")
 MADE_BY_THE_HARNESS = ("harness.Context", "harness.Results")
+# docs/plugins.md says that these fields of `Kind` are not public.
+PRIVATE = {
+    line
+    for field in ("component", "corpora", "deployed", "tuning")
+    for line in (f"harness.Kind.{field}", f"harness.Kind({field})")
+}
 
 
 def arguments(name, function):
@@ -32,7 +38,9 @@ def members(name, cls):
     for member in sorted(names - set(dir(BaseModel) if issubclass(cls, BaseModel) else ())):
         if not member.startswith("_"):
             yield f"{name}.{member}"
-            if inspect.isroutine(value := getattr(cls, member, None)):
+            value = getattr(cls, member, None)
+            # A lambda is a field's default, and no method.
+            if inspect.isroutine(value) and getattr(value, "__name__", "") != "<lambda>":
                 yield from arguments(f"{name}.{member}", value)
 
 
@@ -101,7 +109,7 @@ def route_surface():
 
 
 def surface():
-    return {*python_surface(), *plugin_surface(), *command_surface(), *route_surface()}
+    return {*python_surface(), *plugin_surface(), *command_surface(), *route_surface()} - PRIVATE
 
 
 if __name__ == "__main__":
