@@ -90,5 +90,5 @@ class Kind:
     """Each `Source` that `harness data` lists."""
     deployed: Any = None
     """The subclass of `Deployed` that its commands and routes use."""
-    tuning: Callable[[Path | Task], Callable[[Any], Calibration]] | None = None
-    """From labelled data to the function that fits a runner's threshold on it."""
+    tuning: Callable[[Path | Task, Any], Callable[[Any], Calibration]] | None = None
+    """From labelled data and its `Reading` to the function that fits a runner's threshold on it."""

@@ -10,7 +10,19 @@ from typer.core import TyperGroup
 
 from harness.api.errors import explain
 from harness.api.kinds import Command
-from harness.cli.common import Device, Precision, Ray, Set, clear_errors, parse_settings, threads_option
+from harness.cli.common import (
+    Columns,
+    Device,
+    Encoding,
+    Header,
+    Precision,
+    Ray,
+    Set,
+    Sheet,
+    clear_errors,
+    parse_settings,
+    threads_option,
+)
 from harness.engine.registry import Registry
 from harness.tables.output import save_rows
 from harness.tables.results import Results
@@ -18,7 +30,7 @@ from harness.tables.results import Results
 log = logging.getLogger(__name__)
 
 _FILE = Annotated[
-    str, typer.Argument(help="CSV, TSV, JSON Lines, xlsx or plain text, or - for standard input.")
+    str, typer.Argument(help="CSV, TSV, JSON Lines, xlsx, Parquet or plain text, or - for standard input.")
 ]
 _OUTPUT = Annotated[
     Path | None, typer.Option(help="Its suffix implies the format. Default: standard output.")
@@ -30,9 +42,10 @@ _SHARED = {
             help="A system, plugin file, trained folder or bundle. `harness plugins` lists the default."
         ),
     ],
-    "columns": Annotated[
-        str | None, typer.Option(help="The names or numbers of the text columns, if not obvious.")
-    ],
+    "columns": Columns,
+    "header": Header,
+    "sheet": Sheet,
+    "encoding": Encoding,
     "settings": Set,
     "device": Device,
     "precision": Precision,

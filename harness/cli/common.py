@@ -30,6 +30,17 @@ Exporter = Annotated[str | None, typer.Option(help="What makes the graphs: a nam
 Plugins = Annotated[
     str, typer.Option(help="Plugin files with the tasks, if those were run elsewhere or edited.")
 ]
+Columns = Annotated[
+    str | None, typer.Option(help="The names or numbers of the text columns, if not obvious.")
+]
+Label = Annotated[
+    str | None, typer.Option(help="The name or number of the column of labels, if not obvious.")
+]
+Header = Annotated[
+    str | None, typer.Option(metavar="ROW|none", help="The header's row, or its rows, such as 1-3.")
+]
+Sheet = Annotated[str | None, typer.Option(help="A workbook's sheet, by name or number.")]
+Encoding = Annotated[str | None, typer.Option(help="Such as cp1251. Default: Unicode or Windows-1252.")]
 Precision = Annotated[str, typer.Option(help="fp32, int8 for a CPU, fp16 for a GPU, or auto: the fastest.")]
 
 

@@ -9,14 +9,19 @@ import typer
 import harness
 from harness.api.errors import LoadError, UsageError, unknown
 from harness.cli.common import (
+    Columns,
     Data,
     Device,
+    Encoding,
     Exporter,
+    Header,
+    Label,
     Out,
     Plugins,
     Precision,
     Ray,
     Set,
+    Sheet,
     Task,
     clear_errors,
     parse_settings,
@@ -53,6 +58,11 @@ def run(
     ] = None,
     ray: Ray = None,
     exporter: Exporter = None,
+    columns: Columns = None,
+    label: Label = None,
+    header: Header = None,
+    sheet: Sheet = None,
+    encoding: Encoding = None,
 ) -> None:
     """Evaluate systems and add them to the leaderboard."""
     from harness.cli import display
@@ -73,6 +83,11 @@ def run(
             predictions=predictions,
             ray=ray,
             exporter=exporter,
+            columns=columns,
+            label=label,
+            header=header,
+            sheet=sheet,
+            encoding=encoding,
         )
     for title, board in result.tasks.items():
         if split == "dev":

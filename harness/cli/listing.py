@@ -7,7 +7,18 @@ import typer
 
 import harness
 from harness.api.errors import UsageError
-from harness.cli.common import Data, Device, Set, clear_errors, parse_settings
+from harness.cli.common import (
+    Columns,
+    Data,
+    Device,
+    Encoding,
+    Header,
+    Label,
+    Set,
+    Sheet,
+    clear_errors,
+    parse_settings,
+)
 
 app = typer.Typer()
 app.add_typer(plugins_app := typer.Typer(), name="plugins")
@@ -58,11 +69,26 @@ def data(
     ] = None,
     output: Annotated[Path | None, typer.Option(help="A file for them. Default: standard output.")] = None,
     split: Annotated[str, typer.Option(help="Whose inputs: test or dev.")] = "test",
+    columns: Columns = None,
+    label: Label = None,
+    header: Header = None,
+    sheet: Sheet = None,
+    encoding: Encoding = None,
 ) -> None:
     """List the corpora, each with its state, licence and citation, or write a task's inputs."""
     with clear_errors():
         if inputs:
-            return harness.write_inputs(inputs, output, data=data, split=split)
+            return harness.write_inputs(
+                inputs,
+                output,
+                data=data,
+                split=split,
+                columns=columns,
+                label=label,
+                header=header,
+                sheet=sheet,
+                encoding=encoding,
+            )
         if output:
             raise UsageError("--output needs --inputs TASK.")
         corpora = harness.list_corpora(data=data, fetch=fetch or ())

@@ -7,7 +7,21 @@ from typing import Annotated
 import typer
 
 import harness
-from harness.cli.common import Data, Device, Exporter, Precision, Set, Task, clear_errors, parse_settings
+from harness.cli.common import (
+    Columns,
+    Data,
+    Device,
+    Encoding,
+    Exporter,
+    Header,
+    Label,
+    Precision,
+    Set,
+    Sheet,
+    Task,
+    clear_errors,
+    parse_settings,
+)
 
 log = logging.getLogger(__name__)
 
@@ -24,6 +38,11 @@ def train(
     seed: int = 0,
     device: Device = "auto",
     precision: Precision = "fp32",
+    columns: Columns = None,
+    label: Label = None,
+    header: Header = None,
+    sheet: Sheet = None,
+    encoding: Encoding = None,
 ) -> None:
     """Train a system and save it in a folder."""
     with clear_errors():
@@ -37,6 +56,11 @@ def train(
             seed=seed,
             device=device,
             precision=precision,
+            columns=columns,
+            label=label,
+            header=header,
+            sheet=sheet,
+            encoding=encoding,
         )
     log.info("Saved in %s", folder)
 
@@ -52,6 +76,11 @@ def export(
     settings: Set = None,
     device: Device = "auto",
     exporter: Exporter = None,
+    columns: Columns = None,
+    label: Label = None,
+    header: Header = None,
+    sheet: Sheet = None,
+    encoding: Encoding = None,
 ) -> None:
     """Write a system as a bundle, which runs on ONNX Runtime without torch."""
     with clear_errors():
@@ -65,6 +94,11 @@ def export(
             settings=parse_settings(settings),
             device=device,
             exporter=exporter,
+            columns=columns,
+            label=label,
+            header=header,
+            sheet=sheet,
+            encoding=encoding,
         )
     log.info("Saved in %s", out)
 

@@ -2,6 +2,7 @@
 
 Each reads the whole input and checks it before any model is loaded. `source` is a file, `-` for standard
 input, a data frame, or a list of texts, tuples or dicts. `system` is a name, trained folder or bundle.
+`columns`, `header`, `sheet` and `encoding` are the fields of `Reading`.
 """
 
 import logging
@@ -20,15 +21,16 @@ from harness.engine.deployed import WARNING, Deployed, deploy
 from harness.engine.ray_cluster import connected
 from harness.engine.registry import Registry
 from harness.engine.selection import Settings, one_system
-from harness.tables.columns import check_rows, split_names, text_columns, text_of
-from harness.tables.reading import Source, Table, open_table
+from harness.tables.columns import check_rows, say_what_was_read, text_columns, text_of
+from harness.tables.limits import MOST_ROWS
+from harness.tables.options import Reading
+from harness.tables.reading import Source, open_table
+from harness.tables.table import Table
 
 log = logging.getLogger(__name__)
 
 T = TypeVar("T")
-Columns = str | int | Sequence[str | int] | None
 
-_MOST_ROWS = 10_000_000
 _BATCH_ROWS, _BATCH_CHARACTERS = 1000, 150_000
 _SECONDS_BETWEEN_LINES = 10
 _ROWS_NAMED = 5
@@ -40,7 +42,6 @@ class Texts:
 
     table: Table
     columns: list[str]
-    count: int
 
     def answers(
         self,
@@ -66,8 +67,8 @@ class Texts:
             for rows in cluster.answer(system, work, batches) if cluster else here:
                 yield from rows
                 done += len(rows)
-                if done < self.count and time.monotonic() - last_line > _SECONDS_BETWEEN_LINES:
-                    log.info("%s of %s rows", f"{done:,}", f"{self.count:,}")
+                if done < self.table.count and time.monotonic() - last_line > _SECONDS_BETWEEN_LINES:
+                    log.info("%s of %s rows", f"{done:,}", f"{self.table.count:,}")
                     last_line = time.monotonic()
 
     def _batches(self, item: Callable[[int, Row], T]) -> Iterator[list[T]]:
@@ -98,12 +99,14 @@ def reporting_warnings(answers: Iterable[Row]) -> Iterator[Row]:
         )
 
 
-def read_texts(source: Source, columns: Columns, per_row: int, most: int = _MOST_ROWS) -> Texts:
-    table = open_table(source, wanted := split_names(columns), texts=per_row)
+def read_texts(source: Source, reading: Reading, per_row: int, most: int = MOST_ROWS) -> Texts:
+    table = open_table(source, reading, texts=per_row, most=most)
     if not table.columns:
         raise UsageError(f"{table.name} is empty.")
-    found = text_columns(table, per_row, wanted)
-    return Texts(table, found, check_rows(table, found, most))
+    found = text_columns(table, per_row, reading.text_columns)
+    say_what_was_read(table, found)
+    check_rows(table, found)
+    return Texts(table, found)
 
 
 def open_system(

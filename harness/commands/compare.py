@@ -7,7 +7,7 @@ from pathlib import Path
 from harness.api.errors import UsageError
 from harness.api.tasks import ComparableTask, Flip, flips_between
 from harness.engine.selection import Items
-from harness.engine.tasks import load_task, registry_for
+from harness.engine.tasks import load_task, reading_of, registry_for
 from harness.results.leaderboard import read_leaderboard
 from harness.results.schema import Entry, TaskBoard
 from harness.results.selecting import only_match, selected
@@ -58,7 +58,7 @@ def compare(
         raise UsageError(
             f"No plugin here has the task '{task}'. If a plugin file has, name it with --plugins."
         )
-    scorer = load_task(registry, task, data_folder(data)).task
+    scorer = load_task(registry, task, data_folder(data), reading_of(registry, task, boards[task])).task
     if scorer.info.fingerprint != one.corpus_fingerprint:
         raise UsageError(f"The entries under '{task}' come from another corpus. Name it with --data.")
     if not isinstance(scorer, ComparableTask):

@@ -2,6 +2,7 @@
 
 import logging
 from pathlib import Path
+from typing import Unpack
 
 from harness.api.errors import UsageError
 from harness.api.systems import shipped_calibration
@@ -15,6 +16,7 @@ from harness.engine.selection import Settings, one_system
 from harness.engine.tasks import task_for
 from harness.storage.atomic import check_unused, new_folder
 from harness.storage.checksummed import write_checksummed
+from harness.tables.options import Reading, ReadingOptions
 
 log = logging.getLogger(__name__)
 
@@ -30,17 +32,21 @@ def export(
     settings: Settings | None = None,
     device: str = "auto",
     exporter: str | Path | None = None,
+    **reading: Unpack[ReadingOptions],
 ) -> Path:
     """Write a system or a trained folder as a bundle. The folder `out` appears whole, or not at all.
 
     If its kind has a threshold, it is fitted on the labelled file `calibrate`, or on the dev data of `task`.
     With neither, it is the one that the system ships, or else is fitted on the kind's main task.
     `exporter` is the name of one, or a plugin file that has one.
+    `columns`, `label`, `header`, `sheet` and `encoding` say how to read a file in `calibrate` or `data`.
     """
     check_unused(folder := Path(out).expanduser().resolve(), out)
     if calibrate and task:
         raise UsageError("The threshold is fitted on --calibrate or on --task. Give one of them.")
-    registry, usage = Registry(), Usage()
+    registry, usage, options = Registry(), Usage(), Reading(**reading)
+    if (given := options.arguments()) and not (calibrate or task):
+        raise UsageError(f"{given[0]} says how to read a file, but none is named. Give --calibrate FILE.")
     environment = Environment.create(registry, data, device, precision, exporter)
     choice = one_system(registry, system, settings)
     built, kind = choice.build(environment, usage, seed=0), registry.kind(choice.kinds[0])
@@ -54,9 +60,10 @@ def export(
         if calibrate or task:
             raise UsageError(f"{choice.name} is a {choice.kinds[0]} system, so it has no threshold to fit.")
     elif calibrate:
-        fit = kind.tuning(Path(calibrate))
+        fit = kind.tuning(Path(calibrate), options)
     elif task or calibration is None:
-        calibration, fit = None, kind.tuning(task_for(registry, choice.kinds[0], task, environment.data).task)
+        loaded = task_for(registry, choice.kinds[0], task, environment.data, options)
+        calibration, fit = None, kind.tuning(loaded.task, options)
 
     blueprint = built.blueprint()
     seen = blueprint.seen()

@@ -5,6 +5,7 @@ import shlex
 from collections import defaultdict
 from datetime import UTC, datetime
 from pathlib import Path
+from typing import Unpack
 
 from harness.api.errors import UsageError, unknown
 from harness.api.examples import Row
@@ -16,13 +17,20 @@ from harness.results.schema import Entry, SeedRun, Timings
 from harness.statistics.metrics import mean_metrics, spread_metrics
 from harness.storage.downloads import data_folder
 from harness.storage.hashing import digest
+from harness.tables.columns import say_what_was_read
 from harness.tables.names import normal
+from harness.tables.options import Reading, ReadingOptions
 from harness.tables.output import save_rows
 from harness.tables.reading import open_table
 
 
 def write_inputs(
-    task: str, output: str | Path | None = None, *, data: str | Path | None = None, split: str = "test"
+    task: str,
+    output: str | Path | None = None,
+    *,
+    data: str | Path | None = None,
+    split: str = "test",
+    **reading: Unpack[ReadingOptions],
 ) -> None:
     """Write what a task asks of a system, without labels, to a file or to standard output."""
     if split not in SPLITS:
@@ -31,14 +39,14 @@ def write_inputs(
         raise UsageError(
             f"{output} is the corpus itself, whose labels would be lost. Choose another --output."
         )
-    rows = _open(load_task(Registry(), task, data_folder(data))).inputs(split)
+    rows = _open(load_task(Registry(), task, data_folder(data), Reading(**reading))).inputs(split)
     save_rows(rows, output)
 
 
 def external_entry(
-    loaded: LoadedTask, file: str | Path, name: str, split: str, data: Path | None
+    loaded: LoadedTask, file: str | Path, reading: Reading, name: str, split: str, data: Path | None
 ) -> tuple[Entry, list[Row]]:
-    task, by_seed = loaded.task, _read(file)
+    task, by_seed = loaded.task, _read(file, reading)
     try:
         rows = {seed: _open(loaded).rows_from(given, split) for seed, given in sorted(by_seed.items())}
     except UsageError as error:
@@ -64,7 +72,7 @@ def external_entry(
         runs=runs,
         corpus_fingerprint=task.info.fingerprint,
         versions=library_versions(),
-        command=shlex.join([*words, "--predictions", str(file), "--name", name]),
+        command=shlex.join([*words, "--predictions", str(file), *reading.arguments(), "--name", name]),
         created=datetime.now(UTC).isoformat(timespec="seconds"),
     )
     return entry, [{"seed": seed, **row} for seed, own in rows.items() for row in own]
@@ -76,8 +84,11 @@ def _open(loaded: LoadedTask) -> OpenTask:
     return loaded.task
 
 
-def _read(file: str | Path) -> dict[int, list[Row]]:
-    table, by_seed = open_table(file, texts=2), defaultdict[int, list[Row]](list)
+def _read(file: str | Path, reading: Reading) -> dict[int, list[Row]]:
+    if reading.wanted:
+        raise UsageError("--columns and --label are for labelled pairs. Predictions have fixed column names.")
+    table, by_seed = open_table(file, reading, texts=2), defaultdict[int, list[Row]](list)
+    say_what_was_read(table)
     if "id" not in map(normal, table.columns):
         raise UsageError(f"{file} needs a column 'id', as `harness data --inputs TASK` writes it.")
     for number, cells in enumerate(table.rows(), 1):

@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Unpack
 
 from harness.api.errors import HarnessError, UsageError, explain, unknown
 from harness.api.examples import Row
@@ -17,11 +18,12 @@ from harness.engine.job import Job
 from harness.engine.ray_cluster import connected
 from harness.engine.registry import Registry
 from harness.engine.selection import Items, Settings, choose_systems, split_items
-from harness.engine.tasks import LoadedTask, load_task, registry_for, remember_files, task_for
+from harness.engine.tasks import LoadedTask, load_task, reads_table, registry_for, remember_files, task_for
 from harness.results.leaderboard import check_writable, empty_board, save_entry
 from harness.results.predictions import read_rows
 from harness.results.schema import Entry, TaskBoard
 from harness.storage.downloads import data_folder
+from harness.tables.options import AUTOMATIC, Reading, ReadingOptions
 
 log = logging.getLogger(__name__)
 
@@ -50,6 +52,7 @@ def run(
     predictions: str | Path | None = None,
     ray: str | None = None,
     exporter: str | Path | None = None,
+    **reading: Unpack[ReadingOptions],
 ) -> RunResult:
     """Evaluate systems, and add each to the leaderboard in `out` as it finishes.
 
@@ -58,8 +61,10 @@ def run(
 
     In their place, `predictions` names a file made elsewhere. `ray` is a cluster's address, or `local`.
     `exporter` is the name of the one that makes the graphs, or a plugin file that has one.
+    `columns`, `label`, `header`, `sheet` and `encoding` say how to read a file in `data`.
     """
     items, seeds = split_items(plugins), sorted(set(seeds))
+    options = Reading(**reading)
     if not seeds or seeds[0] < 0:
         raise UsageError("At least one seed is needed, and none may be negative.")
     if split not in SPLITS:
@@ -77,18 +82,24 @@ def run(
                 "--predictions needs --task and --name, and takes no systems, settings or seeds."
             )
         registry = registry_for(Path(out), [task], items)
-        loaded, boards = load_task(registry, task, corpus := data_folder(data)), dict[str, TaskBoard]()
+        # The options are for the user's corpus if there is one, and otherwise for the predictions.
+        of_corpus, of_predictions = (
+            (options, AUTOMATIC) if reads_table(registry, task) else (AUTOMATIC, options)
+        )
+        loaded = load_task(registry, task, corpus := data_folder(data), of_corpus)
+        boards: dict[str, TaskBoard] = {}
         if split == "test":
             check_writable(Path(out))
             remember_files(registry, Path(out), loaded)
-        _record(boards, loaded, *external_entry(loaded, predictions, name, split, corpus), out, split)
+        entry, rows = external_entry(loaded, predictions, of_predictions, name, split, corpus)
+        _record(boards, loaded, entry, rows, out, split)
         return RunResult(boards, {})
 
     registry = Registry()
     choices, failures = choose_systems(registry, items, settings or {})
     environment = Environment.create(registry, data, device, precision, exporter)
     kinds = dict.fromkeys(choice.kinds[0] for choice in choices)
-    tasks = {kind: task_for(registry, kind, task, environment.data) for kind in kinds}
+    tasks = {kind: task_for(registry, kind, task, environment.data, options) for kind in kinds}
     jobs = [Job(choice, tasks[choice.kinds[0]], split, environment) for choice in choices]
     for job in jobs:
         if job.choice.kind_for(registry, (info := job.task.info).kind) is None:
@@ -138,15 +149,19 @@ def _record(
 
 
 def rescore(
-    predictions: str | Path, *, task: str, data: str | Path | None = None, plugins: Items = ()
+    predictions: str | Path,
+    *,
+    task: str,
+    data: str | Path | None = None,
+    plugins: Items = (),
+    **reading: Unpack[ReadingOptions],
 ) -> dict[int, Scores]:
     """Score a saved predictions file again, seed by seed, without a model. `plugins` may have the task."""
     rows = read_rows(Path(predictions))
     if not rows:
         raise UsageError(f"{predictions} is empty.")
-    loaded = load_task(
-        registry_for(Path(predictions).parent.parent, [task], plugins), task, data_folder(data)
-    ).task
+    registry = registry_for(Path(predictions).parent.parent, [task], plugins)
+    loaded = load_task(registry, task, data_folder(data), Reading(**reading)).task
     seeds = sorted({row["seed"] for row in rows})
     return {seed: loaded.score([row for row in rows if row["seed"] == seed], "test") for seed in seeds}
 

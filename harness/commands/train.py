@@ -1,6 +1,7 @@
 """Training a system into a folder."""
 
 from pathlib import Path
+from typing import Unpack
 
 from harness.api.errors import UsageError
 from harness.api.systems import TrainableSystem
@@ -13,6 +14,7 @@ from harness.storage.atomic import check_unused, new_folder
 from harness.storage.cache import model_folder
 from harness.storage.checksummed import write_checksummed
 from harness.storage.trained import FORMAT_VERSION, TRAINING_RECORD, TrainingRecord
+from harness.tables.options import Reading, ReadingOptions
 
 
 def train(
@@ -25,10 +27,12 @@ def train(
     seed: int = 0,
     device: str = "auto",
     precision: str = "fp32",
+    **reading: Unpack[ReadingOptions],
 ) -> Path:
     """Train a system on a task's training data. The folder `out` appears whole, or not at all.
 
     Without `out`, the model is kept in the cache, where `Context.default_model` finds it.
+    `columns`, `label`, `header`, `sheet` and `encoding` say how to read a file in `data`.
     """
     if seed < 0:
         raise UsageError("The seed may not be negative.")
@@ -42,7 +46,8 @@ def train(
             found.name for found in registry.all("system") if isinstance(found.value, TrainableSystem)
         ]
         raise UsageError(f"{name} has nothing to train. These systems do: {', '.join(trainable)}.")
-    source = load_task(registry, task or main_task(registry, recipe.kind), environment.data).task
+    task = task or main_task(registry, recipe.kind)
+    source = load_task(registry, task, environment.data, Reading(**reading)).task
     if source.info.kind not in choice.kinds or not isinstance(source, TrainingTask):
         raise UsageError(f"The task {source.info.name} has no training data for {name}.")
 

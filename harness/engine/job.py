@@ -7,7 +7,7 @@ from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
-from functools import partial
+from functools import cached_property, partial
 from importlib.metadata import PackageNotFoundError, version
 from itertools import zip_longest
 from pathlib import Path
@@ -17,7 +17,7 @@ from pydantic import BaseModel, JsonValue
 
 from harness.api.errors import UsageError
 from harness.api.examples import Row
-from harness.api.tasks import AuditedTask, TrainingTask
+from harness.api.tasks import AuditedTask, OpenTask, TrainingTask
 from harness.engine.context import Environment, Usage
 from harness.engine.registry import DISTRIBUTION, Plugin
 from harness.engine.selection import Choice
@@ -158,7 +158,15 @@ class Job:
         code = sorted(plugin.code_digest for plugin in self.plugins)
         devices = (self.environment.device, self.environment.target.device)
         identity = self._identity(self._components())
-        return digest(digest(identity, self._versions(), code, *devices, seed), self.split)
+        return digest(digest(identity, self._versions(), code, *devices, seed), self.split, self._input_ids)
+
+    @cached_property
+    def _input_ids(self) -> str:
+        """Predictions refer to these. They can change while the examples stay, as when a blank row goes."""
+        task = self.task.task
+        return digest(
+            [str(row.get("id")) for row in task.inputs(self.split)] if isinstance(task, OpenTask) else []
+        )
 
     def _components(self) -> list[ComponentRecord]:
         return [*self.usage.components, *self.environment.records()]

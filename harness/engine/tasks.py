@@ -16,6 +16,7 @@ from harness.storage.atomic import write_atomically
 from harness.storage.cache import cache_root
 from harness.storage.downloads import data_folder
 from harness.storage.hashing import digest, file_digest
+from harness.tables.options import AUTOMATIC, Reading
 
 log = logging.getLogger(__name__)
 
@@ -28,18 +29,26 @@ class LoadedTask:
     plugin: Plugin
     info: TaskInfo
     """With the figures that plugins have published for it."""
+    reading: Reading = AUTOMATIC
 
     def data_arguments(self, data: Path | None) -> list[str]:
-        """What a command needs to find the corpus, if it is not the task's standard one."""
-        return ["--data", str(data)] if data and self.info.name.startswith(f"{self.name}:") else []
+        """What a command needs to find and read the corpus, if it is not the task's standard one."""
+        is_own = data and self.info.name.startswith(f"{self.name}:")
+        return [*(["--data", str(data)] if is_own else []), *self.reading.arguments()]
 
 
-def load_task(registry: Registry, name: str, data: Path | None) -> LoadedTask:
+def reads_table(registry: Registry, name: str) -> bool:
+    return registry.get("task", name.partition(":")[0]).takes("reading")
+
+
+def load_task(registry: Registry, name: str, data: Path | None, reading: Reading = AUTOMATIC) -> LoadedTask:
     """`name` may be a key of the leaderboard, such as `pairs:reviews`."""
     found = registry.get("task", name.partition(":")[0])
-    task = found.create(data=data)
+    if (given := reading.arguments()) and not reads_table(registry, name):
+        raise UsageError(f"{given[0]} is for a file of your own, and the task {found.name} reads none.")
+    task = found.create(data=data, reading=reading)
     published = [*task.info.published, *registry.published(task.info.name)]
-    return LoadedTask(found.name, task, found.plugin, replace(task.info, published=published))
+    return LoadedTask(found.name, task, found.plugin, replace(task.info, published=published), reading)
 
 
 def main_task(registry: Registry, kind: str) -> str:
@@ -48,10 +57,12 @@ def main_task(registry: Registry, kind: str) -> str:
     return name
 
 
-def task_for(registry: Registry, kind: str, name: str | None, data: Path | None) -> LoadedTask:
+def task_for(
+    registry: Registry, kind: str, name: str | None, data: Path | None, reading: Reading = AUTOMATIC
+) -> LoadedTask:
     """The named task, or the kind's main one. The sample stands in only if nothing was named."""
     try:
-        return load_task(registry, name or main_task(registry, kind), data)
+        return load_task(registry, name or main_task(registry, kind), data, reading)
     except CorpusUnavailableError as error:
         if name or data or not (sample := registry.kind(kind).sample_task):
             raise
@@ -61,10 +72,17 @@ def task_for(registry: Registry, kind: str, name: str | None, data: Path | None)
         return load_task(registry, sample, data)
 
 
+def reading_of(registry: Registry, title: str, board: TaskBoard) -> Reading:
+    """How the corpus was read for the board's newest entry, as its command tells."""
+    if not (board.entries and reads_table(registry, title)):
+        return AUTOMATIC
+    return Reading.from_command(max(board.entries, key=lambda entry: entry.created).command)
+
+
 def task_of(registry: Registry, title: str, board: TaskBoard, data: str | Path | None) -> LoadedTask | None:
     """The task that a board's entries were scored on, if its corpus is at hand."""
     try:
-        task = load_task(registry, title, data_folder(data))
+        task = load_task(registry, title, data_folder(data), reading_of(registry, title, board))
     except UsageError:
         return None
     return task if all(entry.corpus_fingerprint == task.info.fingerprint for entry in board.entries) else None

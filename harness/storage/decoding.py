@@ -1,53 +1,97 @@
 """From bytes to text, in whichever encoding a file was saved."""
 
 import codecs
+import io
 import json
+import logging
 import re
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterator
 from functools import partial
-from itertools import chain
+from itertools import filterfalse, islice
 from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO
 
 from harness.api.errors import UsageError
 
-_BLOCK = 2**20
+log = logging.getLogger(__name__)
+
+WINDOWS = "cp1252"
+# With more code pages to choose from, a short file with one "£" or "ï" gets a wrong one.
+_CANDIDATES = (
+    *("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "utf-32-le", "utf-32-be"),
+    WINDOWS,
+)
+_BLOCK = 2**16
 _NOT_SPACE = re.compile(r"\S")
-_ANSI = "latin-1"
-# Windows-1252, but with the five bytes that Python's table refuses and Windows reads.
-_AS_ON_WINDOWS = {byte: bytes([byte]).decode("cp1252", "ignore") or chr(byte) for byte in range(0x80, 0xA0)}
-_STRAY_BYTE = re.compile("[\udc80-\udcff]")
-_UNDECODED = re.compile("[\0\udc80-\udcff]")
+_UNDECODED = re.compile("[\udc80-\udcff]")
+_ADVICE = "name its encoding with --encoding, such as mac_roman, cp1250, cp1251 or shift_jis"
 
 
-def decode(content: bytes, path: Path, *, keep_line_ends: bool = False) -> str:
-    """Text with `\\n` line ends, from Unicode or from what Windows calls ANSI."""
+def _as_latin_1(error: Any) -> tuple[str, int]:
+    """Python refuses five bytes of Windows-1252 that Windows itself reads."""
+    return chr(error.object[error.start]), error.start + 1
+
+
+codecs.register_error("as_latin_1", _as_latin_1)
+
+
+def detect_encoding(file: BinaryIO) -> str:
+    """From the file's start, and its first stretch that is not ASCII, wherever that is."""
+    blocks = iter(partial(file.read, _BLOCK), b"")
+    sample = b"".join([next(blocks, b""), *islice(filterfalse(bytes.isascii, blocks), 2)])
+    if sample.isascii() and b"\0" not in sample:
+        # Such as a bundle's manifest, whose loading should not wait for the detector's.
+        return "utf-8"
+    import chardet
+
+    return chardet.detect(sample, include_encodings=_CANDIDATES, compat_names=False)["encoding"] or "utf-8"
+
+
+def warn_of_code_page(path: Path, name: str) -> None:
+    """Any bytes pass for Windows-1252, so only the user can tell whether it is right."""
+    with path.open(encoding=WINDOWS, errors="as_latin_1") as file:
+        block = next(filterfalse(str.isascii, iter(partial(file.read, _BLOCK), "")), "")
+    example = re.search(r".{0,20}[^\0-\x7f].{0,20}", block)
+    log.warning(
+        "%s is not Unicode, so it is read as Windows-1252, which gives %r. If that is garbled, %s.",
+        name,
+        example[0] if example else "",
+        _ADVICE,
+    )
+
+
+def decode(content: bytes, path: Path, *, encoding: str | None = None, keep_line_ends: bool = False) -> str:
+    """Text with `\\n` line ends, and without a byte-order mark."""
+    encoding = encoding or detect_encoding(io.BytesIO(content))
     try:
-        text = content.decode(encoding := _encoding(content[:_BLOCK], [content]))
-    except UnicodeDecodeError as error:
-        raise UsageError(f"{path} is damaged: byte {error.start} is not text.") from error
-    text = text.translate(_AS_ON_WINDOWS) if encoding == _ANSI else text
+        text = content.decode(encoding, "as_latin_1" if encoding == WINDOWS else "strict")
+    except UnicodeError as error:
+        raise UsageError(f"{path} is damaged: it is not {encoding} text throughout.") from error
+    text = text.removeprefix("\ufeff")
     return text if keep_line_ends else text.replace("\r\n", "\n").replace("\r", "\n")
 
 
-def read_lines(path: Path) -> Callable[[], Iterator[str]]:
-    """Like `decode`, but line by line. Each call of the result starts at the first line."""
-    with path.open("rb") as file:
-        start = file.read(_BLOCK)
-        encoding = _encoding(start, chain([start], iter(partial(file.read, _BLOCK), b"")))
-
-    def lines() -> Iterator[str]:
-        with path.open(encoding=encoding, errors="surrogateescape") as file:
-            try:
-                for number, line in enumerate(file, 1):
-                    if _UNDECODED.search(line):
-                        raise UsageError(f"line {number} holds bytes that are not text. Save it as UTF-8")
-                    # Files that were joined end to end have a byte-order mark each.
-                    yield line.translate(_AS_ON_WINDOWS) if encoding == _ANSI else line.lstrip("\ufeff")
-            except UnicodeError as error:
-                raise UsageError(f"it is not whole {encoding} text") from error
-
-    return lines
+def read_lines(path: Path, encoding: str, longest: int) -> Iterator[str]:
+    """Like `decode`, but line by line. No more than `longest` characters are ever held."""
+    with path.open(
+        encoding=encoding, errors="as_latin_1" if encoding == WINDOWS else "surrogateescape"
+    ) as file:
+        try:
+            for number, line in enumerate(iter(partial(file.readline, longest + 1), ""), 1):
+                if len(line) > longest:
+                    raise UsageError(
+                        f"line {number} has more than {longest:,} characters, which is the limit"
+                    )
+                if "\0" in line:
+                    raise UsageError(f"line {number} holds a NUL byte. Remove it, or {_ADVICE}")
+                if not line.isascii() and _UNDECODED.search(line):
+                    raise UsageError(
+                        f"line {number} holds bytes that are not {encoding}. Mend it, or {_ADVICE}"
+                    )
+                # Files that were joined end to end have a byte-order mark each.
+                yield line.lstrip("\ufeff")
+        except UnicodeError as error:
+            raise UsageError(f"it is not {encoding} text throughout. Save it again, or {_ADVICE}") from error
 
 
 def json_values(text: str) -> Iterator[Any]:
@@ -56,15 +100,3 @@ def json_values(text: str) -> Iterator[Any]:
     while start := _NOT_SPACE.search(text, position):
         value, position = decoder.raw_decode(text, start.start())
         yield value
-
-
-def _encoding(start: bytes, blocks: Iterable[bytes]) -> str:
-    # It knows byte-order marks, and the zeros that give away wide encodings without one.
-    if (found := json.detect_encoding(start)) != "utf-8":
-        return found
-    # A stray byte among UTF-8 is damage, and two ANSI bytes can be UTF-8 by chance. So the majority decides.
-    decoder, beyond_ascii, stray = codecs.getincrementaldecoder("utf-8")("surrogateescape"), 0, 0
-    for text in chain(map(decoder.decode, blocks), map(decoder.decode, [b""], [True])):
-        beyond_ascii += len(text) - len(text.encode("ascii", "ignore"))
-        stray += len(_STRAY_BYTE.findall(text))
-    return _ANSI if stray > beyond_ascii - stray else found

@@ -9,18 +9,13 @@ from statistics import fmean
 from harness.api.errors import UsageError
 from harness.api.examples import LONGEST_TEXT, Row
 from harness.tables import names
-from harness.tables.reading import Table
+from harness.tables.table import Table
 from harness.texts.cleaning import clean_text
 
 log = logging.getLogger(__name__)
 
 
 _SURROGATE = re.compile("[\ud800-\udfff]")
-
-
-def split_names(columns: str | int | Sequence[str | int] | None) -> list[str]:
-    listed = columns if isinstance(columns, Iterable) else [] if columns is None else [columns]
-    return [name.strip() for name in listed.split(",")] if isinstance(listed, str) else [*map(str, listed)]
 
 
 def text_columns(table: Table, count: int, wanted: Sequence[str] = ()) -> list[str]:
@@ -31,7 +26,7 @@ def text_columns(table: Table, count: int, wanted: Sequence[str] = ()) -> list[s
     if wanted:
         if len(wanted) != count:
             raise UsageError(f"--columns takes {'one name' if count == 1 else 'two names'} here.")
-        return [_named(table, name) for name in wanted]
+        return [named_column(table, name) for name in wanted]
     prose = _prose_columns(table)
     usual = [
         [find_column(table, [name]) for name in candidates]
@@ -48,14 +43,13 @@ def text_columns(table: Table, count: int, wanted: Sequence[str] = ()) -> list[s
     every = [] if count > 1 and any(_is_detail(table, column) for column in table.columns) else table.columns
     for candidates in (*(known if len(known) == 1 else ()), prose, every):
         if len(candidates) == count:
-            log.info("Reading the texts in %s", " and ".join(map(repr, candidates)))
             return candidates
     example = "--columns NAME" if count == 1 else "--columns FIRST,SECOND"
     if len(prose) > count:
-        raise UsageError(f"{table.name} has texts in {_listed(prose)}. Choose with {example}.")
+        raise UsageError(f"{table.name} has texts in {names.listed(prose)}. Choose with {example}.")
     raise UsageError(
         f"{table.name} needs {'a column' if count == 1 else 'two columns'} of texts, and has the columns "
-        f"{_listed(table.columns)}. Choose with {example}."
+        f"{names.listed(table.columns)}. Choose with {example}."
     )
 
 
@@ -78,21 +72,29 @@ def whole_characters(text: str) -> str:
     return _SURROGATE.sub("\ufffd", text)
 
 
+def say_what_was_read(table: Table, texts: Sequence[str] = (), label: str | None = None) -> None:
+    """In one line, so that a wrong guess shows."""
+    parts = [*table.how_read, "1 row" if table.count == 1 else f"{table.count:,} rows"]
+    parts += [f"texts in {' and '.join(names.listed([name]) for name in texts)}"] if texts else []
+    parts += [f"labels in {names.listed([label])}"] if label else []
+    log.info("%s: %s.", table.name, ", ".join(parts))
+
+
 def check_rows(
-    table: Table, columns: Sequence[str], most: int, if_empty: str = "The result there is empty too."
-) -> int:
-    """The number of rows, after refusing any past the limits and warning of empty texts."""
-    count = empty = 0
+    table: Table, columns: Sequence[str], if_empty: str = "The result there is empty too."
+) -> None:
+    """Refuse texts past the limit, and warn of empty ones."""
+    empty = 0
     first_empty: list[str] = []
     for count, row in enumerate(table.rows(), 1):
-        if count > most:
-            raise UsageError(f"{table.name} has more than {most:,} rows, which is the limit. Split it.")
         for column in columns:
             if isinstance(row.get(column), list | dict):
-                raise UsageError(f"{table.name}, row {count}: {column!r} holds a list or object, not a text.")
+                raise UsageError(
+                    f"{table.name}, row {count}: {names.listed([column])} holds a list or object, not a text."
+                )
             if (length := len(text_of(row, column))) > LONGEST_TEXT:
                 raise UsageError(
-                    f"{table.name}, row {count}: {column!r} has {length:,} characters, "
+                    f"{table.name}, row {count}: {names.listed([column])} has {length:,} characters, "
                     f"and the limit is {LONGEST_TEXT:,}."
                 )
         if not all(clean_text(text_of(row, column)) for column in columns):
@@ -100,25 +102,24 @@ def check_rows(
     if empty:
         more = f" and {empty - 5:,} more" if empty > 5 else ""
         log.warning("Empty text in row %s%s. %s", ", ".join(first_empty), more, if_empty)
-    return count
 
 
-def _named(table: Table, name: str) -> str:
+def named_column(table: Table, name: str) -> str:
     if found := name if name in table.columns else find_column(table, [name]):
         return found
-    if name.isdecimal() and 0 < int(name) <= len(table.columns):
+    if name.isdecimal() and len(name) < 9 and 0 < int(name) <= len(table.columns):
         return table.columns[int(name) - 1]
-    raise UsageError(f"{table.name} has no column {name!r}. It has {_listed(table.columns)}.")
+    raise UsageError(f"{table.name} has no column {name!r}. It has {names.listed(table.columns)}.")
 
 
 def _is_detail(table: Table, column: str) -> bool:
     """Whether it holds ids, topics or figures."""
-    cells = "".join(text_of(row, column) for row in table.sample()).strip()
+    cells = "".join(text_of(row, column) for row in table.sample if column in row).strip()
     return names.normal(column) in ("id", *names.TOPIC) or (bool(cells) and not any(map(str.isalpha, cells)))
 
 
 def _prose_columns(table: Table) -> list[str]:
-    sample, topic = table.sample(), find_column(table, names.TOPIC)
+    sample, topic = table.sample, find_column(table, names.TOPIC)
 
     def is_prose(column: str) -> bool:
         cells = [row[column] for row in sample if isinstance(row.get(column), str) and row[column].strip()]
@@ -130,7 +131,3 @@ def _prose_columns(table: Table) -> list[str]:
         )
 
     return [column for column in table.columns if column != topic and is_prose(column)]
-
-
-def _listed(columns: Sequence[str]) -> str:
-    return ", ".join(map(repr, columns)) or "(none)"

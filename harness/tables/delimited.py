@@ -1,114 +1,190 @@
-"""Telling how a text file separates and quotes its cells."""
+"""Telling how a text file separates and quotes its cells. The module `csv` then splits them."""
 
 import csv
 import logging
 import re
-from collections import Counter, deque
-from collections.abc import Callable, Collection, Iterator
-from functools import partial
-from itertools import dropwhile, islice
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from itertools import dropwhile
 from typing import Any
 
 from harness.api.errors import UsageError
-from harness.tables.header import named_header
+from harness.tables import limits
+from harness.tables.header import find_header, named_header
+from harness.tables.options import Reading
+from harness.tables.table import Cells, first_rows
 
 log = logging.getLogger(__name__)
 
 Lines = Callable[[], Iterator[str]]
 """Reads the file from its start."""
-Cells = tuple[int, list[str]]
-"""A row, with the number of the line on which it starts."""
 
-SEPARATORS = "\t,;|"
-_NO_SEPARATOR = "\x1f"
-_SAMPLE = 200
+SEPARATORS = {"\t": "tabs", ",": "commas", ";": "semicolons", "|": "bars"}
 # Excel obeys such a first line.
-_DECLARATION = re.compile(r'"?sep=(.)"?\s*', re.IGNORECASE)
+_DECLARATION = re.compile(r'"?sep=([^"\n])"?\s*', re.IGNORECASE)
+_AS_IN_A_SENTENCE = re.compile(r' [^"]|\d{3}\b')
 
+# `Dialect.read` has the limit, so that the error can name it.
 csv.field_size_limit(2**31 - 1)
 
 
-def read_cells(lines: Lines, separator: str, quoted: bool, *, strict: bool = False) -> Iterator[Cells]:
-    """The rows that are not blank. In a single column, a lone `""` is a row with an empty text."""
-    quoting: Any = csv.QUOTE_MINIMAL if quoted else csv.QUOTE_NONE
-    last: deque[str] = deque(maxlen=1)
-
-    def watched() -> Iterator[str]:
-        for line in lines():
-            last.append(line)
-            yield line
-
-    spaced = quoted and _is_spaced(lines, separator)
-    reader = csv.reader(
-        watched(), delimiter=separator, quoting=quoting, skipinitialspace=spaced, strict=strict
-    )
-    start = 1
-    try:
-        for cells in reader:
-            is_declaration = start == 1 and _DECLARATION.fullmatch(separator.join(cells))
-            is_empty_text = separator == _NO_SEPARATOR and cells == [""] and '"' in last[0]
-            if (any(map(str.strip, cells)) or is_empty_text) and not is_declaration:
-                yield start, cells
-            start = reader.line_num + 1
-    except csv.Error as error:
-        raise UsageError(f"the quotation marks in the row from line {start} do not pair up") from error
+class _UnpairedQuoteError(UsageError):
+    pass
 
 
-def _is_spaced(lines: Lines, separator: str) -> bool:
+@dataclass(frozen=True)
+class Dialect:
+    separator: str | None
+    """None for a single column."""
+    quoted: bool = True
+    """Otherwise quotation marks are text."""
+    spaced: bool = False
     """Whether the space after a separator is layout. Otherwise it is text, which offsets count."""
-    head = [line for line in islice(lines(), _SAMPLE) if separator in line]
-    return any(f'{separator} "' in line for line in head) or all(f"{separator} " in line for line in head)
+
+    def read(self, lines: Lines, *, strict: bool = False) -> Iterator[Cells]:
+        """The rows that are not blank. In a single column, a lone `""` is a row with an empty text."""
+        start, length, last = 1, 0, ""
+
+        def watched() -> Iterator[str]:
+            nonlocal length, last
+            for last in lines():
+                if (length := length + len(last)) > limits.LONGEST_ROW:
+                    raise _UnpairedQuoteError(
+                        f"the row from line {start} has more than {limits.LONGEST_ROW:,} characters, "
+                        "which is the limit. A quotation mark there may lack its partner"
+                    )
+                yield last
+
+        # No line holds a NUL.
+        separator = self.separator or "\0"
+        quoting: Any = csv.QUOTE_MINIMAL if self.quoted else csv.QUOTE_NONE
+        spaced = self.spaced and self.quoted
+        reader = csv.reader(
+            watched(), delimiter=separator, quoting=quoting, skipinitialspace=spaced, strict=strict
+        )
+        declared = False
+        try:
+            for number, cells in enumerate(reader, 1):
+                if number == 1 and _DECLARATION.fullmatch(last):
+                    declared = True
+                elif any(map(str.strip, cells)) or (not self.separator and cells == [""] and '"' in last):
+                    yield Cells(number - declared, start, cells)
+                start, length = reader.line_num + 1, 0
+        except csv.Error as error:
+            raise _UnpairedQuoteError(
+                f"the quotation marks in the row from line {start} do not pair up"
+            ) from error
+
+    def __str__(self) -> str:
+        mark = self.separator
+        layout = f"separated by {SEPARATORS.get(mark, repr(mark))}" if mark else "one column"
+        return layout if self.quoted else f"{layout}, quotation marks as text"
 
 
-def find_separator(lines: Lines, candidates: str, wanted: Collection[str]) -> str | None:
-    """The one that gives most rows the same number of cells. None if the file is a single column."""
-    if declared := _DECLARATION.fullmatch(next(lines(), "")):
-        return declared[1]
-    first = next(lines(), "")
-    has_one_name = not set(first) & set(SEPARATORS) and named_header([[first]], wanted) == 0
+def find_dialect(lines: Lines, reading: Reading, texts: int) -> Dialect:
+    """With the separator that gives most rows the same number of cells. Rows have `texts` texts each."""
+    if not (head := limits.sample(lines(), len)):
+        return Dialect(None)
+    if declared := _DECLARATION.fullmatch(head[0]):
+        return _with_spacing(declared[1], head)
+    first_row = min(reading.header_rows, default=1)
     found = []
-    for separator in candidates:
-        for quoted in (True, False):
-            rows = [cells for _, cells in islice(read_cells(lines, separator, quoted), _SAMPLE)]
-            header = named_header(rows, wanted)
-            named = header is not None and _is_terse(rows[header])
-            for width, count in Counter(len(cells) for cells in rows if len(cells) > 1).most_common(1):
-                if quoted or separator == "\t":
-                    found.append((named, count / len(rows), -candidates.index(separator), width, separator))
-    named, share, *_, separator = max(found, default=(False, 0.0, 0, 0, ""))
-    is_regular = share > 0.6 and not has_one_name and not _is_punctuation(lines, separator)
-    return separator if named or is_regular else None
+    for rank, separator in enumerate(SEPARATORS):
+        for quoted in (True, False) if separator == "\t" else (True,):
+            dialect = replace(_with_spacing(separator, head), quoted=quoted)
+            with suppress(_UnpairedQuoteError):
+                rows = first_rows(row for row in dialect.read(lines) if row.number >= first_row)
+                if any(len(row.cells) > 1 for row in rows):
+                    found.append((*_fit(rows, reading), -rank, separator))
+    is_named, share, _, separator = max(found, default=(False, 0.0, 0, ""))
+    has_one_name = not set(head[0]) & set(SEPARATORS) and named_header([head[:1]], reading.wanted) == 0
+    has_one_name = has_one_name and first_row == 1
+    if is_named or (share > 0.6 and not has_one_name and not _is_punctuation(head, separator, texts)):
+        return _with_spacing(separator, head)
+    return Dialect(None)
 
 
-def _is_punctuation(lines: Lines, mark: str) -> bool:
-    """Whether it always has a space after it and words before it, as in a sentence."""
-    rows = [line.split(mark) for line in islice(lines(), _SAMPLE) if mark in line]
-    spaced = all(re.match(r' [^"]|\d{3}\b', cell) for cells in rows for cell in cells[1:])
-    return mark in ",;" and spaced and any(len(cells[0].split()) > 1 for cells in rows)
+def settle_quoting(
+    name: str, lines: Lines, dialect: Dialect, bounded: Callable[[Iterator[Cells]], Iterator[Cells]]
+) -> Dialect:
+    """Quotation marks enclose cells if they do so throughout. In many TSV files they are plain text."""
+    plain, is_tabbed = replace(dialect, quoted=False), dialect.separator == "\t"
+
+    def plain_widths() -> set[int]:
+        """Of the rows below any title."""
+        return set(dropwhile((1).__eq__, (len(row.cells) for row in bounded(plain.read(lines)))))
+
+    widths, broken, suspect = set(), 0, None
+    try:
+        for row in bounded(dialect.read(lines, strict=True)):
+            if "\n" not in "".join(row.cells):
+                widths.add(len(row.cells))
+            else:
+                broken += 1
+                suspect = suspect or (row if _encloses_rows(row.cells, dialect.separator) else None)
+    except _UnpairedQuoteError as error:
+        if dialect.separator is None:
+            log.warning("Each line of %s is read as it stands, because %s.", name, error)
+        elif len(widths := plain_widths()) != 1 and not (is_tabbed and 1 not in widths):
+            raise
+        return plain
+    # Two stray marks can pair up by chance, and enclose whole rows.
+    if is_tabbed and broken and (len(others := plain_widths()) == 1 or others <= widths - {1}):
+        return plain
+    if suspect and (dialect.separator or broken == 1):
+        log.warning(
+            "In %s, a quotation mark in line %d joins %d lines into one row. Remove it if it is stray.",
+            name,
+            suspect.line,
+            "".join(suspect.cells).count("\n") + 1,
+        )
+    return dialect
 
 
-def _is_terse(cells: list[str]) -> bool:
+def _encloses_rows(cells: Sequence[str], separator: str | None) -> bool:
+    """Whether a cell's later lines would pass for rows themselves."""
+    if separator is None:
+        return True
+    later = [line.split(separator) for cell in cells for line in cell.split("\n")[1:] if line.strip()]
+    rests = [filter(None, parts[1:]) for parts in later[:-1] or later]
+    return bool(rests) and not any(all(map(_AS_IN_A_SENTENCE.match, rest)) for rest in rests)
+
+
+def _with_spacing(separator: str, head: Sequence[str]) -> Dialect:
+    lines = [line for line in head if separator in line]
+    spaced = any(f'{separator} "' in line for line in lines) or all(f"{separator} " in line for line in lines)
+    return Dialect(separator, spaced=spaced and separator != " ")
+
+
+def _fit(head: Sequence[Cells], reading: Reading) -> tuple[bool, float]:
+    """Whether a header has known names, and the share of the table's rows that have its usual width."""
+    limits.check_width(len(head[0].cells))
+    rows = [row.cells for row in head]
+    header = named_header(rows, reading.wanted)
+    if (guess := find_header(head, reading.wanted)).is_header and guess.is_sure:
+        head = head[guess.start :]
+    widths = Counter(len(row.cells) for row in head if len(row.cells) > 1)
+    return header is not None and _is_terse(rows[header]), max(widths.values(), default=0) / len(head)
+
+
+def _is_terse(cells: Sequence[str]) -> bool:
     return len(cells) > 1 and sum(len(cell.split()) <= 3 for cell in cells) >= len(cells) / 2
 
 
-def cell_reader(lines: Lines, separator: str | None) -> Callable[[], Iterator[Cells]]:
-    """Quotation marks enclose cells if they do so throughout. In many TSV files they are plain text."""
-    mark = separator or _NO_SEPARATOR
-    try:
-        rows = sum(1 for _ in read_cells(lines, mark, quoted=True, strict=True))
-    except UsageError as error:
-        widths = _plain_widths(lines, mark)
-        if separator and not (len(widths) == 1 or (mark == "\t" and 1 not in widths)):
-            raise
-        if separator is None:
-            log.warning("Each line is read as it stands, because %s.", error)
-        return partial(read_cells, lines, mark, quoted=False)
-    # Two stray marks can pair up by chance, and enclose whole rows.
-    swallows = mark == "\t" and len(widths := _plain_widths(lines, mark)) == 1 and widths.total() > rows
-    return partial(read_cells, lines, mark, quoted=not swallows)
+def _is_punctuation(head: Sequence[str], mark: str, texts: int) -> bool:
+    """Whether it stands as in a sentence: with a space after it, and words on both sides."""
+    rows = [line.split(mark) for line in head if mark in line]
+    spaced = [cells for cells in rows if all(map(_AS_IN_A_SENTENCE.match, cells[1:]))]
+    if mark not in ",;" or len(spaced) < (len(rows) if texts > 1 else 0.6 * len(rows)):
+        return False
+    if any(len(cells[0].split()) > 1 for cells in spaced):
+        return True
+    # "Well, we need", but not "Ann, We need", "7, we need", or a header of single words.
+    goes_on = any(cells[0].istitle() and cells[0].isalpha() and _goes_on(cells[1]) for cells in spaced)
+    return texts == 1 and goes_on and any(len(cell.split()) > 1 for cell in head[0].split(mark))
 
 
-def _plain_widths(lines: Lines, separator: str) -> Counter[int]:
-    """Of the rows below any title, if quotation marks are text."""
-    widths = (len(cells) for _, cells in read_cells(lines, separator, quoted=False))
-    return Counter(dropwhile(lambda width: width == 1, widths))
+def _goes_on(text: str) -> bool:
+    return text[1:2].islower() or bool(re.match(r" I\b", text))

@@ -1,36 +1,55 @@
-"""Finding a table's header, if it has one, below any title."""
+"""Finding a table's header, if it has one: below any title, and above any further rows of its own."""
 
 import re
 from collections.abc import Collection, Sequence
-from statistics import median
+from dataclasses import dataclass
+from statistics import fmean, median
 
+from harness.tables import names
 from harness.tables.names import normal, usual_names
+from harness.tables.table import Cells
 
-_MOST_TITLE_ROWS = 20
+MOST_TITLE_ROWS = 40
+
 _FIGURE = re.compile(r"[-+]?[\d.,:/ T-]*\d[\d.,:/ Z%-]*")
+_ID = re.compile(r"(?i:(\b|_)id)$|[a-z]I[Dd]$")
+_PROMPT = re.compile(r"(please )?(tell us|describe|explain|share your)\b|.*[?:]\s*$", re.I | re.S)
+_QUESTION_CODE = re.compile(r"(Q|QID|V)\d+\w*")
+_IMPORT_ID = re.compile(r"""\{\s*["']ImportId["']""")
+_RULE = re.compile(r"\s*(:?-{3,}:?\s*)?")
+_UNIT = re.compile(r"\s*(\(.{1,20}\)|\[.{1,20}\]|[-%$€£])?\s*")
 
 Rows = Sequence[Sequence[str]]
 
 
-def find_header(rows: Rows, wanted: Collection[str]) -> tuple[int, bool]:
-    """How many of the first rows are a title, and whether the next one is a header."""
-    if (named := named_header(rows, wanted)) is not None:
-        return named, True
-    filled = [*map(_filled, rows)]
-    usual = median(filled)
-    start = next(index for index, count in enumerate(filled) if count > 1 or count >= usual)
-    if start < _MOST_TITLE_ROWS and _is_header(rows[start], rows[start + 1 :]):
-        return start, True
-    # Without a header, a row that lacks cells may as well be data.
-    return next((i for i, row in enumerate(rows[: start + 1]) if len(row) > 1 or usual < 2), 0), False
+@dataclass(frozen=True)
+class Guess:
+    start: int
+    """How many of the first rows are a title."""
+    is_header: bool
+    """Whether the row below them is a header."""
+    is_sure: bool = True
+
+
+def find_header(head: Sequence[Cells], wanted: Collection[str]) -> Guess:
+    rows = [row.cells for row in head]
+    if (index := wanted_header(rows, wanted)) is not None:
+        return Guess(index, True)
+    guess = _first_row(rows) if (index := named_header(rows, ())) is None else Guess(index, True)
+    # What looked like the table's start may be a block of details about it.
+    for index in range(guess.start + 1, min(len(rows), MOST_TITLE_ROWS)):
+        is_after_gap = index > 1 and head[index].number > head[index - 1].number + 1
+        if _is_below_details(rows, index, is_apart=is_after_gap or not guess.is_header):
+            return Guess(index, True)
+    return guess
 
 
 def wanted_header(rows: Rows, wanted: Collection[str]) -> int | None:
     """The first row with every column that the user named."""
-    names = {normal(name) for name in wanted if not name.isdecimal()}
+    given = {normal(name) for name in wanted if not name.isdecimal()}
     # A comma may be part of a name.
-    ways = (names, {normal("".join(wanted))}) if names else ()
-    found = (i for i, row in enumerate(rows[:_MOST_TITLE_ROWS]) for way in ways if way <= {*map(normal, row)})
+    ways = (given, {normal("".join(wanted))}) if given else ()
+    found = (i for i, row in enumerate(rows[:MOST_TITLE_ROWS]) for way in ways if way <= {*map(normal, row)})
     return next(found, None)
 
 
@@ -40,22 +59,94 @@ def named_header(rows: Rows, wanted: Collection[str]) -> int | None:
         return index
     found = [
         index
-        for index, row in enumerate(rows[:_MOST_TITLE_ROWS])
+        for index, row in enumerate(rows[:MOST_TITLE_ROWS])
         if usual_names(row) and (_is_below_title(rows, index) if index else not _is_data(row))
     ]
     # A title such as "Feedback" or "Author, Ann" has a usual name too, but fewer, or fewer cells.
-    return max(found, key=lambda index: (len(usual_names(rows[index])), _filled(rows[index])), default=None)
+    best = max(found, key=lambda index: (len(usual_names(rows[index])), _filled(rows[index])), default=None)
+    # So may a survey's second header row, which leaves the first column empty.
+    return best - 1 if best and "openendedresponse" in map(normal, rows[best]) else best
+
+
+def extra_header_rows(header: Sequence[str], body: Rows) -> tuple[int, bool]:
+    """How many rows below the header belong to it, as in a survey's export, and whether that is sure."""
+    for count, row in enumerate(body[:2], 1):
+        if any(map(_IMPORT_ID.match, row)):
+            return count, True
+    if not body or any(map(_is_figure, row := body[0])):
+        return 0, True
+    # SurveyMonkey's words, Qualtrics' and Markdown's.
+    if {"openendedresponse", "responseid"} & {*map(normal, row)} or (
+        len(row) > 1 and all(map(_RULE.fullmatch, row))
+    ):
+        return 1, True
+    below, pairs = body[1:], [*zip(header, row, strict=False)]
+    has_code = any(_QUESTION_CODE.fullmatch(name) for name in header)
+    if words := _words_above_figures(row, below):
+        repeats = any(name.strip() and normal(name) == normal(cell) for name, cell in pairs)
+        if repeats or (has_code and _prompts(row, below)) or all(map(_UNIT.fullmatch, row)):
+            return 1, True
+        return (0, True) if any(map(_is_statement, row)) else (int(len(words) > 1), False)
+    lacks_id = not row[0].strip() and bool(below) and all(_is_figure(cells[0]) for cells in below)
+    names_more = any(cell.strip() and not name.strip() for name, cell in pairs)
+    if lacks_id and (names_more or "Response" in row or all(map(_UNIT.fullmatch, row))):
+        return (0, False) if any(map(_is_statement, row)) else (1, True)
+    return 0, not (has_code and _prompts(row, below))
+
+
+def is_total(row: Sequence[str]) -> bool:
+    """A spreadsheet's last row of sums."""
+    figures = [cell for cell in row[1:] if cell.strip()]
+    return normal(row[0]) in ("total", "totals", "grandtotal") and {*map(_is_figure, figures)} == {True}
 
 
 def column_names(header: Sequence[str], width: int) -> list[str]:
     """Distinct names. A column without one is `column_1` and so on."""
-    names: list[str] = []
+    found: dict[str, None] = {}
     for number, cell in enumerate([*header, *[""] * width][:width], 1):
         name = cell.strip() or f"column_{number}"
-        while name in names:
+        while name in found:
             name += f"_{number}"
-        names.append(name)
-    return names
+        found[name] = None
+    return list(found)
+
+
+def _first_row(rows: Rows) -> Guess:
+    """The first that is as full as a table's rows are, judged by how it differs from those below."""
+    filled = [*map(_filled, rows)]
+    usual = median(filled)
+    start = next(index for index, count in enumerate(filled) if count > 1 or count >= usual)
+    is_header, is_sure = _is_header(rows[start], rows[start + 1 :])
+    if is_header and start < MOST_TITLE_ROWS:
+        return Guess(start, True, is_sure)
+    # Without a header, a row that lacks cells may as well be data.
+    start = next((i for i, row in enumerate(rows[: start + 1]) if len(row) > 1 or usual < 2), 0)
+    return Guess(start, False, is_sure)
+
+
+def _is_header(row: Sequence[str], body: Rows) -> tuple[bool, bool]:
+    """Whether it has words above figures, or short names above long texts; and whether that is sure."""
+    columns = _columns(row, body)
+    if any(
+        _ID.search(cell.strip()) and _is_name(cell) and all(map(_shape, below)) for cell, below in columns
+    ):
+        return True, True
+    if any(map(_is_figure, row)):
+        return False, True
+    words, prompts = _words_above_figures(row, body), _prompts(row, body)
+    if any(map(_is_statement, row)):
+        # A survey's question may end in a full stop, and a comment may come with a word for an age.
+        return 0 in words or len(words) > 1, not (words or prompts)
+    if words or prompts > 1 or (usual_names(row) and len(row) > 1):
+        return True, True
+    if any(_shape(cell) and {*map(_shape, below)} == {_shape(cell)} for cell, below in columns):
+        return False, True
+    is_short = all(map(_is_name, row)) and any(
+        median(len(text.split()) for text in below) > 2 * len(cell.split()) + 1 for cell, below in columns
+    )
+    # Such as "No comment". A header read as data does less harm than a comment lost.
+    is_phrase = len(row) == 1 and not re.fullmatch(r"[\w-]+", row[0].strip())
+    return is_short and not is_phrase, not (is_short or prompts)
 
 
 def _is_below_title(rows: Rows, index: int) -> bool:
@@ -72,36 +163,74 @@ def _is_below_title(rows: Rows, index: int) -> bool:
     )
 
 
-def _is_data(row: Sequence[str]) -> bool:
-    return any(map(_is_figure, row)) and not all(_is_name(cell) or _is_question(cell) for cell in row)
+def _is_below_details(rows: Rows, index: int, is_apart: bool) -> bool:
+    """Whether it heads a table that is wider than the rows above, or that those do not fit."""
+    above, row, body = rows[:index], rows[index], rows[index + 1 :]
+    if any(map(_is_figure, row)) or not row[0].strip():
+        return False
+    if all(_extent(cells) < _filled(row) for cells in above):
+        is_header, is_sure = _is_header(row, body)
+        return is_header and (is_sure or is_apart)
+    if not is_apart or any(map(_is_statement, row)):
+        return False
+    words = _words_above_figures(row, body)
+    return bool(words) and not any(_is_figure(cells[i]) for cells in above for i in words if i < len(cells))
 
 
-def _is_header(row: Sequence[str], body: Rows) -> bool:
-    """Whether it has words above figures, or short names above long texts."""
-    if any(map(_is_figure, row)) or any(map(_is_statement, row)):
-        return False
-    below = [[cells[i] for cells in body if i < len(cells) and cells[i].strip()] for i in range(len(row))]
-    columns = [(cell, column) for cell, column in zip(row, below, strict=True) if cell.strip() and column]
-    if any(all(map(_is_figure, column)) for _, column in columns):
-        return True
-    if len(row) == 1 and not re.fullmatch(r"\s*[\w-]+\s*", row[0]):
-        # Such as "No comment". A header read as data does less harm than a comment lost.
-        return False
-    return all(map(_is_name, row)) and any(
-        median(len(cell.split()) for cell in column) > 2 * len(cell.split()) + 1 for cell, column in columns
+def _words_above_figures(row: Sequence[str], body: Rows) -> list[int]:
+    """The columns that have figures throughout, but a word in this row."""
+    return [
+        index
+        for index, cell in enumerate(row)
+        if cell.strip() and normal(cell) not in names.MISSING and _are_figures(_column(body, index))
+    ]
+
+
+def _prompts(row: Sequence[str], body: Rows) -> int:
+    """How many of its cells ask for something, above cells that seldom do."""
+    return sum(
+        bool(_PROMPT.match(cell)) and fmean(map(_is_question, below)) < 0.3
+        for cell, below in _columns(row, body)
     )
+
+
+def _columns(row: Sequence[str], body: Rows) -> list[tuple[str, list[str]]]:
+    """Each filled cell, with the filled ones below it."""
+    return [(cell, below) for i, cell in enumerate(row) if cell.strip() and (below := _column(body, i))]
+
+
+def _column(rows: Rows, index: int) -> list[str]:
+    return [cells[index] for cells in rows if index < len(cells) and cells[index].strip()]
 
 
 def _filled(row: Sequence[str]) -> int:
     return sum(bool(cell.strip()) for cell in row)
 
 
+def _extent(row: Sequence[str]) -> int:
+    return max((number for number, cell in enumerate(row, 1) if cell.strip()), default=0)
+
+
+def _shape(cell: str) -> str:
+    """What codes such as `r1` and `r27` have in common. Empty for a cell without digits."""
+    shape, digits = re.subn(r"\d+", "0", cell.strip())
+    return shape if digits else ""
+
+
+def _is_data(row: Sequence[str]) -> bool:
+    return any(map(_is_figure, row)) and not all(_is_name(cell) or _is_question(cell) for cell in row)
+
+
+def _are_figures(cells: Sequence[str]) -> bool:
+    return bool(cells) and all(map(_is_figure, cells))
+
+
 def _is_figure(cell: str) -> bool:
-    return bool(_FIGURE.fullmatch(cell.strip()))
+    return len(cell := cell.strip()) < 50 and bool(_FIGURE.fullmatch(cell))
 
 
 def _is_name(cell: str) -> bool:
-    return len(cell.split()) <= 3 and not cell.rstrip().endswith((".", "!"))
+    return len(cell.split(maxsplit=3)) <= 3 and not cell.rstrip().endswith((".", "!"))
 
 
 def _is_question(cell: str) -> bool:
@@ -110,4 +239,4 @@ def _is_question(cell: str) -> bool:
 
 
 def _is_statement(cell: str) -> bool:
-    return len(cell.split()) > 3 and cell.rstrip().endswith((".", "!"))
+    return len(cell.split(maxsplit=3)) > 3 and cell.rstrip().endswith((".", "!"))

@@ -1,7 +1,7 @@
 """What people call their columns."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 _STEMS = ("sentence", "text", "argument", "arg", "comment", "sent", "question", "statement", "s", "")
 
@@ -20,6 +20,8 @@ LABEL = (
     *("label", "similar", "issimilar", "gold", "goldlabel", "grade", "rating", "similarity", "score"),
     *("regressionlabel", "goldscore", "humanscore"),
 )
+MISSING = ("", "-", "?", "na", "nan", "null", "unknown")
+"""What people write where a number or a label is missing."""
 _DETAILS = ("id", "name", "timestamp", "date", "author", "respondent")
 _KNOWN = frozenset({*TEXT, *TOPIC, *LABEL, *_DETAILS})
 
@@ -27,6 +29,12 @@ _KNOWN = frozenset({*TEXT, *TOPIC, *LABEL, *_DETAILS})
 def normal(name: str) -> str:
     """So that `Sentence 1` and `sentence_1` are one name."""
     return re.sub(r"[\W_]+", "", name.casefold()) or name.strip()
+
+
+def listed(names: Sequence[str], most: int = 12) -> str:
+    """For a message, which stays short however many and long they are."""
+    shown = ", ".join(repr(name if len(name) <= 60 else f"{name[:57]}...") for name in names[:most])
+    return f"{shown} and {len(names) - most:,} more" if len(names) > most else shown or "(none)"
 
 
 def usual_names(cells: Iterable[str]) -> set[str]:

@@ -19,6 +19,8 @@ class Output:
     rows: Iterable[Row]
     columns: Sequence[str]
     text_column: str = ""
+    count: int = 0
+    """Of the rows, if it is known before they are worked out."""
 
 
 @dataclass(frozen=True)
@@ -36,7 +38,7 @@ TABLES: Formats = {
     "csv": lambda output: delimited_lines(output.rows, output.columns, ","),
     "tsv": lambda output: delimited_lines(output.rows, output.columns, "\t"),
     "jsonl": lambda output: json_lines(output.rows),
-    "xlsx": Saved(lambda output, path: write_workbook(output.rows, output.columns, path)),
+    "xlsx": Saved(lambda output, path: write_workbook(output.rows, output.columns, path, output.count)),
 }
 RECORDS: Formats = {"jsonl": TABLES["jsonl"], **TABLES}
 

@@ -8,7 +8,7 @@ from typing import Any
 
 from harness.api.examples import Row
 from harness.tables.output import Formats, Output, save
-from harness.tables.reading import Table
+from harness.tables.table import Table
 
 log = logging.getLogger(__name__)
 
@@ -38,7 +38,7 @@ class Results(Sequence[Row]):
     def save(self, output: str | Path | None = None, format: str | None = None) -> None:
         """Write a file, whole or not at all, or else standard output. Its suffix implies the format."""
         rows = self._rows if "_rows" in vars(self) else self._stream()
-        save(Output(rows, self.columns, self._text_column), output, format, self._formats)
+        save(Output(rows, self.columns, self._text_column, self._table.count), output, format, self._formats)
 
     def __getitem__(self, index: Any) -> Any:
         return self._rows[index]

@@ -15,9 +15,11 @@ from typing import Any
 from harness.api.errors import UsageError
 from harness.api.examples import Row
 from harness.tables.columns import whole_characters
+from harness.tables.limits import EXCEL_CELL, EXCEL_ROWS, MOST_COLUMNS
 
-_LONGEST_EXCEL_CELL = 32_767
-_NATIVE_TO_EXCEL = (NoneType, int, float, date, time, timedelta)
+# Excel rounds a number to 15 digits.
+_LARGEST_EXCEL_INTEGER = 10**15 - 1
+_NATIVE_TO_EXCEL = (NoneType, float, date, time, timedelta)
 _FORMULA = re.compile(r"[\t\r]|\s*[-=+@]")
 _NUMBER = re.compile(r"[-+]?(\d+[.,]?\d*|[.,]\d+)([eE][-+]?\d+)?%?")
 _CONTROL = re.compile("[\0-\x08\x0b-\x1f\x7f-\x9f]")
@@ -48,29 +50,51 @@ def delimited_lines(rows: Iterable[Row], columns: Sequence[str], separator: str)
         yield line.getvalue()[:-2] + "\n"
 
 
-def write_workbook(rows: Iterable[Row], columns: Sequence[str], path: Path) -> None:
+def write_workbook(rows: Iterable[Row], columns: Sequence[str], path: Path, count: int = 0) -> None:
+    """With their `count`, too many rows are refused before any is worked out."""
     from openpyxl import Workbook
     from openpyxl.cell import WriteOnlyCell
 
     def cell(value: Any) -> Any:
-        # A workbook has no time zones.
-        if isinstance(value, _NATIVE_TO_EXCEL) and not getattr(value, "tzinfo", None):
+        if _is_native_to_excel(value):
             return value
         text = _UNSAFE_IN_XML.sub(lambda found: f"_x{ord(found[0]):04X}_", whole_characters(_text(value)))
-        if len(text) > _LONGEST_EXCEL_CELL:
-            raise UsageError(f"A cell of {len(text):,} characters is too long for xlsx. Use csv or jsonl.")
+        # Excel counts an emoji as two characters.
+        if (length := len(text.encode("utf-16-le")) // 2) > EXCEL_CELL:
+            raise UsageError(
+                f"Row {number} has a cell of {length:,} characters, and the limit of xlsx is "
+                f"{EXCEL_CELL:,}. Use csv or jsonl."
+            )
         made = WriteOnlyCell(sheet, text)
         made.data_type = "s"
         return made
 
+    _check_excel_size(count, len(columns))
     sheet = (book := Workbook(write_only=True)).create_sheet()
     try:
-        for values in _values(rows, columns):
+        for number, values in enumerate(_values(rows, columns)):
+            _check_excel_size(number, len(columns))
             sheet.append([cell(value) for value in values])
     except BaseException:
         sheet.close()
         raise
     book.save(path)
+
+
+def _check_excel_size(rows: int, columns: int) -> None:
+    if rows >= EXCEL_ROWS or columns > MOST_COLUMNS:
+        raise UsageError(
+            f"xlsx holds at most {EXCEL_ROWS - 1:,} rows below the header, and {MOST_COLUMNS:,} columns. "
+            "Use csv or jsonl."
+        )
+
+
+def _is_native_to_excel(value: Any) -> bool:
+    """Otherwise it is written as text. A workbook has no time zones, and no dates before 1900."""
+    if isinstance(value, int):
+        return abs(value) <= _LARGEST_EXCEL_INTEGER
+    is_early = isinstance(value, date) and value.year < 1900
+    return isinstance(value, _NATIVE_TO_EXCEL) and not is_early and not getattr(value, "tzinfo", None)
 
 
 def _values(rows: Iterable[Row], columns: Sequence[str]) -> Iterator[Sequence[Any]]:

@@ -7,10 +7,11 @@ from pathlib import Path
 from harness.api.examples import Row
 from harness.api.kinds import Command
 from harness.api.spans import kept_text
-from harness.commands.apply import Columns, open_system, read_texts
+from harness.commands.apply import open_system, read_texts
 from harness.engine.deployed import Deployed
 from harness.engine.selection import Settings
 from harness.tables.columns import text_of
+from harness.tables.options import Columns, Reading
 from harness.tables.output import TABLES
 from harness.tables.reading import Source
 from harness.tables.results import Results
@@ -24,12 +25,16 @@ def compress(
     *,
     system: str | Path | None = None,
     columns: Columns = None,
+    header: str | int | None = None,
+    sheet: str | int | None = None,
+    encoding: str | None = None,
     settings: Settings | None = None,
     device: str = "auto",
     precision: str = "fp32",
 ) -> Results:
     """Add each text's `compression`, in the words of the clean text."""
-    texts = read_texts(source, columns, 1)
+    reading = Reading(columns=columns, header=header, sheet=sheet, encoding=encoding)
+    texts = read_texts(source, reading, 1)
     deployed = open_system("compress", "compression", system, settings, device, precision)
     answers = partial(texts.answers, deployed, lambda _, row: text_of(row, *texts.columns), compressed_rows)
     return Results(texts.table, "", FIELDS, answers, TABLES)

@@ -20,6 +20,7 @@ from harness.kinds.similarity.pairs import pair_hash
 from harness.kinds.similarity.runners.base import Scorer, unit
 from harness.kinds.similarity.scorers import score_pairs
 from harness.kinds.similarity.thresholds import best_threshold
+from harness.tables.options import Reading
 
 log = logging.getLogger(__name__)
 
@@ -32,8 +33,8 @@ class Tuning:
     """Whether F-mean is averaged over topics, as the benchmarks do, or pooled."""
 
     @classmethod
-    def from_file(cls, path: Path) -> "Tuning":
-        examples = read_labelled_pairs(path).examples
+    def from_file(cls, path: Path, reading: Reading) -> "Tuning":
+        examples = read_labelled_pairs(path, reading).examples
         source = SeenData(source=path.name, items=len(examples), hashes=sorted({*map(pair_hash, examples)}))
         return cls(examples, source, by_topic=False)
 
@@ -73,9 +74,9 @@ class Tuning:
         return [example.pair for example in self.examples]
 
 
-def calibrator(data: Path | Task) -> Callable[[Scorer], Calibration]:
+def calibrator(data: Path | Task, reading: Reading) -> Callable[[Scorer], Calibration]:
     """The data is read at once, so that a fault in it shows before the export."""
-    tuning = Tuning.from_file(data) if isinstance(data, Path) else Tuning.from_task(data)
+    tuning = Tuning.from_file(data, reading) if isinstance(data, Path) else Tuning.from_task(data)
 
     def fit(runner: Scorer) -> Calibration:
         runner.calibration = best_calibration(runner, tuning)

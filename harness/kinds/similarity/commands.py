@@ -9,13 +9,14 @@ from pathlib import Path
 from harness.api.errors import UsageError
 from harness.api.examples import Pair, Row
 from harness.api.kinds import Command
-from harness.commands.apply import Columns, open_system, read_texts, reporting_warnings
+from harness.commands.apply import open_system, read_texts, reporting_warnings
 from harness.engine.selection import Settings
 from harness.kinds.similarity import groups
 from harness.kinds.similarity.deployed import FIELDS, DeployedScorer
 from harness.kinds.similarity.pairs import clean_pair, clean_topic
 from harness.tables import names
 from harness.tables.columns import find_column, text_of
+from harness.tables.options import Columns, Reading
 from harness.tables.output import TABLES
 from harness.tables.reading import Source
 from harness.tables.results import Results
@@ -31,6 +32,9 @@ def score(
     *,
     system: str | Path | None = None,
     columns: Columns = None,
+    header: str | int | None = None,
+    sheet: str | int | None = None,
+    encoding: str | None = None,
     topic: str | None = None,
     threshold: float | None = None,
     settings: Settings | None = None,
@@ -40,7 +44,8 @@ def score(
 ) -> Results:
     """Add `score` and `similar` to each pair. `topic` is for rows that have none in a column of that name."""
     _check_threshold(threshold)
-    texts = read_texts(source, columns, 2)
+    reading = Reading(columns=columns, header=header, sheet=sheet, encoding=encoding)
+    texts = read_texts(source, reading, 2)
     deployed: DeployedScorer = open_system("score", "similarity", system, settings, device, precision)
     topics = find_column(texts.table, names.TOPIC)
 
@@ -62,6 +67,9 @@ def cluster(
     *,
     system: str | Path | None = None,
     columns: Columns = None,
+    header: str | int | None = None,
+    sheet: str | int | None = None,
+    encoding: str | None = None,
     topic: str | None = None,
     threshold: float | None = None,
     settings: Settings | None = None,
@@ -76,10 +84,11 @@ def cluster(
     A passage that many texts share, such as a campaign's footer, is ignored unless `keep_shared` is set.
     """
     _check_threshold(threshold)
-    texts = read_texts(source, columns, 1, _MOST_CLUSTERED)
+    reading = Reading(columns=columns, header=header, sheet=sheet, encoding=encoding)
+    texts = read_texts(source, reading, 1, _MOST_CLUSTERED)
     table, (column,) = texts.table, texts.columns
     deployed: DeployedScorer = open_system("cluster", "similarity", system, settings, device, precision)
-    if groups.is_pairwise(deployed) and texts.count > groups.MOST_PAIRWISE:
+    if groups.is_pairwise(deployed) and table.count > groups.MOST_PAIRWISE:
         raise UsageError(
             f"{deployed.name} must score every pair, so it clusters at most {groups.MOST_PAIRWISE:,} texts. "
             "Use an embedding system, such as the default one."

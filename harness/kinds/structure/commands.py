@@ -5,13 +5,14 @@ from pathlib import Path
 
 from harness.api.examples import Row
 from harness.api.kinds import Command
-from harness.commands.apply import Columns, open_system, read_texts
+from harness.commands.apply import open_system, read_texts
 from harness.engine.selection import Settings
 from harness.kinds.structure.comments import Comment, checked_comment
 from harness.kinds.structure.deployed import FIELDS, DeployedParser
 from harness.kinds.structure.formats import dot_lines, write_brat
 from harness.tables import names
 from harness.tables.columns import find_column, text_of
+from harness.tables.options import Columns, Reading
 from harness.tables.output import RECORDS, Formats, Saved
 from harness.tables.reading import Source
 from harness.tables.results import Results
@@ -24,12 +25,16 @@ def parse(
     *,
     system: str | Path | None = None,
     columns: Columns = None,
+    header: str | int | None = None,
+    sheet: str | int | None = None,
+    encoding: str | None = None,
     settings: Settings | None = None,
     device: str = "auto",
     precision: str = "fp32",
 ) -> Results:
     """Add each text's `propositions` and `links`. Those in a column `spans` or `propositions` are used."""
-    texts = read_texts(source, columns, 1)
+    reading = Reading(columns=columns, header=header, sheet=sheet, encoding=encoding)
+    texts = read_texts(source, reading, 1)
     table, (column,) = texts.table, texts.columns
     spans = find_column(table, names.SPANS)
 

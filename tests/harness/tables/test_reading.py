@@ -11,6 +11,7 @@ from openpyxl import Workbook, load_workbook
 
 from harness import UsageError
 from harness.tables.columns import text_columns
+from harness.tables.options import Reading
 from harness.tables.reading import open_table
 from harness.tables.writing import delimited_lines, json_lines, write_workbook
 
@@ -147,7 +148,7 @@ def test_a_workbook_keeps_its_types_and_the_wanted_columns_choose_the_sheet():
         book.create_sheet(title).append(["id", header, "when", "share", "local"])
         book[title].append(row)
     book.save("a.xlsx")
-    assert open_table("a.xlsx", ["Views", "in brief"]).columns[1] == "Views, in brief"
+    assert open_table("a.xlsx", Reading(columns="Views, in brief")).columns[1] == "Views, in brief"
     table = open_table("a.xlsx")
     write_workbook(table.rows(), table.columns, Path("b.xlsx"))
     assert list(load_workbook("b.xlsx").active.values) == list(book["Data"].values)
@@ -169,7 +170,7 @@ def test_a_table_follows_its_file_but_not_a_change_to_it(monkeypatch):
         ("likes,dislikes\nthe new park bench,the old bus stop\n", "has texts in 'likes', 'dislikes'"),
         ("group,comment\nFriends of the Park,More buses\n", "has texts in 'group', 'comment'"),
         ('id\ttext\n1\t"One\ntwo"\n2\t"Free" parking\n', "from line 4 do not pair up"),
-        ("text\ncafé é ".encode() + b"\xff", "line 2 holds bytes"),
+        ("text\ncafé é \0", "line 2 holds a NUL"),
         ("id,text\n1,Buses are late, and dirty\n", "line 2 has 3 cells"),
         ('id,text\n1,"Buses, late\n2,Fix it\n', "from line 2 do not pair up"),
         ('{"text": "a"}\n{"text":', "line 2 is not JSON"),

@@ -10,8 +10,17 @@ from harness.api.errors import UsageError
 from harness.api.examples import LabelledPair
 from harness.kinds.similarity.pairs import clean_pair
 from harness.tables import names
-from harness.tables.columns import check_rows, find_column, text_columns, text_of
-from harness.tables.reading import Table, open_table
+from harness.tables.columns import (
+    check_rows,
+    find_column,
+    named_column,
+    say_what_was_read,
+    text_columns,
+    text_of,
+)
+from harness.tables.options import Reading
+from harness.tables.reading import open_table
+from harness.tables.table import Table
 
 log = logging.getLogger(__name__)
 
@@ -31,22 +40,30 @@ class LabelledPairs:
     graded: bool
 
 
-def read_labelled_pairs(path: Path) -> LabelledPairs:
+def read_labelled_pairs(path: Path, reading: Reading) -> LabelledPairs:
     """Labels are yes and no in any usual spelling, or grades, whose upper half counts as similar."""
-    table = open_table(path, texts=2)
-    first, second = text_columns(table, 2)
-    topic, label = find_column(table, names.TOPIC), _label_column(table, (first, second))
-    check_rows(table, (first, second), _MOST_PAIRS, if_empty="It is left out.")
-    pairs, rows, labels, grades = [], [], [], []
+    table = open_table(path, reading, texts=2, most=_MOST_PAIRS)
+    first, second = texts = text_columns(table, 2, reading.text_columns)
+    label = _label_column(table, texts) if reading.label is None else named_column(table, str(reading.label))
+    topic = find_column(table, names.TOPIC)
+    say_what_was_read(table, texts, label)
+    check_rows(table, texts, if_empty="It is left out.")
+    pairs, rows, labels, grades, unlabelled = [], [], [], [], 0
     for number, row in enumerate(table.rows()):
         pair = clean_pair(*(text_of(row, column) for column in (first, second, topic)))
-        if pair.first and pair.second:
+        if _is_missing(text_of(row, label)):
+            unlabelled += bool(pair.first and pair.second)
+        elif pair.first and pair.second:
             pairs.append(pair)
             rows.append(number)
             labels.append(text_of(row, label))
             grades.append(_grade(labels[-1], f"{path}, row {number + 1}"))
     if not pairs:
-        raise UsageError(f"{path} has no pairs.")
+        raise UsageError(f"{path} has no labelled pairs.")
+    if unlabelled:
+        log.warning(
+            "Leaving out %s without a label.", "1 pair" if unlabelled == 1 else f"{unlabelled:,} pairs"
+        )
     is_ukp = all(names.normal(cell) in _UKP for cell in labels)
     lowest, highest = (0.0, 3.0) if is_ukp else (min(grades), max(grades))
     middle = (lowest + highest) / 2
@@ -65,22 +82,26 @@ def _label_column(table: Table, texts: Sequence[str]) -> str:
     found = usual or [column for column in others if _could_be_labels(table, column)]
     if len(found) != 1:
         raise UsageError(
-            f"{table.name} needs its column of labels to be named 'label'. "
-            f"It has {', '.join(found or table.columns)}."
+            f"{table.name} needs its column of labels to be named 'label', or chosen with --label. "
+            f"It has {names.listed(found or table.columns)}."
         )
-    log.info("Reading the labels in %r", found[0])
     return found[0]
 
 
 def _could_be_labels(table: Table, column: str) -> bool:
-    numbers = [number for row in table.sample() if (number := _number(text_of(row, column))) is not None]
+    cells = [cell for row in table.sample if not _is_missing(cell := text_of(row, column))]
+    numbers = [number for number in map(_number, cells) if number is not None]
     is_index = len(set(numbers)) == len(numbers) and all(value.is_integer() for value in numbers)
-    return len(numbers) == len(table.sample()) and not is_index and not names.normal(column).endswith("id")
+    return len(numbers) == len(cells) and not is_index and not names.normal(column).endswith("id")
+
+
+def _is_missing(cell: str) -> bool:
+    return names.normal(cell) in names.MISSING
 
 
 def _grade(cell: str, place: str) -> float:
     if (grade := _number(cell)) is None:
-        raise UsageError(f"{place}: the label {cell!r} is neither a number, nor yes or no.")
+        raise UsageError(f"{place}: the label {cell[:60]!r} is neither a number, nor yes or no.")
     return grade
 
 

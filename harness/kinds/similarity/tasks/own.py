@@ -9,13 +9,14 @@ from harness.kinds.similarity.corpora.labelled import read_labelled_pairs
 from harness.kinds.similarity.corpora.ukp import PairCorpus
 from harness.kinds.similarity.tasks.binary import SimilarityTask
 from harness.kinds.similarity.tasks.graded import GradedTask
+from harness.tables.options import Reading
 
 
-def pairs(data: Path | None) -> Task:
+def pairs(data: Path | None, reading: Reading) -> Task:
     """Your own labelled pairs, binary or graded, in the file that --data names."""
     if data is None or data.is_dir():
         raise UsageError("The task pairs needs --data FILE, with two columns of texts and one of labels.")
-    found, name = read_labelled_pairs(data), f"pairs:{data.stem}"
+    found, name = read_labelled_pairs(data, reading), f"pairs:{data.stem}"
     if len({example.similar for example in found.examples}) < 2:
         raise UsageError(f"{data} needs both similar and dissimilar pairs.")
     groups = group_names(found.examples)

@@ -16,7 +16,10 @@ def saved_scores(rows: Sequence[Row], fold: int, part: str, ids: Sequence[int]) 
         if isinstance(row.get("id"), int) and isinstance(row.get("score"), int | float)
     }
     if len(chosen) != len(ids) or not all(math.isfinite(scores.get(id_, math.nan)) for id_ in ids):
-        raise UsageError(f"Fold {fold} needs one finite score for each of its {len(ids)} {part} pairs.")
+        raise UsageError(
+            f"Fold {fold} needs one finite score for each of its {len(ids)} {part} pairs. "
+            "If the corpus's rows have moved since, run the system again."
+        )
     return scores
 
 

@@ -1,0 +1,119 @@
+"""A first pass over a workbook's XML, in bounded memory.
+
+openpyxl holds a cell whole however long it is, and counts up to any row's number. When it streams, it also
+tells nothing of merged cells, or of formulas that have no value. So those are found here first.
+"""
+
+import zipfile
+from collections import defaultdict
+from contextlib import suppress
+from functools import partial
+from xml.parsers import expat
+
+from harness.api.errors import UsageError
+from harness.api.examples import LONGEST_TEXT
+from harness.tables import limits
+
+
+class _OtherPartError(Exception):
+    """It is neither a sheet nor the table of shared strings."""
+
+
+class Outline:
+    def __init__(self) -> None:
+        self.rows: set[int] = set()
+        self.columns: set[int] = set()
+        """Like `rows`: the numbers of those that hold a value."""
+        self.merged: dict[int, list[tuple[int, int]]] = defaultdict(list)
+        """For the first row of each merged range: its first column, and its last row."""
+        self._row = self._column = self._length = 0
+        self._tag = self._value = self._type = ""
+        self._is_formula = self._has_computed_value = False
+        self._empty_formulas: list[str] = []
+        self._zero_formulas: list[str] = []
+
+    def formulas_without_values(self) -> list[str]:
+        """The places of the first two. XlsxWriter stores 0 for every formula."""
+        return self._empty_formulas or ([] if self._has_computed_value else self._zero_formulas)
+
+    def read(self, archive: zipfile.ZipFile, member: zipfile.ZipInfo) -> None:
+        parser = expat.ParserCreate()
+        parser.buffer_text = True
+        parser.StartElementHandler, parser.EndElementHandler = self._start, self._end
+        parser.CharacterDataHandler = self._text
+        # If a damaged part matters, openpyxl stops at the same place.
+        with archive.open(member) as file, suppress(expat.ExpatError, _OtherPartError):
+            for block in iter(partial(file.read, 2**20), b""):
+                parser.Parse(block)
+                if file.tell() - parser.CurrentByteIndex > limits.LONGEST_ROW:
+                    raise UsageError(f"it is no intact xlsx workbook ({member.filename} has an endless tag)")
+
+    def _start(self, name: str, attributes: dict[str, str]) -> None:
+        tag = name.rpartition(":")[2]
+        if not self._tag and tag not in ("worksheet", "sst"):
+            raise _OtherPartError
+        self._tag = tag
+        if tag == "c":
+            place = attributes.get("r")
+            self._column = _column_number(place) if place else self._column + 1
+            limits.check_width(self._column)
+            self._length, self._value, self._type, self._is_formula = 0, "", attributes.get("t", ""), False
+        elif tag == "row":
+            self._row, self._column = int(float(attributes.get("r", self._row + 1))), 0
+            if self._row > limits.EXCEL_ROWS:
+                raise UsageError(f"it has a row past Excel's last, which is {limits.EXCEL_ROWS:,}")
+        elif tag == "f":
+            self._is_formula = True
+        elif tag == "si":
+            self._length = 0
+        elif tag == "mergeCell":
+            from openpyxl.utils import range_boundaries
+
+            column, first, _, last = range_boundaries(attributes["ref"])
+            if column and first and last and last > first:
+                self.merged[first].append((column, last))
+
+    def _text(self, text: str) -> None:
+        if self._tag in ("t", "v"):
+            self._length, self._value = self._length + len(text), text
+            if self._length > LONGEST_TEXT:
+                place = f"the cell {self._place()}" if self._row else "a cell"
+                raise UsageError(f"{place} has more than {LONGEST_TEXT:,} characters, which is the limit")
+
+    def _end(self, name: str) -> None:
+        self._tag = "/"
+        if name != "c" and not name.endswith(":c"):
+            return
+        if self._value:
+            self.rows.add(self._row)
+            self.columns.add(self._column)
+        if self._is_formula:
+            # A formula whose value is an empty text has the type "str".
+            if self._value not in ("", "0") or self._type == "str":
+                self._has_computed_value = True
+            elif len(places := self._zero_formulas if self._value else self._empty_formulas) < 2:
+                places.append(self._place())
+
+    def _place(self) -> str:
+        from openpyxl.utils import get_column_letter
+
+        return f"{get_column_letter(self._column)}{self._row}"
+
+
+def outlines(archive: zipfile.ZipFile) -> dict[str, Outline]:
+    """For each part of the workbook, by its name in the archive."""
+    if sum(member.file_size for member in archive.infolist()) > limits.LARGEST_UNPACKED:
+        raise UsageError("it unpacks to more than 1 GiB. Save it as .csv")
+    found = {}
+    for member in archive.infolist():
+        found[member.filename] = outline = Outline()
+        outline.read(archive, member)
+    return found
+
+
+def _column_number(place: str) -> int:
+    """3 for `C17`."""
+    number = 0
+    for letter in place.rstrip("0123456789").upper()[:4]:
+        number = number * 26 + ord(letter) - ord("@")
+    return number

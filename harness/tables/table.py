@@ -1,0 +1,38 @@
+"""A table that has been read, and the rows of cells that it is made from."""
+
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+from harness.api.examples import Row
+from harness.tables import limits
+
+
+class Cells(NamedTuple):
+    """A row that is not blank."""
+
+    number: int
+    """As a spreadsheet shows it."""
+    line: int
+    """Where it starts in a text file."""
+    cells: list[str]
+
+
+@dataclass(frozen=True)
+class Table:
+    name: str
+    columns: list[str]
+    rows: Callable[[], Iterator[Row]]
+    """Each call starts at the first row."""
+    count: int
+    how_read: tuple[str, ...] = ()
+    """Such as its encoding and its header's row, in words."""
+
+    @cached_property
+    def sample(self) -> list[Row]:
+        return limits.sample(self.rows(), lambda row: sum(len(str(value)) + 1 for value in row.values()))
+
+
+def first_rows(rows: Iterable[Cells]) -> list[Cells]:
+    return limits.sample(rows, lambda row: len(row.cells) + sum(map(len, row.cells)))
