@@ -1,5 +1,7 @@
 """The options and the handling of errors that commands share."""
 
+import errno
+import io
 import logging
 import os
 import signal
@@ -8,11 +10,18 @@ import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, TextIO
 
 import typer
 
-from harness.api.errors import HarnessError, LoadError, UsageError
+from harness.api.errors import (
+    HarnessError,
+    LoadError,
+    UsageError,
+    explain,
+    full_disk_behind,
+    needs_full_install,
+)
 from harness.tables.writing import printable
 
 log = logging.getLogger(__name__)
@@ -78,15 +87,60 @@ def parse_settings(assignments: list[str] | None) -> dict[str, dict[str, object]
 
 @contextmanager
 def clear_errors() -> Iterator[None]:
+    """One message and an exit status. Only a fault in code keeps its traceback."""
     try:
         yield
     except BrokenPipeError:
-        # The reader has what it wanted, as with `| head`. Python would complain on flushing at exit.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        raise typer.Exit(141) from None
-    except (HarnessError, OSError) as error:
-        log.error("%s", error)
-        raise typer.Exit(2 if isinstance(error, UsageError | LoadError | OSError) else 1) from error
+        # The reader has what it wanted, as with `| head`.
+        _flush_or_drop(sys.stdout)
+        raise SystemExit(141) from None
+    except Exception as error:
+        if (message := _message(error)) is None:
+            raise
+        _flush_or_drop(sys.stdout)
+        log.error("%s", message)
+        is_failure = isinstance(error, HarnessError) and not isinstance(error, UsageError | LoadError)
+        raise SystemExit(1 if is_failure and not full_disk_behind(error) else 2) from error
+
+
+def _message(error: Exception) -> str | None:
+    if full := full_disk_behind(error):
+        return f"{full.filename or 'The output'} could not be written: {full.strerror}."
+    if isinstance(error, OSError) and error.errno == errno.EBADF and sys.__stdout__ is None:
+        return "Standard output is closed, so the results cannot be printed."
+    if needs_full_install(error):
+        return explain(error)
+    return str(error) if isinstance(error, HarnessError | OSError) else None
+
+
+def _flush_or_drop(stream: TextIO) -> None:
+    """Python would try again on exit, and complain."""
+    try:
+        stream.flush()
+    except OSError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
+
+
+@contextmanager
+def standard_streams() -> Iterator[None]:
+    """Whatever the locale, and even if the process was started with some of them closed."""
+    # In this order each gets its usual number, which would otherwise go to a file of ours.
+    sys.stdin = sys.stdin or os.fdopen(os.open(os.devnull, os.O_RDONLY), encoding="utf-8")
+    # Read-only, so that printing fails, and a command that prints nothing still works.
+    sys.stdout = sys.stdout or os.fdopen(os.open(os.devnull, os.O_RDONLY), "w", encoding="utf-8")
+    sys.stderr = sys.stderr or os.fdopen(os.open(os.devnull, os.O_WRONLY), "w", encoding="utf-8")
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding=None if sys.stdout.isatty() else "utf-8", errors="replace")
+    try:
+        yield
+    finally:
+        _flush_or_drop(sys.stdout)
+        _flush_or_drop(sys.stderr)
+
+
+def echo(text: str, end: str = "\n") -> None:
+    """Labels and names come from anyone's leaderboard or plugin, and must not steer the terminal."""
+    print(printable(text), end=end, flush=True)
 
 
 class _Formatter(logging.Formatter):
@@ -114,7 +168,8 @@ def logging_to_stderr() -> Iterator[None]:
     handler.setFormatter(_Formatter())
     logger = logging.getLogger("harness")
     logger.setLevel(logging.INFO)
-    logger.addHandler(handler)
+    if not any(isinstance(other.formatter, _Formatter) for other in logger.handlers):
+        logger.addHandler(handler)
     try:
         yield
     finally:

@@ -7,6 +7,7 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from rich import box
 from rich.console import Console, Group, RenderableType
+from rich.segment import Segment, Segments
 from rich.table import Table
 from rich.text import Text
 
@@ -16,10 +17,14 @@ from harness.commands.reproduce import Reproduction
 from harness.results.formats import details, figure_cells, primary_interval
 from harness.results.schema import Entry, TaskBoard
 from harness.statistics.metrics import mean_metrics
+from harness.tables.writing import printable
 
 
 def show(*parts: RenderableType) -> None:
-    Console().print(Group(*parts))
+    """Labels and settings come from anyone's leaderboard, and must not steer the terminal."""
+    console = Console()
+    segments = [Segment(printable(segment.text), segment.style) for segment in console.render(Group(*parts))]
+    console.print(Segments(segments))
 
 
 def comparison_parts(comparison: Comparison, flips: int) -> Iterator[RenderableType]:

@@ -24,6 +24,7 @@ from harness.cli.common import (
     Sheet,
     Task,
     clear_errors,
+    echo,
     parse_settings,
 )
 from harness.results.formats import FORMATS
@@ -133,7 +134,7 @@ def leaderboard(
         is_whole = any(board.named(select) for board in boards)
         names = [select] if is_whole else [name.strip() for name in select.split(",") if name.strip()]
         if format != "table":
-            return typer.echo(harness.format_leaderboard(folder, format, task=task, select=names), nl=False)
+            return echo(harness.format_leaderboard(folder, format, task=task, select=names), end="")
         for title, board in selected(harness.read_leaderboard(folder), task, names).items():
             display.show(display.board_table(title, board))
     return None

@@ -17,6 +17,7 @@ from harness.cli.common import (
     Set,
     Sheet,
     clear_errors,
+    echo,
     parse_settings,
 )
 
@@ -53,7 +54,7 @@ def check(
         checks = harness.check_plugin(name, settings=parse_settings(settings), device=device)
     for result in checks:
         verdict = f"FAILED. {result.fault}" if result.fault else "ok"
-        typer.echo(f"{result.kind} {result.name}, {result.check}: {verdict}")
+        echo(f"{result.kind} {result.name}, {result.check}: {verdict}")
     if any(result.fault for result in checks):
         raise typer.Exit(1)
 
@@ -93,8 +94,8 @@ def data(
             raise UsageError("--output needs --inputs TASK.")
         corpora = harness.list_corpora(data=data, fetch=fetch or ())
     for corpus in corpora:
-        typer.echo(f"{corpus.name}: {corpus.state}\n  {corpus.detail}")
-        typer.echo(f"  Licence: {corpus.licence}\n  Credit: {corpus.citation}")
+        echo(f"{corpus.name}: {corpus.state}\n  {corpus.detail}")
+        echo(f"  Licence: {corpus.licence}\n  Credit: {corpus.citation}")
     return None
 
 
@@ -103,6 +104,6 @@ def doctor() -> None:
     """Explain whether ONNX Runtime works here, and what CUDA lacks."""
     findings = harness.diagnose()
     for finding in findings:
-        typer.echo(f"{finding.subject}: {finding.state}\n  {finding.detail}")
+        echo(f"{finding.subject}: {finding.state}\n  {finding.detail}")
     if any(finding.state == "broken" for finding in findings):
         raise typer.Exit(1)

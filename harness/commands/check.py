@@ -1,7 +1,6 @@
 """Trying a plugin against its contract, for `harness plugins check` and for a plugin's own tests."""
 
 import re
-import tempfile
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
@@ -12,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from harness.api.components import Tokens, pooler_arguments, pooler_values
-from harness.api.errors import HarnessError, UsageError, explain, unknown
+from harness.api.errors import HarnessError, UsageError, explain, raise_if_disk_full, unknown
 from harness.api.hooks import CATEGORIES
 from harness.api.kinds import Contract
 from harness.api.systems import System, TrainableSystem, configured
@@ -21,6 +20,7 @@ from harness.engine.contracts import guarded
 from harness.engine.memo import Memo
 from harness.engine.registry import Registration, Registry
 from harness.engine.selection import Settings
+from harness.storage.scratch import scratch_folder
 
 # Model-written.
 _TEXTS = (
@@ -119,6 +119,7 @@ class _Trial:
                 check()
                 fault = None
             except Exception as error:
+                raise_if_disk_full(error)
                 fault = explain(error)
             yield Check(self._plugin.kind, self._plugin.name, name + suffix, fault)
             if fault and "_usual" not in vars(self):
@@ -146,11 +147,11 @@ class _Trial:
             raise HarnessError(f"Its tokens end at character {end} of {len(_LONG[0])}.")
 
     def _survives_saving(self, system: TrainableSystem) -> None:
-        with tempfile.TemporaryDirectory() as folder:
-            system.train(self._context(), *self._contract.examples(), Path(folder))
-            if not any(Path(folder).iterdir()):
+        with scratch_folder() as folder:
+            system.train(self._context(), *self._contract.examples(), folder)
+            if not any(folder.iterdir()):
                 raise HarnessError("`train` wrote nothing in its folder.")
-            trained = configured(self._plugin.name, self._plugin.value, {"model": folder})
+            trained = configured(self._plugin.name, self._plugin.value, {"model": str(folder)})
             first, second = (self._results(self._build(trained), self._items) for _ in range(2))
         _same(first, second, "Two loads of one folder give other results.")
         if hasattr(self._built, "fit"):

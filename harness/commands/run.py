@@ -8,7 +8,14 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Unpack
 
-from harness.api.errors import HarnessError, UsageError, explain, unknown
+from harness.api.errors import (
+    HarnessError,
+    UsageError,
+    explain,
+    needs_full_install,
+    raise_if_disk_full,
+    unknown,
+)
 from harness.api.examples import Row
 from harness.api.scores import Scores
 from harness.api.tasks import SPLITS
@@ -23,6 +30,7 @@ from harness.results.leaderboard import check_writable, empty_board, save_entry
 from harness.results.predictions import read_rows
 from harness.results.schema import Entry, TaskBoard
 from harness.storage.downloads import data_folder
+from harness.tables.columns import whole_characters
 from harness.tables.options import AUTOMATIC, Reading, ReadingOptions
 
 log = logging.getLogger(__name__)
@@ -65,6 +73,7 @@ def run(
     """
     items, seeds = split_items(plugins), sorted(set(seeds))
     options = Reading(**reading)
+    name = name and whole_characters(name)
     if not seeds or seeds[0] < 0:
         raise UsageError("At least one seed is needed, and none may be negative.")
     if split not in SPLITS:
@@ -176,8 +185,10 @@ def _isolated(
     except unless:
         raise
     except Exception as error:
+        raise_if_disk_full(error)
         # Anything else is a fault in code, whose author needs the traceback.
-        log.error("%s failed. %s", name, explain(error), exc_info=not isinstance(error, HarnessError))
+        is_explained = isinstance(error, HarnessError) or needs_full_install(error)
+        log.error("%s failed. %s", name, explain(error), exc_info=not is_explained)
         failures[name] = error
 
 

@@ -6,12 +6,11 @@ import shutil
 import time
 import weakref
 from collections.abc import Callable, Collection, Iterator, Sequence
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import AbstractContextManager, ExitStack, contextmanager
 from dataclasses import dataclass, field
 from functools import cached_property, partial
 from itertools import takewhile
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any, TypeVar, cast
 
 from harness.api.calibration import SeenData
@@ -32,6 +31,7 @@ from harness.runtime.target import Target, choose_target
 from harness.storage.cache import cached_folder, model_folder, resumable_folder, stored_per_text
 from harness.storage.downloads import data_folder
 from harness.storage.hashing import code_digest, digest
+from harness.storage.scratch import scratch_folder
 from harness.storage.trained import is_trained, read_training_record, trained_on
 
 log = logging.getLogger(__name__)
@@ -254,9 +254,9 @@ class Context:
             started = time.perf_counter()
             key = digest(identity, exporter.name, exporter.plugin.code_digest, target.precision)
             if revision is None:
-                scratch = TemporaryDirectory(ignore_cleanup_errors=True)
-                export(folder := Path(scratch.name))
-                weakref.finalize(opened := reopen(folder, target.device), scratch.cleanup)
+                with ExitStack() as stack:
+                    export(folder := stack.enter_context(scratch_folder()))
+                    weakref.finalize(opened := reopen(folder, target.device), stack.pop_all().close)
             else:
                 opened = reopen(cached_folder("graphs", key, export), target.device)
             self._usage.loading_seconds += time.perf_counter() - started

@@ -203,9 +203,9 @@ class Job:
             ),
         )
         (folder / "predictions.jsonl").write_text(
-            format_rows({"seed": seed, **row} for row in predictions.rows)
+            format_rows({"seed": seed, **row} for row in predictions.rows), encoding="utf-8"
         )
-        (folder / "facts.json").write_text(facts.model_dump_json())
+        (folder / "facts.json").write_text(facts.model_dump_json(), encoding="utf-8")
 
     def _score(self, seed: int, rows: Sequence[Row], facts: _Facts) -> SeedRun:
         scores = self.task.task.score(rows, self.split)

@@ -52,7 +52,7 @@ def write_graph(exporter: Exporter, model: TorchModel, target: Target, folder: P
             raise
         log.info("%s Trying another way.", error)
         return write_graph(exporter, model.fallback(), target, folder)
-    (folder / METADATA_FILE).write_text(json.dumps(dict(model.metadata)))
+    (folder / METADATA_FILE).write_text(json.dumps(dict(model.metadata)), encoding="utf-8")
     if model.tokenizer is not None:
         model.tokenizer.save(str(folder / TOKENIZER_FILE))
     return None

@@ -2,14 +2,13 @@
 
 import os
 import shutil
-import tempfile
-import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import TextIO
 
 from harness.api.errors import UsageError
+from harness.storage.scratch import beside
 
 
 def check_unused(folder: Path, shown: object, option: str = "--out") -> None:
@@ -22,9 +21,8 @@ def check_unused(folder: Path, shown: object, option: str = "--out") -> None:
 @contextmanager
 def new_folder(folder: Path) -> Iterator[Path]:
     """A folder to fill, which takes the place of `folder` if the block finishes."""
-    folder.parent.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(dir=folder.parent, prefix=f".{folder.name}.") as scratch:
-        (new := Path(scratch) / "new").mkdir()
+    with beside(folder) as new:
+        new.mkdir()
         yield new
         if folder.exists():
             folder.rmdir()
@@ -49,18 +47,11 @@ def new_path(path: Path) -> Iterator[Path]:
         # A pipe or a device must not be replaced.
         yield path
         return
-    (path := path.resolve()).parent.mkdir(parents=True, exist_ok=True)
-    new = path.with_name(f".{path.name}.{uuid.uuid4().hex}")
-    try:
+    with beside(path := path.resolve()) as new:
         new.touch()
-    except OSError as error:
-        raise OSError(error.errno, error.strerror, str(path)) from error
-    try:
         yield new
         with new.open("rb+") as file:
             os.fsync(file.fileno())
         if path.exists():
             shutil.copymode(path, new)
         new.replace(path)
-    finally:
-        new.unlink(missing_ok=True)

@@ -13,6 +13,7 @@ from filelock import FileLock, Timeout
 from platformdirs import user_cache_path
 
 from harness.storage.hashing import checksums, digest
+from harness.storage.scratch import beside
 
 log = logging.getLogger(__name__)
 
@@ -98,14 +99,9 @@ def _intact(folder: Path) -> bool:
 
 
 def _replace(folder: Path, fill: Callable[[Path], object]) -> None:
-    # The name is fixed, so that the next attempt clears what a killed process left.
-    partial = folder.with_suffix(".partial")
-    shutil.rmtree(partial, ignore_errors=True)
-    partial.mkdir()
-    try:
+    with beside(folder) as partial:
+        partial.mkdir()
         fill(partial)
-        (partial / _CHECKSUMS).write_text(json.dumps(checksums(partial)))
+        (partial / _CHECKSUMS).write_text(json.dumps(checksums(partial)), encoding="utf-8")
         shutil.rmtree(folder, ignore_errors=True)
         partial.rename(folder)
-    finally:
-        shutil.rmtree(partial, ignore_errors=True)

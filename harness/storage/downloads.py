@@ -4,7 +4,6 @@ import logging
 import os
 import shutil
 import sys
-import tempfile
 import zipfile
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -13,9 +12,10 @@ from urllib.parse import urlparse
 
 from filelock import FileLock
 
-from harness.api.errors import CorpusUnavailableError, HarnessError, UsageError
+from harness.api.errors import CorpusUnavailableError, HarnessError, UsageError, raise_if_disk_full
 from harness.storage.cache import cache_root
 from harness.storage.hashing import file_digest
+from harness.storage.scratch import beside
 
 log = logging.getLogger(__name__)
 
@@ -90,11 +90,12 @@ class Source:
         log.info("The corpus '%s' %s. Downloading it.", self.name, reason)
         self.cache.parent.mkdir(parents=True, exist_ok=True)
         try:
-            with tempfile.TemporaryDirectory(dir=self.cache.parent) as scratch:
-                folder = self._unpack(self._download(Path(scratch) / "download"), Path(scratch) / "corpus")
+            with beside(self.cache) as folder:
+                self._unpack(self._download(folder.with_suffix(".download")), folder)
                 verify(folder)
                 self._install(folder)
         except (OSError, zipfile.BadZipFile, HarnessError) as error:
+            raise_if_disk_full(error)
             cause = str(error).rstrip(".") if isinstance(error, HarnessError) else type(error).__name__
             raise CorpusUnavailableError(
                 f"The corpus '{self.name}' {reason}, and the download from {urlparse(self.url).hostname} "
@@ -113,13 +114,13 @@ class Source:
         downloader(self.url, str(path), None)
         return path
 
-    def _unpack(self, download: Path, folder: Path) -> Path:
+    def _unpack(self, download: Path, folder: Path) -> None:
         folder.mkdir()
         if not zipfile.is_zipfile(download):
             if "*" in self.contents[0]:
                 raise HarnessError("what arrived is not a zip archive")
             download.rename(folder / self.contents[0])
-            return folder
+            return
         with zipfile.ZipFile(download) as archive:
             for pattern in self.contents:
                 members = [PurePosixPath(name) for name in archive.namelist()]
@@ -133,7 +134,6 @@ class Source:
                 for member in wanted:
                     with archive.open(str(member)) as packed, (parent / member.name).open("wb") as file:
                         shutil.copyfileobj(packed, file)
-        return folder
 
     def _install(self, folder: Path) -> None:
         # One by one, because the user may keep other files there, such as more training data.

@@ -7,7 +7,6 @@ read again row by row, so memory does not grow with it.
 import os
 import re
 import sys
-import tempfile
 import weakref
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
@@ -19,6 +18,7 @@ from typing import Any, BinaryIO
 from harness.api.errors import UsageError
 from harness.api.examples import Row
 from harness.storage.decoding import WINDOWS, detect_encoding, read_lines, warn_of_code_page
+from harness.storage.scratch import scratch_folder
 from harness.tables import formats, limits
 from harness.tables.delimited import Dialect, Lines, find_dialect, settle_quoting
 from harness.tables.grid import bounded, table_of
@@ -82,7 +82,7 @@ def _unchanging(table: Table, path: Path) -> Table:
 def _from_pipe(pipe: BinaryIO, name: str, reading: Reading, texts: int, most: int) -> Table:
     """A pipe can be read only once, so a copy of it lasts as long as the table."""
     with ExitStack() as stack:
-        path = Path(stack.enter_context(tempfile.TemporaryDirectory())) / "input"
+        path = stack.enter_context(scratch_folder()) / "input"
         with path.open("wb") as copy, _naming(name):
             unbroken = 0
             for block in iter(partial(pipe.read, 2**20), b""):
