@@ -9,14 +9,23 @@ from pathlib import Path
 import pytest
 
 import harness
+from harness.bundles.manifest import read_bundle
+from harness.engine.registry import Registry
 
 PAIRS = [("people often money", "shops school", "money"), ("children", "simply children already")]
+
+
+def test_every_runner_has_a_stored_bundle(bundles):
+    stored = {read_bundle(folder).part.runner for folder in bundles.iterdir()}
+    assert stored == set(Registry().runners)
 
 
 @pytest.mark.parametrize(
     ("runner", "scores", "similar"),
     [
         ("embedder", [0.908, 0.910], [False, False]),
+        ("embedder-compressor", [0.897, 0.927], [False, False]),
+        ("embedder-headless", [0.910, 0.901], [False, False]),
         ("matcher", [0.401, 0.815], [False, False]),
         ("matcher-matching", [0.401, 0.815], [False, False]),
         ("tuned_matcher", [0.837, 0.086], [True, False]),
