@@ -1,7 +1,10 @@
 """import-linter holds the imports in `make lint`. These hold what it cannot see."""
 
 import ast
+from graphlib import TopologicalSorter
 from pathlib import Path
+
+import grimp
 
 import harness
 
@@ -19,6 +22,12 @@ def files_that_name(names, paths):
 
 def announced(category):
     return {plugin.name for plugin in harness.list_plugins() if plugin.kind == category}
+
+
+def test_no_cycle_runs_through_a_package_s_init():
+    graph = grimp.build_graph("harness", "harness_plugins", "harness_exports", cache_dir=None)
+    imports = {module: graph.find_modules_directly_imported_by(module) for module in graph.modules}
+    assert set(TopologicalSorter(imports).static_order()) == graph.modules
 
 
 def test_the_core_names_no_system():
