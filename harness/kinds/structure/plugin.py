@@ -1,6 +1,7 @@
 """Announces the kind and its tasks."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from harness.api.errors import UsageError
@@ -17,6 +18,7 @@ from harness.kinds.structure.page import graphs_beside_gold
 from harness.kinds.structure.runner import Parser, UnbatchedParser
 from harness.kinds.structure.task import StructureTask
 from harness.storage.hashing import digest
+from harness.tables.options import Reading
 
 _OFFICIAL = {
     "cdcp": "83e4ae89b9b30d2cc2b787c10adaf79daa9d2d15336b5e873145158bb27f0d1d",
@@ -40,11 +42,13 @@ def _structure(task: str, data: Path | None, *, merged: bool) -> Task:
     return StructureTask(name, corpus)
 
 
-def brat(data: Path | None) -> Task:
+def brat(data: Path | None, reading: Reading) -> Task:
     """Your own argument graphs: brat files under train, test and perhaps dev, in the folder of --data."""
     if data is None:
         raise UsageError("The task brat needs --data DIR, with the folders train and test.")
-    return StructureTask(f"brat:{data.resolve().name}", read_brat(data), cleans=True)
+    if unused := replace(reading, encoding=None).arguments():
+        raise UsageError(f"{unused[0]} is for tables, and the task brat reads none.")
+    return StructureTask(f"brat:{data.resolve().name}", read_brat(data, reading.encoding), cleans=True)
 
 
 def _routes() -> Sequence[Route]:

@@ -9,7 +9,6 @@ from scipy.stats import spearmanr
 import harness
 from harness.kinds.similarity.corpora.folds import folds_of, group_names
 from harness.kinds.similarity.corpora.ukp import read_sample
-from harness.kinds.structure.brat import read_document
 
 EXAMPLES = read_sample().examples
 
@@ -92,51 +91,46 @@ def test_labels_are_never_a_guess_among_several_or_a_row_count(header, row):
         harness.run("tfidf", task="pairs", data="a.csv")
 
 
-TEXT = "Title\nBan cars. They pollute. Some need them."
-SPANS = [("Claim", 6, 15), ("Premise", 16, 29), ("Premise", 30, 45)]
+def write_rows(name, rows, separator=","):
+    Path(name).write_text("".join(separator.join(map(str, row)) + "\n" for row in rows))
 
 
-def write_document(stem, saved=TEXT, shift=0):
-    lines = [f"T{n}\t{kind} {a + shift} {b + shift}\t{TEXT[a:b]}" for n, (kind, a, b) in enumerate(SPANS, 1)]
-    lines += [
-        "A1\tStance T1 For",
-        "R1\tsupports Arg1:T2 Arg2:T1\t",
-        "R2\tattacks Arg1:T3 Arg2:T1",
-        "#1\tNote T1\tx",
+def numbered_pairs(count):
+    return [
+        (f"Route {n} is always late.", f"Route {n - n % 2} is never on time.", n % 2) for n in range(count)
     ]
-    stem.parent.mkdir(parents=True, exist_ok=True)
-    stem.with_suffix(".txt").write_bytes(saved.encode())
-    stem.with_suffix(".ann").write_bytes("\r\n".join(reversed(lines)).encode("utf-8-sig"))
-    return stem.with_suffix(".txt"), stem.with_suffix(".ann")
 
 
-@pytest.mark.parametrize("mark", ["", "\ufeff"])
-@pytest.mark.parametrize("end", ["\n", "\r\n"])
-@pytest.mark.parametrize("shift", [0, 1, 2])
-def test_brat_offsets_may_count_a_mark_or_carriage_returns(mark, end, shift):
-    graph = read_document(*write_document(Path("a"), mark + TEXT.replace("\n", end), shift))
-    assert [(p.type, graph.text[p.start : p.end]) for p in graph.propositions] == [
-        (k, TEXT[a:b]) for k, a, b in SPANS
-    ]
-    assert graph.links == (harness.Link(1, 0, "supports"), harness.Link(2, 0, "attacks"))
+def test_deleting_a_skipped_row_changes_no_score(overlap):
+    header, found = ("text_1", "text_2", "label"), []
+    for skipped in ([("", "Left out.", 1)], []):
+        write_rows("a.csv", [header, *skipped, *numbered_pairs(30)])
+        result = harness.run(overlap, task="pairs", data="a.csv")
+        assert not result.failures
+        found.append(result.tasks["pairs:a"].entries[0].metrics)
+    assert found[0] == found[1]
 
 
-def test_a_span_that_differs_from_its_quotation_is_refused():
-    with pytest.raises(
-        harness.UsageError, match=r"line 6 quotes 'They pollute\.', but a\.txt has 'They delight\.'"
-    ):
-        read_document(*write_document(Path("a"), TEXT.replace("pollute", "delight")))
+@pytest.mark.parametrize("header", [[], [("label", "text_1", "text_2")]])
+def test_pairs_without_a_label_are_left_out_and_counted(overlap, caplog, header):
+    pairs = enumerate(numbered_pairs(24))
+    write_rows("a.tsv", header + [(n / 5 if n % 3 else "", a, b) for n, (a, b, _) in pairs], "\t")
+    (entry,) = harness.run(overlap, task="pairs", data="a.tsv").tasks["pairs:a"].entries
+    assert {row["id"] for row in saved(entry)} == {n for n in range(24) if n % 3}
+    assert "Leaving out 8 pairs without a label" in caplog.text
 
 
-def test_parsers_learn_a_brat_corpuss_own_labels(fixtures):
-    for number in range(14):
-        write_document(Path("essays", "train" if number < 12 else "test", str(number)))
-    encoder = str(fixtures / "trained-v1" / "encoder")
-    settings = {
-        "plba_fast": {"encoder_model": encoder, "folds": 1, "batch": 2},
-        "svm_strict": {"vectors": encoder, "epochs": 5, "c": 10},
-    }
-    result = harness.run("plba_fast,svm_strict,previous", task="brat", data="essays", settings=settings)
-    metrics = {each.system: each.metrics for each in result.tasks["brat:essays"].entries}
-    assert [metrics[name]["link_f1"] for name in ("plba_fast", "svm_strict", "previous")] == [100, 100, 50]
-    assert metrics["plba_fast"]["link_f1_attacks"] == metrics["plba_fast"]["type_f1_Claim"] == 100
+def test_the_options_name_the_texts_and_the_label_for_later_commands_too(overlap, cli):
+    rows = [(a, b, "seen by both coders", 1 - label, label) for a, b, label in numbered_pairs(24)]
+    write_rows("a.csv", [("ours", "theirs", "note", "coder", "agreed"), *rows])
+    run = ("run", "--task", "pairs", "--data", "a.csv", "--plugins", f"{overlap},random")
+    assert "Choose with --columns" in cli(*run).stderr
+    assert "chosen with --label" in cli(*run, "--columns", "ours,theirs").stderr
+    said = cli(*run, "--columns", "ours,theirs", "--label", "agreed").stderr
+    assert "24 rows, texts in 'ours' and 'theirs', labels in 'agreed'" in said
+    assert cli("compare", "overlap", "random", "--data", "a.csv").exit_code == 0
+
+
+def test_a_task_that_reads_no_table_refuses_the_options_for_one():
+    with pytest.raises(harness.UsageError, match="--label is for a file of your own"):
+        harness.run("tfidf", task="sample", label="gold")
