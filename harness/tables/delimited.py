@@ -90,20 +90,20 @@ def find_dialect(lines: Lines, reading: Reading, texts: int) -> Dialect:
     if declared := _DECLARATION.fullmatch(head[0]):
         return _with_spacing(declared[1], head)
     first_row = min(reading.header_rows, default=1)
+    has_one_name = not set(head[0]) & set(SEPARATORS) and named_header([head[:1]], reading.wanted) == 0
+    has_one_name = has_one_name and first_row == 1
     found = []
     for rank, separator in enumerate(SEPARATORS):
         for quoted in (True, False) if separator == "\t" else (True,):
             dialect = replace(_with_spacing(separator, head), quoted=quoted)
             with suppress(_UnpairedQuoteError):
                 rows = first_rows(row for row in dialect.read(lines) if row.number >= first_row)
-                if any(len(row.cells) > 1 for row in rows):
-                    found.append((*_fit(rows, reading), -rank, separator))
-    is_named, share, _, separator = max(found, default=(False, 0.0, 0, ""))
-    has_one_name = not set(head[0]) & set(SEPARATORS) and named_header([head[:1]], reading.wanted) == 0
-    has_one_name = has_one_name and first_row == 1
-    if is_named or (share > 0.6 and not has_one_name and not _is_punctuation(head, separator, texts)):
-        return _with_spacing(separator, head)
-    return Dialect(None)
+                is_named, share = _fit(rows, reading, separator)
+                if is_named or (
+                    share > 0.6 and not (has_one_name or _is_punctuation(head, separator, texts))
+                ):
+                    found.append((is_named, share, -rank, separator))
+    return _with_spacing(max(found)[-1], head) if found else Dialect(None)
 
 
 def settle_quoting(
@@ -131,8 +131,10 @@ def settle_quoting(
             raise
         return plain
     # Two stray marks can pair up by chance, and enclose whole rows.
-    if is_tabbed and broken and (len(others := plain_widths()) == 1 or others <= widths - {1}):
-        return plain
+    if is_tabbed and broken:
+        others = plain_widths()
+        if len(others) == 1 or min(others, default=0) >= min(widths - {1}, default=3):
+            return plain
     if suspect and (dialect.separator or broken == 1):
         log.warning(
             "In %s, a quotation mark in line %d joins %d lines into one row. Remove it if it is stray.",
@@ -158,15 +160,21 @@ def _with_spacing(separator: str, head: Sequence[str]) -> Dialect:
     return Dialect(separator, spaced=spaced and separator != " ")
 
 
-def _fit(head: Sequence[Cells], reading: Reading) -> tuple[bool, float]:
-    """Whether a header has known names, and the share of the table's rows that have its usual width."""
-    limits.check_width(len(head[0].cells))
+def _fit(head: Sequence[Cells], reading: Reading, separator: str) -> tuple[bool, float]:
+    """Whether a header has known names, and the share of the rows that fit the table."""
     rows = [row.cells for row in head]
-    header = named_header(rows, reading.wanted)
-    if (guess := find_header(head, reading.wanted)).is_header and guess.is_sure:
-        head = head[guess.start :]
-    widths = Counter(len(row.cells) for row in head if len(row.cells) > 1)
-    return header is not None and _is_terse(rows[header]), max(widths.values(), default=0) / len(head)
+    if all(len(cells) < 2 for cells in rows):
+        return False, 0.0
+    limits.check_width(len(rows[0]))
+    named = named_header(rows, reading.wanted)
+    is_named = named is not None and _is_terse(rows[named])
+    guess = find_header(head, reading.wanted)
+    has_header = guess.is_header and guess.is_sure
+    widths = [len(cells) for cells in rows[guess.start if has_header else 0 :]]
+    usual = max(Counter(width for width in widths if width > 1).values(), default=0)
+    # Rows may be ragged below a header, or between tabs, which texts seldom hold.
+    widest = limits.MOST_COLUMNS if separator == "\t" else widths[0] if has_header else 0
+    return is_named, max(usual, sum(1 < width <= widest for width in widths)) / len(widths)
 
 
 def _is_terse(cells: Sequence[str]) -> bool:

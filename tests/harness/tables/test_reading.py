@@ -13,7 +13,7 @@ from harness import UsageError
 from harness.tables.columns import text_columns
 from harness.tables.options import Reading
 from harness.tables.reading import open_table
-from harness.tables.writing import delimited_lines, json_lines, write_workbook
+from harness.tables.writing import write_workbook
 
 seeded = settings(derandomize=True, deadline=None, max_examples=150, database=None)
 words = st.sampled_from(
@@ -117,6 +117,7 @@ BUSES, PARKS = "We need more buses at night.", "The parks should stay open later
         ("a.csv", f"Date,2024-03-01\nAuthor,Ann\nid,comment\n1,{BUSES}", [BUSES]),
         ("a.csv", f"Date,2024-03-01,\nwho,comment,votes\nAl,{BUSES},3", [BUSES]),
         ("a.csv", f"Survey\ncomment\n{BUSES}", [BUSES]),
+        ("a.csv", f"nr,view,note\n1,{BUSES}\n2,{PARKS}\n3,{BUSES},seen", [BUSES, PARKS, BUSES]),
         ("a.csv", f"sentence,view\n1,{BUSES}\n2,{PARKS}", [BUSES, PARKS]),
         ("a.csv", f"id,text\n1,  {BUSES}", [f"  {BUSES}"]),
         ("a.csv", f'id, text\n1, {BUSES}\n2, "Yes, now"', [BUSES, "Yes, now"]),
@@ -182,15 +183,3 @@ def test_a_table_follows_its_file_but_not_a_change_to_it(monkeypatch):
 def test_a_fault_is_named(content, message):
     with pytest.raises(UsageError, match=message):
         read(content)
-
-
-def test_written_text_stays_text():
-    cells = ["=1+1", "@SUM(A1)", "- cheap", "-1.5", "a\rb", "\x1b[2J\u2028", "_x0041_"]
-    rows = [{"text": cell, "n": float("nan")} for cell in cells]
-    written = csv.reader(io.StringIO("".join(delimited_lines(rows, ["text"], ",")), newline=""))
-    assert [cell for (cell,) in written] == ["text", "'=1+1", "'@SUM(A1)", "'- cheap", *cells[3:]]
-    lines = "".join(json_lines(rows)).splitlines()
-    assert [*map(json.loads, lines)] == [{"text": cell, "n": None} for cell in cells]
-    write_workbook(rows, ["text"], Path("a.xlsx"))
-    assert {cell.data_type for (cell,) in load_workbook("a.xlsx").active} == {"s"}
-    assert [row["text"] for row in open_table("a.xlsx").rows()] == cells

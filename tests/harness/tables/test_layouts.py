@@ -1,0 +1,242 @@
+"""Tables as survey tools, portals and benchmarks write them, and the options that settle a doubt."""
+
+import csv
+import io
+import json
+import sys
+import zipfile
+from pathlib import Path
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from openpyxl import Workbook
+
+from harness import UsageError
+from harness.tables.columns import text_columns
+from harness.tables.options import Reading
+from harness.tables.reading import open_table
+
+seeded = settings(derandomize=True, deadline=None, max_examples=150, database=None)
+COMMENTS = [
+    "The harbour wall needs new railings.",
+    "Bins overflow after every market day.",
+    "Our street has had no lights since May.",
+    "Let the allotments keep their water supply.",
+]
+QUESTION = "What should the council do first?"
+
+
+def read(content, name="a.csv", texts=1, **options):
+    if content is not None:
+        Path(name).write_bytes(content if isinstance(content, bytes) else content.encode())
+    table = open_table(name, reading := Reading(**options), texts=texts)
+    columns = text_columns(table, texts, reading.text_columns)
+    return [row[column] for row in table.rows() for column in columns]
+
+
+def as_csv(rows, separator=","):
+    csv.writer(saved := io.StringIO(), delimiter=separator).writerows(rows)
+    return saved.getvalue()
+
+
+def as_xlsx(rows):
+    book = Workbook()
+    for row in rows:
+        book.active.append(row)
+    book.save(saved := io.BytesIO())
+    return saved.getvalue()
+
+
+HEADERS = {
+    "qualtrics": [
+        ["ResponseId", "Duration (in seconds)", "Q7"],
+        ["Response ID", "Duration (in seconds)", QUESTION],
+        [json.dumps({"ImportId": name}) for name in ("_recordId", "duration", "QID7_TEXT")],
+    ],
+    "qualtrics without ids": [["V1", "V2", "Q7"], ["ResponseID", "Finished", QUESTION]],
+    "surveymonkey": [["Respondent ID", "Collector ID", QUESTION], ["", "", "Open-Ended Response"]],
+    "a question": [["Entry", "Ward", QUESTION]],
+    "a request": [["Entry", "Ward", "Please say what the council should do first."]],
+    "a title": [["Spring consultation"], [], ["Entry", "Ward", "View"]],
+    "details": [["Docket", "Agency"], ["ABC-7", "ABC"], [], [], ["Entry", "Ward", "View"]],
+}
+
+
+@pytest.mark.parametrize("header", HEADERS)
+@pytest.mark.parametrize(("name", "save"), [("a.csv", as_csv), ("a.xlsx", as_xlsx)])
+def test_no_row_above_the_data_is_a_comment(header, name, save):
+    rows = [[700 + number, number % 2, comment] for number, comment in enumerate(COMMENTS)]
+    assert read(save(HEADERS[header] + rows), name) == COMMENTS
+
+
+@pytest.mark.parametrize(
+    ("content", "said"),
+    [
+        ("id;view\n1;Café prices are too high.", "utf-8, separated by semicolons, header in row 1, 1 row"),
+        (
+            "1\tMend the gate.\n2\tPaint the fence.",
+            "separated by tabs, no header, 2 rows, texts in 'column_2'",
+        ),
+    ],
+)
+def test_one_line_says_what_was_read(cli, content, said):
+    Path("a.csv").write_text(content, "utf-8")
+    assert said in cli("cluster", "a.csv", "--system", "tfidf").stderr
+
+
+@pytest.mark.parametrize("first", ["Railings", "r0,More railings"])
+def test_a_short_first_comment_is_kept_or_its_loss_is_told(caplog, first):
+    content = "\n".join(
+        [first, *(f"r{n},{text}" if "," in first else text for n, text in enumerate(COMMENTS))]
+    )
+    expected = [first.removeprefix("r0,"), *COMMENTS]
+    assert read(content) == expected or "give --header none" in caplog.text
+    assert read(content, header="none") == expected
+
+
+def test_the_header_may_be_given_as_a_row_or_as_rows():
+    content = as_csv([["id", "text"], ["no", "view"], ["x", "y"], *enumerate(COMMENTS)])
+    assert read(content, header=3, columns="y") == read(content, header="1-3") == COMMENTS
+
+
+@pytest.mark.parametrize(
+    ("name", "options", "message"),
+    [
+        ("a.csv", {"header": "top"}, "--header takes a row's number"),
+        ("a.csv", {"header": 9}, "row 9, which --header names"),
+        ("a.csv", {"encoding": "klingon"}, "Unknown encoding"),
+        ("a.csv", {"sheet": 1}, "--sheet is for workbooks"),
+        ("a.jsonl", {"header": 1}, "--header is for CSV"),
+    ],
+)
+def test_an_option_that_does_not_fit_is_refused(name, options, message):
+    with pytest.raises(UsageError, match=message):
+        read('"Mend the gate."', name, **options)
+
+
+@seeded
+@given(
+    st.lists(
+        st.tuples(
+            st.sampled_from(["{}", '"{}', '{}"', 'The 3" pipe. {}', '"No," she said. {}']),
+            st.sampled_from(["", "\tforum\tnews"]),
+        ),
+        min_size=3,
+        max_size=8,
+    ),
+    st.sampled_from([0, 210]),
+)
+def test_a_benchmark_may_have_stray_quotation_marks_and_longer_rows(oddities, plain_rows):
+    oddities = [("{}", "")] * plain_rows + oddities
+    pairs = [(form.format(COMMENTS[0]), COMMENTS[1], more) for form, more in oddities]
+    content = "".join(f"{n}\t2.5\t{first}\t{second}{more}\n" for n, (first, second, more) in enumerate(pairs))
+    assert read(content, "a.tsv", 2, columns="3,4") == [text for pair in pairs for text in pair[:2]]
+
+
+def test_stray_quotation_marks_that_join_rows_are_named(caplog):
+    read('id,comment\n1,"Mend the gate.\n2,Paint the fence.\n3,Cut the grass to 2"\n4,Sweep the yard.')
+    assert "a quotation mark in line 2 joins 3 lines" in caplog.text
+
+
+@seeded
+@given(
+    st.lists(
+        st.tuples(st.sampled_from(["Well, ", "Frankly, ", "In my view, ", ""]), st.sampled_from(COMMENTS)),
+        min_size=2,
+        max_size=6,
+    ),
+    st.sampled_from(["a.csv", "a.txt"]),
+)
+def test_a_list_of_comments_is_not_split_at_its_commas(parts, name):
+    lines = [opening + (text[0].lower() + text[1:] if opening else text) for opening, text in parts]
+    assert read("\n".join(lines), name) == lines
+
+
+@seeded
+@given(
+    st.lists(
+        st.sampled_from(
+            ["£5", "naïve", "it\u2019s", "é", "Straße", "€", "½", "“so”", "São", "…", "the", "bus"]
+        ),
+        min_size=1,
+        max_size=6,
+    ),
+    st.sampled_from(["utf-8", "utf-8-sig", "cp1252", "utf-16", "utf-16-le", "utf-16-be", "utf-32"]),
+    st.sampled_from([0, 0, 2000]),
+)
+def test_the_encoding_is_told_from_a_few_characters_however_late(words, encoding, plain_rows):
+    expected = [*[COMMENTS[0]] * plain_rows, " ".join([*words, "fare"])]
+    assert read(as_csv([["id", "text"], *enumerate(expected)]).encode(encoding)) == expected
+
+
+@pytest.mark.parametrize(
+    ("text", "encoding"), [("Café crème", "mac_roman"), ("Шум ждёт", "cp1251"), ("バスが遅い", "shift_jis")]
+)
+def test_another_code_page_gets_a_warning_that_names_the_option(caplog, text, encoding):
+    read(content := f"id,text\n1,{text}\n".encode(encoding))
+    assert "name its encoding with --encoding" in caplog.text
+    assert read(content, encoding=encoding) == [text]
+
+
+def test_merged_cells_give_their_value_to_each_row():
+    book = Workbook()
+    for row in [("topic", "text"), *zip(["harbour", None, None, "gardens"], COMMENTS, strict=True)]:
+        book.active.append(row)
+    book.active.merge_cells("A2:A4")
+    book.save("a.xlsx")
+    assert [row["topic"] for row in open_table("a.xlsx").rows()] == ["harbour"] * 3 + ["gardens"]
+
+
+def test_formulas_without_values_are_named(caplog):
+    read(as_xlsx([["id", "text"], ["=ROW()", COMMENTS[0]]]), "a.xlsx")
+    assert "no stored values for a formula, such as the one in A2" in caplog.text
+
+
+def test_a_sheet_is_chosen_by_name_or_number(caplog):
+    book = Workbook()
+    for title, comment in zip(("North", "South"), COMMENTS, strict=False):
+        book.create_sheet(title).append(["text"])
+        book[title].append([comment])
+    book.save("a.xlsx")
+    assert read(None, "a.xlsx") == COMMENTS[:1]
+    assert "Choose with --sheet" in caplog.text
+    assert read(None, "a.xlsx", sheet="south") == read(None, "a.xlsx", sheet=3) == COMMENTS[1:2]
+    with pytest.raises(UsageError, match="no sheet 'East'"):
+        read(None, "a.xlsx", sheet="East")
+
+
+def test_parquet_is_read_if_its_extra_is_there(monkeypatch):
+    import pyarrow
+    from pyarrow import parquet
+
+    parquet.write_table(pyarrow.table({"id": range(4), "view": COMMENTS}), "a.parquet")
+    assert read(None, "a.parquet") == COMMENTS
+    with pytest.raises(UsageError, match="no intact Parquet"):
+        read(Path("a.parquet").read_bytes()[:-9], "b.parquet")
+    monkeypatch.setitem(sys.modules, "pyarrow", None)
+    with pytest.raises(UsageError, match=r"argument-harness\[parquet\]"):
+        read(None, "a.parquet")
+
+
+def zipped(member):
+    with zipfile.ZipFile(saved := io.BytesIO(), "w") as archive:
+        archive.writestr(member, "")
+    return saved.getvalue()
+
+
+@pytest.mark.parametrize(
+    ("content", "format"),
+    [
+        ('<?xml version="1.0"?>\n<all/>', "XML"),
+        ("<all>\n<one>Mend the gate.</one>\n</all>", "XML"),
+        ("<!DOCTYPE html>\n<p>Mend the gate.", "HTML"),
+        (b"\xd0\xcf\x11\xe0", "an old Excel"),
+        (b"\x1f\x8b\x08", "compressed"),
+        (zipped("word/document.xml"), "a Word document"),
+        (zipped("a.csv"), "a zip archive"),
+    ],
+)
+def test_another_format_is_refused_by_name(content, format):
+    with pytest.raises(UsageError, match=f"it is {format}"):
+        read(content, "export")
