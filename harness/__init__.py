@@ -10,6 +10,7 @@ from harness.api.kinds import Command, Contract, Kind, Route
 from harness.api.papers import Paper, Step
 from harness.api.progress import progress
 from harness.api.scores import Evidence, Published, Scores
+from harness.api.secrets import Secret
 from harness.api.spans import Span, kept_spans, kept_text
 from harness.api.systems import System
 from harness.api.tasks import ComparableTask, Flip, Predictions, Task, TaskInfo, TrainingData
@@ -89,6 +90,7 @@ __all__ = [
     "Route",
     "Runner",
     "Scores",
+    "Secret",
     "Span",
     "Step",
     "StructurePredictor",

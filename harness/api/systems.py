@@ -9,6 +9,7 @@ from pydantic import BaseModel, ConfigDict, ValidationError
 
 from harness.api.calibration import Calibration
 from harness.api.errors import UsageError, explain, unknown
+from harness.api.secrets import public_settings
 
 
 class System(BaseModel):
@@ -50,4 +51,5 @@ def configured(name: str, system: System, changes: Mapping[str, object]) -> Syst
 
 def shipped_calibration(system: System) -> Calibration | None:
     """It holds for a class's default settings alone, and no subclass inherits it."""
-    return None if system.model_dump(exclude_defaults=True) else vars(type(system)).get("calibration")
+    changed = system.model_dump(exclude_defaults=True).keys() & public_settings(system)
+    return None if changed else vars(type(system)).get("calibration")

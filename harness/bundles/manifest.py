@@ -1,7 +1,8 @@
 """The manifest of a bundle: what it is, how to run it, and the checksums of its files."""
 
+import os
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, Field, JsonValue
 
@@ -38,6 +39,25 @@ class BundleManifest(Checksummed):
     @property
     def seen(self) -> list[SeenData]:
         return [*self.trained_on, *([self.calibration.tuned_on] if self.calibration else [])]
+
+
+def without_paths(value: Any) -> Any:
+    """A JSON value in which each path on this machine is cut to its last part, as bundles are handed on."""
+    match value:
+        case dict():
+            return {key: without_paths(part) for key, part in value.items()}
+        case list():
+            return [*map(without_paths, value)]
+        # A setting may list several, with commas between.
+        case str() if "," in value and not _exists(value):
+            return ",".join(map(without_paths, value.split(",")))
+        case str() if _exists(value) or value.strip().startswith(("~/", "../")) or Path(value.strip()).anchor:
+            return Path(value).name
+    return value
+
+
+def _exists(text: str) -> bool:
+    return text.isprintable() and os.access(text.strip(), os.F_OK)
 
 
 def is_bundle(folder: str | Path) -> bool:

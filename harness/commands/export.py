@@ -5,10 +5,11 @@ from pathlib import Path
 from typing import Unpack
 
 from harness.api.errors import UsageError
+from harness.api.secrets import public_settings
 from harness.api.systems import shipped_calibration
 from harness.bundles.blueprint import Exportable
 from harness.bundles.loading import open_part
-from harness.bundles.manifest import FORMAT_VERSION, MANIFEST, BundleManifest
+from harness.bundles.manifest import FORMAT_VERSION, MANIFEST, BundleManifest, without_paths
 from harness.engine.context import Environment, Usage
 from harness.engine.job import library_versions
 from harness.engine.registry import Registry
@@ -79,13 +80,14 @@ def export(
             calibration = fit(runner)
             # Windows cannot move a file that is open.
             del runner
+        records = (*usage.components, *environment.records())
         manifest = BundleManifest(
             format_version=FORMAT_VERSION,
             system=choice.name,
             kind=choice.kinds[0],
             precision=environment.target.precision,
-            settings=choice.system.model_dump(mode="json"),
-            components=[record.model_dump() for record in (*usage.components, *environment.records())],
+            settings=without_paths(public_settings(choice.system)),
+            components=[without_paths(record.model_dump()) for record in records],
             versions=library_versions(),
             trained_on=seen,
             calibration=calibration,

@@ -111,6 +111,12 @@ def run(
     tasks = {kind: task_for(registry, kind, task, environment.data, options) for kind in kinds}
     jobs = [Job(choice, tasks[choice.kinds[0]], split, environment) for choice in choices]
     for job in jobs:
+        for key in job.choice.secrets:
+            log.info(
+                "%s.%s holds a secret, so it is neither recorded nor in the cache's key.",
+                job.choice.name,
+                key,
+            )
         if job.choice.kind_for(registry, (info := job.task.info).kind) is None:
             raise UsageError(
                 f"{job.choice.name} is a {job.choice.kinds[0]} system, but {info.name} is a {info.kind} task."

@@ -4,6 +4,7 @@ from pathlib import Path
 from typing import Unpack
 
 from harness.api.errors import UsageError
+from harness.api.secrets import public_settings
 from harness.api.systems import TrainableSystem
 from harness.api.tasks import TrainingTask
 from harness.engine.context import Context, Environment, Usage
@@ -56,7 +57,7 @@ def train(
     record = TrainingRecord(
         format_version=FORMAT_VERSION,
         system=name,
-        settings=dict(recipe),
+        settings=public_settings(recipe),
         seed=seed,
         precision=precision,
         task=source.info.name,

@@ -16,6 +16,7 @@ from typing import Any, TypeVar, cast
 from harness.api.calibration import SeenData
 from harness.api.components import Compressor, Encoder, Pooler, StructurePredictor
 from harness.api.errors import LoadError, UsageError
+from harness.api.secrets import is_secret
 from harness.bundles.blueprint import Blueprint
 from harness.bundles.loading import open_bundle, reopen_part, write_part
 from harness.bundles.manifest import read_bundle
@@ -169,7 +170,8 @@ class Context:
 
     def record(self, kind: str, name: str, provenance: dict[str, str], package: str = "") -> None:
         """Name something that was loaded but is no component, for the result and its cache key."""
-        record = ComponentRecord(kind=kind, name=name, package=package, provenance=provenance)
+        public = {key: value for key, value in provenance.items() if not is_secret(key, value)}
+        record = ComponentRecord(kind=kind, name=name, package=package, provenance=public)
         if record not in self._usage.components:
             self._usage.components.append(record)
 
@@ -291,7 +293,8 @@ class Context:
         given = options if model is None else {"model": model, **options}
         for argument, value in given.items():
             if not registration.takes(argument):
-                raise UsageError(f"The {kind} '{name}' takes no {argument}, but was given '{value}'.")
+                shown = "one" if is_secret(argument, value) else f"'{value}'"
+                raise UsageError(f"The {kind} '{name}' takes no {argument}, but was given {shown}.")
         component = registration.create(context=self, **given)
         plugin = registration.plugin
         self.record(kind, name, getattr(component, "provenance", {}), plugin.package)

@@ -17,6 +17,7 @@ from pydantic import BaseModel, JsonValue
 
 from harness.api.errors import UsageError
 from harness.api.examples import Row
+from harness.api.secrets import public_settings
 from harness.api.tasks import AuditedTask, OpenTask, TrainingTask
 from harness.engine.context import Environment, Usage
 from harness.engine.registry import DISTRIBUTION, Plugin
@@ -118,7 +119,7 @@ class Job:
             label=label,
             metrics=mean_metrics(run.metrics for run in runs),
             spread=spread_metrics(run.metrics for run in runs),
-            settings=self.choice.system.model_dump(mode="json"),
+            settings=public_settings(self.choice.system),
             changed_settings=list(self.choice.changes),
             components=components,
             supervised=facts.supervised,

@@ -59,11 +59,12 @@ class PackedSystem:
             return _Copy.of(path.resolve()) if os.access(path := Path(value).expanduser(), os.F_OK) else value
 
         is_bundle = isinstance(choice.system, BundleSystem)
+        settings = {key: copied(key, value) for key, value in choice.changes.items() if not is_bundle}
         return cls(
             choice.name,
             [_Copy.of(file) for file in environment.registry.files],
             _Copy.of(Path(choice.item).expanduser().resolve()) if is_bundle else None,
-            {} if is_bundle else {key: copied(key, value) for key, value in choice.changes.items()},
+            settings | choice.secrets,
             device,
             environment.target.precision,
             environment.exporter,

@@ -9,6 +9,7 @@ from typing import Any
 
 from harness.api.errors import LoadError, UsageError
 from harness.api.hooks import COMPONENTS
+from harness.api.secrets import public_settings, secret_settings
 from harness.api.systems import System, configured
 from harness.bundles.manifest import is_bundle, read_bundle
 from harness.engine.context import Context, Environment, Usage
@@ -58,9 +59,18 @@ class Choice:
 
     @property
     def changes(self) -> dict[str, object]:
-        defaults = self.defaults.model_dump(mode="json")
+        """The settings that differ from the defaults, without secrets."""
+        defaults = public_settings(self.defaults)
         return {
-            key: value for key, value in self.system.model_dump(mode="json").items() if value != defaults[key]
+            key: value for key, value in public_settings(self.system).items() if value != defaults.get(key)
+        }
+
+    @property
+    def secrets(self) -> dict[str, object]:
+        """The changed settings that are or hold a secret."""
+        defaults = secret_settings(self.defaults)
+        return {
+            key: value for key, value in secret_settings(self.system).items() if value != defaults.get(key)
         }
 
     @property
@@ -71,7 +81,10 @@ class Choice:
     def arguments(self) -> list[str]:
         if isinstance(self.system, BundleSystem):
             return []
-        return [f"--set {shlex.quote(f'{self.name}.{key}={value}')}" for key, value in self.changes.items()]
+        assignments = {key: shlex.quote(f"{self.name}.{key}={value}") for key, value in self.changes.items()}
+        # Whoever repeats the command supplies a secret in a variable of the shell.
+        assignments |= {key: f'{self.name}.{key}="${key.upper()}"' for key in self.secrets}
+        return [f"--set {assignment}" for assignment in assignments.values()]
 
 
 def choose_systems(

@@ -169,3 +169,16 @@ def test_what_cannot_be_exported_says_so_and_leaves_nothing(cli, arguments, mess
     done = cli("export", *arguments, "--out", "bundle")
     assert (done.exit_code, message in done.stderr) == (2, True)
     assert not list(Path().iterdir())
+
+
+def test_a_bundle_records_no_path_of_this_machine(reweighted_bundle, tiny_bert, tmp_path_factory):
+    copy = shutil.copytree(tiny_bert, Path("private/models/bert"))
+    settings = {"aspect": {"encoder": "transformer", "models": f"{tiny_bert},{copy}"}}
+    labelled = Path(shutil.copy(PACKAGED / "sample.tsv", "private")).resolve()
+    other = harness.export("aspect", out="bundle", calibrate=labelled, settings=settings)
+    places = [tmp_path_factory.getbasetemp(), Path(harness.__file__).parents[1], sys.prefix, "private/"]
+    files = [file for bundle in (reweighted_bundle, other) for file in bundle.rglob("*") if file.is_file()]
+    assert [
+        (file, place) for file in files for place in places if str(place).encode() in file.read_bytes()
+    ] == []
+    assert harness.load(other).manifest.settings["models"] == f"{Path(tiny_bert).name},bert"
