@@ -1,4 +1,5 @@
 import gzip
+import json
 import shutil
 from pathlib import Path
 
@@ -8,6 +9,8 @@ import torch
 from transformers import AutoModel, AutoTokenizer
 
 from harness import LoadError, Pair, build
+from harness_plugins.bart.network import load_bart
+from harness_plugins.encoders.pretrained import resolve
 
 
 def test_token_vectors_and_offsets_are_those_of_transformers(context_for, tiny_bert, sentences):
@@ -75,6 +78,33 @@ def test_sbert_keeps_a_models_own_pooling_dense_and_normalising_layers(tiny_bert
     scorer = build("sbert", settings={"sbert": {"model": "model"}})
     ours = scorer.score([Pair(sentences[0], other) for other in sentences[:12]])
     np.testing.assert_allclose(ours, vectors @ vectors[0], atol=1e-5)
+
+
+OWN_NETWORK = {"model_type": "own", "auto_map": {"AutoConfig": "own.Own", "AutoModel": "own.Own"}}
+OWN_STEP = [{"idx": 0, "name": "0", "path": "", "type": "own.Own"}]
+
+
+@pytest.mark.parametrize(
+    ("component", "file", "content"),
+    [
+        ("transformer", "config.json", OWN_NETWORK),
+        ("sentence_transformer", "config.json", OWN_NETWORK),
+        ("sentence_transformer", "modules.json", OWN_STEP),
+        ("bart", "config.json", OWN_NETWORK),
+    ],
+)
+def test_a_models_own_code_is_neither_run_nor_asked_about(
+    context_for, tiny_bert, component, file, content, monkeypatch, capsys
+):
+    folder, questions = Path(shutil.copytree(tiny_bert, "model")), []
+    (folder / file).write_text(json.dumps(content))
+    (folder / "own.py").write_text("open('ran', 'w').close()\nclass Own: ...")
+    monkeypatch.setattr("builtins.input", lambda question: questions.append(question) or "y")
+    with pytest.raises(LoadError, match="needs code of its own"):
+        load_bart(resolve("model")) if component == "bart" else context_for().encoder(
+            component, "model"
+        ).encode(["a"])
+    assert (questions, Path("ran").exists(), capsys.readouterr().out) == ([], False, "")
 
 
 VECTORS = "Dog 1 2\ndog 3 4\nat home 9 9\nat 0.5 1\ndo 5 6\nn't 7 8\ncafé 2 2\n"

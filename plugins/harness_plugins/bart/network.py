@@ -22,12 +22,12 @@ def load_bart(model: Pretrained) -> tuple[Any, Any]:
     from transformers import AutoConfig, AutoTokenizer, BartForConditionalGeneration
 
     with model.loading():
-        if (kind := AutoConfig.from_pretrained(model.name, revision=model.hub_revision).model_type) != "bart":
+        if (kind := AutoConfig.from_pretrained(model.name, **model.options).model_type) != "bart":
             raise LoadError(f"The model '{model.name}' is a {kind}, not a BART.")
         network = BartForConditionalGeneration.from_pretrained(
-            model.name, revision=model.hub_revision or "main", use_safetensors=True, dtype=torch.float32
+            model.name, **model.options, use_safetensors=True, dtype=torch.float32
         )
-        return network.eval(), AutoTokenizer.from_pretrained(model.name, revision=model.hub_revision)
+        return network.eval(), AutoTokenizer.from_pretrained(model.name, **model.options)
 
 
 def embed(stack: Any, ids: Tensor, positions: Tensor) -> Tensor:

@@ -5,10 +5,14 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 from harness import HarnessError, LoadError, model_revision
 
 BERT = "google-bert/bert-base-uncased"
+_OWN_CODE = (
+    "It needs code of its own, which is never run. If you trust it, load it in a plugin's TorchEncoder."
+)
 
 
 @dataclass(frozen=True)
@@ -23,8 +27,9 @@ class Pretrained:
         return {"model": self.name, "revision": self.revision}
 
     @property
-    def hub_revision(self) -> str | None:
-        return None if self.local else self.revision
+    def options(self) -> dict[str, Any]:
+        """For every `from_pretrained`, which would otherwise offer to run code that came with the model."""
+        return {"revision": None if self.local else self.revision, "trust_remote_code": False}
 
     def file(self, name: str) -> Path:
         from huggingface_hub import hf_hub_download
@@ -48,7 +53,8 @@ class Pretrained:
         except HarnessError:
             raise
         except Exception as error:
-            raise LoadError(f"The model '{self.name}' cannot be loaded. {_first_line(error)}") from error
+            cause = _OWN_CODE if "trust_remote_code" in str(error) else _first_line(error)
+            raise LoadError(f"The model '{self.name}' cannot be loaded. {cause}") from error
         finally:
             logging.set_verbosity(verbosity)
             if bars:

@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from math import ceil
 from typing import Any
+from unittest.mock import patch
 
 import torch
 from tokenizers import Tokenizer
@@ -24,12 +25,12 @@ def load_transformer(model: Pretrained) -> tuple[Any, Any]:
     with model.loading():
         network, report = AutoModel.from_pretrained(
             model.name,
-            revision=model.hub_revision,
+            **model.options,
             use_safetensors=True,
             dtype=torch.float32,
             output_loading_info=True,
         )
-        tokenizer = AutoTokenizer.from_pretrained(model.name, revision=model.hub_revision)
+        tokenizer = AutoTokenizer.from_pretrained(model.name, **model.options)
     # transformers fills in missing weights at random, and makes up an empty tokenizer.
     if missing := sorted(key for key in report["missing_keys"] if not key.startswith("pooler.")):
         raise LoadError(
@@ -69,10 +70,15 @@ def transformer_model(model: Pretrained, layers: Mapping[str, float | None] | No
 def sentence_model(model: Pretrained) -> TorchModel:
     from sentence_transformers import SentenceTransformer
 
-    with model.loading():
+    # Before version 6, sentence-transformers runs a local folder's code whatever it is told.
+    refusal = RuntimeError("trust_remote_code is off")
+    with (
+        model.loading(),
+        patch("transformers.dynamic_module_utils.get_class_from_dynamic_module", side_effect=refusal),
+    ):
         pipeline = SentenceTransformer(
             model.name,
-            revision=model.hub_revision,
+            **model.options,
             device="cpu",
             model_kwargs={"use_safetensors": True, "dtype": torch.float32},
         ).eval()
