@@ -17,6 +17,7 @@ Indices = NDArray[np.int64]
 
 _BLOCK = 512
 _SPARSE_BLOCK = 64
+_DENSE_COLUMNS = 512
 
 
 def average_linkage(vectors: Any, counts: Floats, threshold: float) -> Indices:
@@ -83,8 +84,14 @@ def _sums(vectors: Any, weights: Floats, targets: Indices) -> Any:
 
 def _cosines(means: Any, rows: Indices) -> Iterator[tuple[Indices, Floats]]:
     """Some of the rows at a time, with their dot products with every row."""
-    is_dense = isinstance(means, np.ndarray)
-    others, size = (means.T, _BLOCK) if is_dense else (means.T.tocsr(), _SPARSE_BLOCK)
-    for start in range(0, len(rows), size):
-        cosines = means[block := rows[start : start + size]] @ others
-        yield block, cosines if is_dense else cosines.toarray()
+    if isinstance(means, np.ndarray):
+        for start in range(0, len(rows), _BLOCK):
+            yield (block := rows[start : start + _BLOCK]), means[block] @ means.T
+        return
+    # A sparse product's work is the square of each column's count, so the fullest columns are made dense.
+    by_count = np.argsort(-np.bincount(means.indices, minlength=means.shape[1]))
+    common, rare = means[:, by_count[:_DENSE_COLUMNS]].toarray(), means[:, by_count[_DENSE_COLUMNS:]]
+    transposed = rare.T.tocsr()
+    for start in range(0, len(rows), _SPARSE_BLOCK):
+        block = rows[start : start + _SPARSE_BLOCK]
+        yield block, common[block] @ common.T + (rare[block] @ transposed).toarray()

@@ -23,7 +23,8 @@ def test_ties_and_zero_vectors():
 
 
 @pytest.mark.parametrize("seed", range(6))
-def test_sparse_vectors_give_what_dense_ones_do(seed):
+def test_sparse_vectors_give_what_dense_ones_do(seed, monkeypatch):
+    monkeypatch.setattr("harness.kinds.similarity.linkage._DENSE_COLUMNS", 20 * seed)
     generator = np.random.default_rng(seed)
     vectors = generator.random((150, 60)) * (generator.random((150, 60)) < 0.1) * (np.arange(60) % 7 > 0)
     vectors /= np.linalg.norm(vectors, axis=1, keepdims=True).clip(min=1e-9)
