@@ -16,6 +16,7 @@ from harness.api.argument_graphs import ArgumentGraph
 from harness.api.spans import Span, kept_tokens
 
 Floats = NDArray[np.floating]
+Booleans = NDArray[np.bool_]
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,7 +30,7 @@ class Tokens:
     embedding: Floats | None = None
     """The model's own vector for the whole text, if it has one."""
 
-    def kept(self, spans: Sequence[Span]) -> NDArray[np.bool_]:
+    def kept(self, spans: Sequence[Span]) -> Booleans:
         """Which tokens have a character in any of the spans."""
         return kept_tokens(self.offsets, spans)
 

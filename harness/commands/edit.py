@@ -17,7 +17,7 @@ from harness.results.schema import Entry, TaskBoard
 from harness.results.selecting import only_match, selected
 from harness.results.standings import mark_standings
 from harness.storage.atomic import write_atomically
-from harness.storage.decoding import decode
+from harness.storage.decoding import read_text
 
 log = logging.getLogger(__name__)
 
@@ -93,7 +93,7 @@ def _copy(source: Path, entry: Entry, folder: Path) -> tuple[Path, str]:
         raise UsageError(
             f"The predictions of {entry.system} {entry.id} are not in {source}. Nothing was merged."
         )
-    return target, decode(path.read_bytes(), path)
+    return target, read_text(path)
 
 
 def _restate(folder: Path, title: str, board: TaskBoard, data: str | Path | None) -> None:

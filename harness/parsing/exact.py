@@ -8,8 +8,8 @@ from itertools import combinations
 
 import numpy as np
 
-from harness.api.components import Floats
-from harness.parsing.problem import Booleans, Integers, Labelling, Potentials, Rules, closure
+from harness.api.components import Booleans, Floats
+from harness.parsing.problem import Integers, Labelling, Potentials, Rules, closure
 
 # The solver's work before its first node grows steeply with the links, however few the coefficients.
 _MAX_LINKS = 160

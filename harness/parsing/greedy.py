@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from harness.api.components import Floats
-from harness.parsing.problem import Booleans, Integers, Labelling, Potentials, Rules
+from harness.api.components import Booleans, Floats
+from harness.parsing.problem import Integers, Labelling, Potentials, Rules
 
 _ROUNDS = 3
 _PASSES = 3

@@ -10,9 +10,8 @@ from typing import Literal
 import numpy as np
 from numpy.typing import NDArray
 
-from harness.api.components import Floats
+from harness.api.components import Booleans, Floats
 
-Booleans = NDArray[np.bool_]
 Integers = NDArray[np.integer]
 Order = Literal["free", "acyclic", "transitive"]
 

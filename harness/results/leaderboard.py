@@ -16,7 +16,7 @@ from harness.results.predictions import format_rows
 from harness.results.schema import FORMAT_VERSION, Entry, Leaderboard, TaskBoard
 from harness.results.standings import mark_standings
 from harness.storage.atomic import write_atomically
-from harness.storage.decoding import decode
+from harness.storage.decoding import read_text
 from harness.storage.hashing import digest
 
 log = logging.getLogger(__name__)
@@ -30,7 +30,7 @@ def read_leaderboard(folder: str | Path = "results") -> Leaderboard:
     if not path.exists():
         raise UsageError(f"There is no {_FILE} in {folder}.")
     try:
-        content = json.loads(decode(path.read_bytes(), path))
+        content = json.loads(read_text(path))
         match content:
             case {"format_version": int(version)} if version > FORMAT_VERSION:
                 raise UsageError(f"Its format version, {version}, needs a newer argument-harness")

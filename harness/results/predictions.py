@@ -6,7 +6,7 @@ from pathlib import Path
 
 from harness.api.errors import UsageError
 from harness.api.examples import Row
-from harness.storage.decoding import decode
+from harness.storage.decoding import read_text
 
 
 def format_rows(rows: Iterable[Row]) -> str:
@@ -15,7 +15,7 @@ def format_rows(rows: Iterable[Row]) -> str:
 
 def read_rows(path: Path) -> list[Row]:
     rows = []
-    for number, line in enumerate(decode(path.read_bytes(), path).split("\n"), 1):
+    for number, line in enumerate(read_text(path).split("\n"), 1):
         if not line.strip():
             continue
         try:

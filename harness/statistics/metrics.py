@@ -4,11 +4,9 @@ from collections.abc import Iterable, Mapping
 from statistics import fmean, stdev
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
-from harness.api.components import Floats
-
-Booleans = NDArray[np.bool_]
+from harness.api.components import Booleans, Floats
 
 
 def f1(hits: float, predicted: float, actual: float) -> float:

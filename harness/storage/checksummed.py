@@ -3,11 +3,11 @@
 from pathlib import Path
 from typing import TypeVar
 
-from pydantic import BaseModel, ConfigDict, ValidationError
+from pydantic import BaseModel, ConfigDict
 
-from harness.api.errors import UsageError, explain
+from harness.api.errors import UsageError
 from harness.storage.atomic import write_atomically
-from harness.storage.decoding import decode
+from harness.storage.decoding import read_json
 from harness.storage.hashing import checksums, file_digest
 
 
@@ -28,13 +28,10 @@ def write_checksummed(path: Path, record: Checksummed) -> None:
 
 
 def read_checksummed(path: Path, schema: type[M], newest: int, made: str) -> M:
-    folder, text = path.parent, decode(path.read_bytes(), path)
-    try:
-        if (version := _Versioned.model_validate_json(text).format_version) > newest:
-            raise UsageError(f"{folder} has format version {version}. Upgrade argument-harness to load it.")
-        record = schema.model_validate_json(text)
-    except ValidationError as error:
-        raise UsageError(f"{path} is damaged. {explain(error)}") from error
+    folder = path.parent
+    if (version := read_json(path, _Versioned).format_version) > newest:
+        raise UsageError(f"{folder} has format version {version}. Upgrade argument-harness to load it.")
+    record = read_json(path, schema)
     for name, expected in record.files.items():
         if Path(name).is_absolute() or ".." in Path(name).parts:
             raise UsageError(f"{path} is damaged: it names {name}, which is outside its folder.")

@@ -9,11 +9,15 @@ from collections.abc import Iterator
 from functools import partial
 from itertools import filterfalse, islice
 from pathlib import Path
-from typing import Any, BinaryIO
+from typing import Any, BinaryIO, TypeVar
 
-from harness.api.errors import UsageError
+from pydantic import TypeAdapter, ValidationError
+
+from harness.api.errors import UsageError, explain
 
 log = logging.getLogger(__name__)
+
+T = TypeVar("T")
 
 WINDOWS = "cp1252"
 # With more code pages to choose from, a short file with one "£" or "ï" gets a wrong one.
@@ -69,6 +73,19 @@ def decode(content: bytes, path: Path, *, encoding: str | None = None, keep_line
         raise UsageError(f"{path} is damaged: it is not {encoding} text throughout.") from error
     text = text.removeprefix("\ufeff")
     return text if keep_line_ends else text.replace("\r\n", "\n").replace("\r", "\n")
+
+
+def read_text(path: Path, *, keep_line_ends: bool = False) -> str:
+    if not path.is_file():
+        raise UsageError(f"{path} is missing.")
+    return decode(path.read_bytes(), path, keep_line_ends=keep_line_ends)
+
+
+def read_json(path: Path, schema: type[T]) -> T:
+    try:
+        return TypeAdapter(schema).validate_json(read_text(path))
+    except ValidationError as error:
+        raise UsageError(f"{path} is damaged. {explain(error)}.") from error
 
 
 def read_lines(path: Path, encoding: str, longest: int) -> Iterator[str]:

@@ -8,7 +8,7 @@ from pydantic import ConfigDict, Field, JsonValue
 from harness.api.calibration import SeenData
 from harness.api.errors import UsageError
 from harness.storage.checksummed import Checksummed, read_checksummed
-from harness.storage.decoding import decode
+from harness.storage.decoding import read_json
 from harness.storage.hashing import checksums, digest
 
 TRAINING_RECORD = "harness.json"
@@ -45,9 +45,7 @@ def trained_on(folder: Path) -> list[SeenData]:
     """The data behind a folder from `harness train`. Of any other folder, nothing is known."""
     if not is_trained(str(folder)):
         return []
-    record = TrainingRecord.model_validate_json(
-        decode((folder / TRAINING_RECORD).read_bytes(), folder / TRAINING_RECORD)
-    )
+    record = read_json(folder / TRAINING_RECORD, TrainingRecord)
     hashes = [record.corpus_fingerprint, *record.example_hashes]
     return [SeenData(source=record.task, items=record.train_items, hashes=hashes)]
 

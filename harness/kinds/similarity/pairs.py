@@ -14,12 +14,6 @@ def clean_topic(*topics: str | None) -> str | None:
     return next(filter(None, (clean_text(topic) for topic in topics if topic)), None)
 
 
-def first_topic(*topics: object) -> str | None:
-    # A data frame's empty cell is NaN.
-    given = (str(topic).strip() for topic in topics if topic is not None and topic == topic)
-    return next(filter(None, given), None)
-
-
 def texts_of(pair: Pair) -> tuple[str, str]:
     return pair.first, pair.second
 

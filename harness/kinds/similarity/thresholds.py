@@ -5,8 +5,8 @@ from collections.abc import Iterable
 import numpy as np
 from numpy.typing import ArrayLike
 
-from harness.api.components import Floats
-from harness.statistics.metrics import Booleans, f1_of_counts
+from harness.api.components import Booleans, Floats
+from harness.statistics.metrics import f1_of_counts
 
 
 def f_scores(scores: Floats, similar: Booleans, thresholds: Floats) -> Floats:

@@ -5,13 +5,13 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal, NamedTuple
 
-from pydantic import BaseModel, StrictInt, ValidationError
+from pydantic import BaseModel, StrictInt
 
 from harness.api.argument_graphs import ArgumentGraph, Link, Proposition
-from harness.api.errors import HarnessError, UsageError, explain
+from harness.api.errors import HarnessError, UsageError
 from harness.api.examples import hold_out
 from harness.kinds.structure.corpus import GraphCorpus
-from harness.storage.decoding import decode
+from harness.storage.decoding import read_json, read_text
 from harness.storage.downloads import Source
 
 TYPES = ("policy", "value", "testimony", "reference", "fact")
@@ -34,9 +34,7 @@ class Support(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Comment:
-    """A comment as it was annotated."""
-
+class AnnotatedComment:
     id: str
     text: str
     propositions: tuple[Proposition, ...]
@@ -93,7 +91,7 @@ def _closed(links: Sequence[Link]) -> tuple[Link, ...]:
 
 
 def read_cdcp(folder: Path, *, merged: bool = True) -> GraphCorpus:
-    graph = Comment.merged if merged else Comment.unmerged
+    graph = AnnotatedComment.merged if merged else AnnotatedComment.unmerged
     training, test = (
         [graph(comment) for comment in read_comments(folder / part)] for part in ("train", "test")
     )
@@ -101,7 +99,7 @@ def read_cdcp(folder: Path, *, merged: bool = True) -> GraphCorpus:
         raise UsageError(f"{folder / 'train'} has too few comments to hold some out.")
     own_ids = folder / "validation-ids.txt"
     ids_file = own_ids if own_ids.is_file() else Path(__file__).with_name("cdcp-validation-ids.txt")
-    ids, present = set(decode(ids_file.read_bytes(), ids_file).split()), {graph.id for graph in training}
+    ids, present = set(read_text(ids_file).split()), {graph.id for graph in training}
     if ids & present and len(present - ids) > 1:
         train, dev = [g for g in training if g.id not in ids], [g for g in training if g.id in ids]
     else:
@@ -109,7 +107,7 @@ def read_cdcp(folder: Path, *, merged: bool = True) -> GraphCorpus:
     return GraphCorpus(train, dev, test, TYPES, rare_types=("reference",))
 
 
-def read_comments(folder: Path) -> list[Comment]:
+def read_comments(folder: Path) -> list[AnnotatedComment]:
     files = [path.name for path in folder.glob("[!.]*")]
     ids = {
         name.removesuffix(suffix) for name in files for suffix in (".txt", _SUFFIX) if name.endswith(suffix)
@@ -129,16 +127,9 @@ class _Annotation(BaseModel):
     evidences: _Supports
 
 
-def _read_comment(id_: str, text_file: Path, path: Path) -> Comment:
-    for file in (text_file, path):
-        if not file.is_file():
-            raise UsageError(f"{file} is missing.")
+def _read_comment(id_: str, text_file: Path, path: Path) -> AnnotatedComment:
     # Offsets count every character, so the line ends stay as they are.
-    text = decode(text_file.read_bytes(), text_file, keep_line_ends=True)
-    try:
-        found = _Annotation.model_validate_json(decode(path.read_bytes(), path))
-    except ValidationError as error:
-        raise UsageError(f"{path} is damaged. {explain(error)}.") from error
+    text, found = read_text(text_file, keep_line_ends=True), read_json(path, _Annotation)
     if len(found.prop_labels) != (count := len(found.prop_offsets)):
         raise UsageError(f"{path} is damaged: it has {len(found.prop_labels)} labels for {count} spans.")
     previous_end = 0
@@ -163,7 +154,9 @@ def _read_comment(id_: str, text_file: Path, path: Path) -> Comment:
                 f"does not join two of its {count} propositions."
             )
     spans = zip(found.prop_offsets, found.prop_labels, strict=True)
-    return Comment(id_, text, tuple(Proposition(*span, label) for span, label in spans), tuple(supports))
+    return AnnotatedComment(
+        id_, text, tuple(Proposition(*span, label) for span, label in spans), tuple(supports)
+    )
 
 
 def _verify(folder: Path) -> None:

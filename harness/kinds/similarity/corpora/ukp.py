@@ -4,11 +4,9 @@ import csv
 from dataclasses import dataclass
 from pathlib import Path
 
-from pydantic import TypeAdapter, ValidationError
-
-from harness.api.errors import UsageError, explain
+from harness.api.errors import UsageError
 from harness.api.examples import LabelledPair, Pair
-from harness.storage.decoding import decode
+from harness.storage.decoding import read_json, read_text
 from harness.storage.downloads import Source, has_checksum
 from harness.storage.hashing import digest
 
@@ -88,7 +86,7 @@ def read_corpus(pairs_file: Path, folds_file: Path) -> PairCorpus:
 
 
 def _read_pairs(path: Path) -> list[LabelledPair]:
-    lines = decode(path.read_bytes(), path).split("\n")
+    lines = read_text(path).split("\n")
     rows = [(number, line.split("\t")) for number, line in enumerate(lines, 1) if line.strip()]
     # Quotation marks are text, even where they look like CSV's: the published figures were got that way.
     # Only a file that quotes its header too has been through a CSV writer.
@@ -118,10 +116,7 @@ def _example(header: list[str], cells: list[str], place: str) -> LabelledPair:
 
 
 def _read_folds(path: Path) -> list[Fold]:
-    try:
-        folds = TypeAdapter(list[Fold]).validate_json(decode(path.read_bytes(), path))
-    except ValidationError as error:
-        raise UsageError(f"{path} is damaged. {explain(error)}") from error
+    folds = read_json(path, list[Fold])
     if not folds or not all(fold.dev and fold.test for fold in folds):
         raise UsageError(f"{path} must list folds that each have dev and test topics.")
     for number, fold in enumerate(folds):

@@ -12,7 +12,6 @@ from harness.api.components import Floats
 from harness.api.errors import UsageError
 from harness.api.examples import Pair
 from harness.bundles.runner import Runner
-from harness.kinds.similarity.pairs import first_topic
 
 PairLike = Pair | Sequence[str] | Mapping[str, Any]
 
@@ -56,8 +55,10 @@ def as_pair(given: PairLike) -> Pair:
     first, second, topic = [*parts, None][:3]
     if not (isinstance(first, str) and isinstance(second, str)):
         raise UsageError(f"A pair needs the texts 'first' and 'second', but one is {given!r:.100}.")
+    # A data frame's empty cell is NaN.
+    topic = str(topic).strip() if topic is not None and topic == topic else None
     # A runner takes texts as they come, since a benchmark's are official.
-    return Pair(first, second, first_topic(topic))
+    return Pair(first, second, topic or None)
 
 
 def unit(vectors: Floats) -> Floats:

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from harness.api.components import Floats
+from harness.api.components import Booleans, Floats
 from harness.api.errors import UsageError
 from harness.api.examples import LabelledPair, Pair, Row
 from harness.api.scores import Evidence, Scores
@@ -19,7 +19,7 @@ from harness.kinds.similarity.corpora.ukp import Fold, PairCorpus
 from harness.kinds.similarity.scorers import Grid, SupervisedScorer, is_supervised, score_pairs
 from harness.kinds.similarity.tasks.predictions import saved_scores, score_rows
 from harness.kinds.similarity.thresholds import best_threshold, f_scores
-from harness.statistics.metrics import Booleans, mean_metrics, roc_auc, spearman
+from harness.statistics.metrics import mean_metrics, roc_auc, spearman
 from harness.statistics.resampling import intervals
 
 log = logging.getLogger(__name__)
