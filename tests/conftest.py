@@ -166,7 +166,9 @@ def context_for(plugin_file):
 
 @pytest.fixture(scope="session")
 def sentences():
-    return sorted({text for each in read_sample().examples for text in (each.pair.first, each.pair.second)})
+    return sorted(
+        {text for example in read_sample().examples for text in (example.pair.first, example.pair.second)}
+    )
 
 
 @pytest.fixture(scope="session")

@@ -28,7 +28,7 @@ def test_every_figure_follows_from_its_saved_predictions(task, real_data):
 
 @pytest.mark.parametrize("system", ["bert_mean", "compressed_only", "sbert", "aspect", "word_vectors"])
 def test_a_shipped_threshold_is_the_best_on_the_saved_dev_scores(system, real_data):
-    entry = next(each for each in TASKS["ukp"].named(system) if each.precision == "fp32")
+    entry = next(entry for entry in TASKS["ukp"].named(system) if entry.precision == "fp32")
     examples = read_ukp(real_data / "ukp").examples
     scores = {examples[row["id"]].pair: row["score"] for row in read_rows(FOLDER / entry.predictions)}
     saved = SimpleNamespace(score=lambda pairs: [scores[pair] for pair in pairs])

@@ -26,8 +26,8 @@ def exportable(module):
 def test_the_largest_int8_products_overflow_on_no_processor(tmp_path):
     torch.nn.init.constant_((module := Projection()).linear.weight, 1)
     OnnxExporter().export(exportable(module), Target("cpu", "int8"), path := tmp_path / "model.onnx")
-    weights = [onnx.numpy_helper.to_array(each) for each in onnx.load(path).graph.initializer]
-    assert 2 * 255 * max(int(np.abs(each).max()) for each in weights if each.dtype == np.int8) < 2**15
+    weights = [onnx.numpy_helper.to_array(tensor) for tensor in onnx.load(path).graph.initializer]
+    assert 2 * 255 * max(int(np.abs(weight).max()) for weight in weights if weight.dtype == np.int8) < 2**15
     (ours,) = open_session(path).run(None, {"states": np.ones((2, 9, 64), np.float32)})
     assert ours[0, 0] == pytest.approx(64 + module.linear.bias.detach().numpy(), abs=1e-3)
 

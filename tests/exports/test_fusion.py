@@ -85,9 +85,9 @@ def test_each_layer_is_four_products_and_fused_operators(exported):
     )
     assert not {"Softmax", "Erf"} & {*plain, *packed}
     matrices = {
-        each.data_type
-        for each in onnx.load(folder / "model.onnx").graph.initializer
-        if each.dims[1:] and each.data_type != onnx.TensorProto.INT64
+        tensor.data_type
+        for tensor in onnx.load(folder / "model.onnx").graph.initializer
+        if tensor.dims[1:] and tensor.data_type != onnx.TensorProto.INT64
     }
     assert matrices == {onnx.TensorProto.FLOAT16 if precision == "fp16" else onnx.TensorProto.FLOAT}
 

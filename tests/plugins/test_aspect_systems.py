@@ -51,13 +51,13 @@ def test_the_tuned_system_learns_which_words_count(tuned):
     """Every pair shares one word, but only sharing a noun makes it similar."""
     nouns, others = ["money", "people", "shops", "school"], ["often", "simply", "already", "because"]
     examples = [
-        LabelledPair(Pair(*(" ".join(each) for each in texts)), similar, similar)
+        LabelledPair(Pair(*(" ".join(words) for words in texts)), similar, similar)
         for (a, b), (c, d) in product(permutations(nouns, 2), permutations(others, 2))
         for texts, similar in ((((a, c), (a, d)), True), (((a, c), (b, c)), False))
     ]
     random.Random(0).shuffle(examples)
     (scorer := tuned(rate=1e-2)).fit(examples[:200], [])
-    pairs, labels = zip(*((each.pair, each.similar) for each in examples[200:]), strict=True)
+    pairs, labels = zip(*((example.pair, example.similar) for example in examples[200:]), strict=True)
     assert roc_auc_score(labels, scorer.score(pairs)) > 0.99
     for matcher, layer in zip(scorer._scorer.ensemble.matchers, scorer._layers.of_pairs(pairs), strict=True):
         assert roc_auc_score(labels, matcher.logit(coverage(matcher, layer, pairs))) > 0.99
@@ -65,7 +65,7 @@ def test_the_tuned_system_learns_which_words_count(tuned):
 
 def test_an_untrained_matcher_is_the_plain_one(context_for, tiny_bert, sentences):
     encode = context_for().encoder("transformer", tiny_bert).encode
-    pairs = [Pair(*each, topic) for each in pairwise(["", *sentences[:6]]) for topic in (None, "money")]
+    pairs = [Pair(*both, topic) for both in pairwise(["", *sentences[:6]]) for topic in (None, "money")]
     layer = dict(zip(texts := ["", "money", *sentences[:6]], encode(texts), strict=True))
     expected = harness.match_tokens(encode, pairs)[:, 1:].mean(axis=1)
     assert coverage(LearntMatcher(32), layer, pairs).numpy() == pytest.approx(expected, abs=1e-5)
@@ -79,7 +79,7 @@ def test_a_trained_one_scores_new_pairs_with_its_own_threshold(tiny_bert, caplog
     settings = {"aspect_tuned": {"encoder_model": tiny_bert, "epochs": 1}}
     folder = harness.train("aspect_tuned", out="mine", task="sample", settings=settings)
     pairs, threshold = (
-        [each.pair for each in read_sample().examples],
+        [example.pair for example in read_sample().examples],
         harness.build(folder).calibration.threshold,
     )
     rows = harness.score(pairs, system=folder)
@@ -112,7 +112,7 @@ def test_a_fold_a_trained_folder_and_its_bundle_score_as_torch_does(tuned, tmp_p
 
 
 def test_a_score_does_not_depend_on_its_batch(tiny_bert):
-    pairs = [each.pair for each in read_sample().examples]
+    pairs = [example.pair for example in read_sample().examples]
     settings = {"aspect": {"encoder": "transformer", "models": tiny_bert}}
     together = harness.build("aspect", settings=settings).score(pairs * 17)
     alone = harness.build("aspect", settings=settings).score(pairs[-1:])

@@ -29,7 +29,9 @@ def bundle(tmp_path_factory, trained_bart):
 def test_the_loss_without_padding_is_that_of_transformers(tiny_bart):
     network, tokenizer = load_bart(resolve(tiny_bart))
     items = [Compression(text, text[: len(text) // 2]) for text in TEXTS]
-    labels = tokenizer([each.compression for each in items], padding=True, return_tensors="pt").input_ids
+    labels = tokenizer(
+        [example.compression for example in items], padding=True, return_tensors="pt"
+    ).input_ids
     logits = network(**tokenizer(TEXTS, padding=True, return_tensors="pt"), labels=labels).logits
     expected = torch.nn.functional.cross_entropy(logits[:, 1:].transpose(1, 2), labels[:, 1:], ignore_index=1)
     for tuned_layers in (None, 1):

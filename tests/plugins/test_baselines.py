@@ -7,7 +7,7 @@ from harness import Pair
 from harness.kinds.similarity.corpora.ukp import read_sample
 
 EXAMPLES = read_sample().examples
-PAIRS = [each.pair for each in EXAMPLES]
+PAIRS = [example.pair for example in EXAMPLES]
 
 
 def test_tfidf_agrees_with_scikit_learn(sentences):

@@ -23,7 +23,7 @@ def examples(count, seed):
 def test_it_learns_and_scores_the_same_once_saved_and_exported(settings, changes, tmp_path, caplog):
     scorer = harness.build("bert_cross", settings=settings(epochs=8, rate=3e-3, max_tokens=20, **changes))
     scorer.fit(examples(100, seed=0), [])
-    pairs, similar = zip(*((each.pair, each.similar) for each in examples(40, seed=1)), strict=True)
+    pairs, similar = zip(*((example.pair, example.similar) for example in examples(40, seed=1)), strict=True)
     assert ((scorer.score(pairs) > 0.5) == similar).mean() > 0.9
 
     odd = [*pairs, Pair("", "shops"), Pair("people " * 200, "money " * 3)]
@@ -42,7 +42,7 @@ def test_it_scores_in_float32_however_it_was_trained(settings, either_processor,
     scorer = harness.build("bert_cross", settings=settings(tuned_layers=None, rate=3e-3, max_tokens=20))
     scorer.fit(examples(100, seed=0), [])
     assert either_processor in scorer.notes["torch"]
-    pairs = [each.pair for each in examples(40, seed=1)]
+    pairs = [example.pair for example in examples(40, seed=1)]
     (folder := tmp_path / "saved").mkdir()
     scorer.save(folder)
     saved = harness.build("bert_cross", settings={"bert_cross": {"model": "saved"}})
@@ -66,7 +66,7 @@ def test_a_run_resumes_fold_by_fold(settings, empty_cache, monkeypatch, caplog):
     assert (caplog.text.count("Resuming after"), caplog.text.count("Step 8 of 8")) == (3, 1)
     assert unbroken.supervised
     assert "tuned_layers 1 (paper: all)" in unbroken.shortened
-    assert not [each for each in (empty_cache / "checkpoints").iterdir() if each.is_dir()]
+    assert not [path for path in (empty_cache / "checkpoints").iterdir() if path.is_dir()]
 
 
 def test_training_outlasts_a_failure_to_write_its_predictions(settings, empty_cache, monkeypatch, caplog):
@@ -86,4 +86,4 @@ def test_a_model_that_is_tested_on_its_training_corpus_is_not_ranked(settings):
         harness.export("bert_cross", out="bundle", task="sample", settings=settings())
     harness.train("bert_cross", out="trained", task="sample", settings=settings())
     entries = harness.run("trained,random", task="sample").tasks["sample"].entries
-    assert [(each.system, each.in_sample) for each in entries] == [("random", False), ("bert_cross", True)]
+    assert [(entry.system, entry.in_sample) for entry in entries] == [("random", False), ("bert_cross", True)]

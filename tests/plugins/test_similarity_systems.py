@@ -71,7 +71,7 @@ def test_the_main_job_encodes_each_text_once(tiny_bert, tiny_tagger, sentences, 
     assert len(encoded) == len(sentences)
     (reweighted,) = [entry for entry in entries if entry.system == "reweighted"]
     assert [fold["alpha"] in ALPHAS for fold in reweighted.runs[0].tuned] == [True] * 4
-    assert [each.name for each in reweighted.components] == ["transformer", "mean", "tagger"]
+    assert [component.name for component in reweighted.components] == ["transformer", "mean", "tagger"]
 
 
 def test_the_main_job_gives_the_papers_baseline_on_the_real_corpus(real_data):

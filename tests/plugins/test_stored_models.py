@@ -24,7 +24,7 @@ def test_a_version_1_parser_still_parses(folder):
     text = "I was with children. shops should pay. because people suffer."
     spans = (Proposition(0, 20), Proposition(20, 38), Proposition(38, len(text)))
     (graph,) = harness.build(folder).predict([ArgumentGraph("new", text, spans)])
-    assert [each.type for each in graph.propositions] == ["testimony", "policy", "value"]
+    assert [span.type for span in graph.propositions] == ["testimony", "policy", "value"]
     assert [(link.source, link.target) for link in graph.links] == [(2, 1)]
 
 
@@ -33,7 +33,7 @@ def test_a_version_1_boundary_tagger_still_finds_spans_in_the_parsers_pass(monke
     parser = harness.build("./plba_fast-boundaries")
     monkeypatch.setattr(runner, "encode_texts", lambda *given: passes.append(given[1]) or encode(*given))
     (graph,) = parser.parse([text := "I was with children. shops should pay. because people suffer."])
-    assert [(each.start, each.end) for each in graph.propositions] == [(0, 20), (21, 38), (39, 61)]
+    assert [(span.start, span.end) for span in graph.propositions] == [(0, 20), (21, 38), (39, 61)]
     assert passes == [[text]]
 
 

@@ -107,7 +107,10 @@ def test_the_threshold_is_the_best_on_the_users_pairs(cli, tiny_bert):
     )
     assert done.exit_code == 0
     bundle, examples = harness.load("b"), read_sample().examples
-    scores, similar = bundle.score(each.pair for each in examples), [each.similar for each in examples]
+    scores, similar = (
+        bundle.score(example.pair for example in examples),
+        [example.similar for example in examples],
+    )
     best = max(f1_score(similar, scores > threshold, average="macro") for threshold in scores)
     assert f1_score(similar, scores > bundle.threshold, average="macro") == pytest.approx(best)
     assert harness.run("b", task="sample").tasks["sample"].entries[0].in_sample
@@ -116,8 +119,8 @@ def test_the_threshold_is_the_best_on_the_users_pairs(cli, tiny_bert):
 def test_a_bundle_knows_its_pairs_in_another_file_and_fits_each_threshold_on_its_own_scale(tiny_bert):
     examples = read_sample().examples
     lines = [
-        json.dumps(asdict(each.pair) | {"label": each.similar} | ({} if n % 2 else {"topic": None}))
-        for n, each in enumerate(examples)
+        json.dumps(asdict(example.pair) | {"label": example.similar} | ({} if n % 2 else {"topic": None}))
+        for n, example in enumerate(examples)
     ]
     for name, part in (("all", lines), ("fewer", lines[:-1]), ("topics", lines[1::2])):
         Path(f"{name}.jsonl").write_text("\n".join(part))

@@ -59,7 +59,7 @@ def test_a_version_1_compressor_still_compresses(bundles, runner):
 def test_a_version_1_parser_still_parses(bundles, runner):
     parser = harness.load(bundles / runner)
     graph, empty = parser.parse(["I was with children. shops should pay. because people suffer.", ""])
-    assert [each.type for each in graph.propositions] == ["testimony", "policy", "value"]
+    assert [span.type for span in graph.propositions] == ["testimony", "policy", "value"]
     assert graph.links == (harness.Link(2, 1, "reason"),)
     assert parser.predict([graph, empty]) == [graph, empty]
 

@@ -84,7 +84,7 @@ def test_a_failure_leaves_the_old_output(cli, plugin_file):
     (folder / "a.csv").write_text("old")
     given = "a,b\n" + "".join(f"{n},x\n" for n in range(2000))
     done = cli("score", "-", "--system", system, "--threshold", 0, "--output", "out/a.csv", input=given)
-    assert (done.exit_code, [each.read_text() for each in folder.iterdir()]) == (1, ["old"])
+    assert (done.exit_code, [path.read_text() for path in folder.iterdir()]) == (1, ["old"])
 
 
 def test_compress(cli, bundles):
@@ -163,7 +163,7 @@ def test_parse_finds_spans_or_uses_those_given(cli, bundles):
     found, kept, empty = objects(cli("parse", "-", "--system", bundles / "parser", input=lines))
     assert found["propositions"][1] == {"start": 21, "end": 38, "type": "policy", "text": "shops should pay."}
     assert found["links"] == [{"source": 2, "target": 1, "type": "reason"}]
-    assert [[each["start"], each["end"]] for each in kept["propositions"]] == given[1]["spans"]
+    assert [[span["start"], span["end"]] for span in kept["propositions"]] == given[1]["spans"]
     assert empty == {"text": " ", "propositions": None, "links": None}
 
 
@@ -173,7 +173,7 @@ def test_graphs_are_written_for_brat_and_graphviz(bundles):
     rows.save("out", "brat")
     graph = read_document(Path("out/000001.txt"), Path("out/000001.ann"))
     assert graph.text == text
-    assert [vars(each) | {"text": text[each.start : each.end]} for each in graph.propositions] == rows[0][
+    assert [vars(span) | {"text": text[span.start : span.end]} for span in graph.propositions] == rows[0][
         "propositions"
     ]
     assert [*map(vars, graph.links)] == rows[0]["links"]

@@ -22,7 +22,7 @@ def register_encoders(register):
 
 
 def failed(file):
-    return {each.check for each in harness.check_plugin(file) if each.fault}
+    return {result.check for result in harness.check_plugin(file) if result.fault}
 
 
 @pytest.mark.parametrize(
@@ -55,7 +55,7 @@ def test_what_is_saved_must_be_what_was_learnt(plugin_file, saved, checks):
 
         class Scorer:
             def fit(self, train, dev):
-                self.level = sum(each.similar for each in train) / len(train)
+                self.level = sum(example.similar for example in train) / len(train)
 
             def score(self, pairs):
                 return [self.level * self.times] * len(pairs)

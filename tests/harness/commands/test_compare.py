@@ -32,7 +32,7 @@ def oracle(plugin_file):
 
             def score(self, pairs):
                 rows = enumerate(read_sample().examples, 1)
-                labels = {each.pair: each.similar != (row % self.wrong == 0) for row, each in rows}
+                labels = {example.pair: example.similar != (row % self.wrong == 0) for row, example in rows}
                 return [labels[pair] for pair in pairs]
 
         @harness.hookimpl
@@ -103,7 +103,7 @@ def test_a_comparison_gives_the_difference_and_the_flipped_pairs(board):
     assert difference.value == board["poor"].metrics["f_mean"] - 100
     assert difference.interval[0] < difference.value < difference.interval[1] < 0
     assert difference.p_value == pytest.approx(2 / 2**8, abs=0.003)
-    wrong = {each.pair.first for each in read_sample().examples[2::3]}
+    wrong = {example.pair.first for example in read_sample().examples[2::3]}
     assert {flip.texts[0][0] for flip in found.flips} == wrong
     assert not any(flip.first_is_right for flip in found.flips)
 

@@ -22,7 +22,7 @@ def entries(folder):
 
 
 def standing(folder):
-    return [(each.id, each.metrics, each.intervals, each.tied_with_best) for each in entries(folder)]
+    return [(entry.id, entry.metrics, entry.intervals, entry.tied_with_best) for entry in entries(folder)]
 
 
 def test_merging_and_removing_equal_running_in_one_place(folders, overlap, cli):
@@ -34,7 +34,7 @@ def test_merging_and_removing_equal_running_in_one_place(folders, overlap, cli):
     assert standing("here") == standing("whole")
     assert cli("leaderboard", "here", "--remove", LABEL).exit_code == 0
     assert standing("here") == before
-    assert {*Path("here").glob("*/*")} == {Path("here", each.predictions) for each in entries("here")}
+    assert {*Path("here").glob("*/*")} == {Path("here", entry.predictions) for entry in entries("here")}
 
 
 @pytest.mark.parametrize(
@@ -49,10 +49,10 @@ def test_a_merge_that_cannot_be_whole_changes_nothing(folders, change, message):
     board["tasks"]["sample"]["entries"][-1] |= change
     path.write_text(json.dumps(board))
     Path("x.jsonl").write_text("mine")
-    before = {each: each.read_bytes() for each in Path("here").rglob("*.json*")}
+    before = {path: path.read_bytes() for path in Path("here").rglob("*.json*")}
     with pytest.raises(harness.UsageError, match=message):
         harness.merge_results(["there"], out="here")
-    assert {each: each.read_bytes() for each in Path("here").rglob("*.json*")} == before
+    assert {path: path.read_bytes() for path in Path("here").rglob("*.json*")} == before
     harness.remove_entries(["overlap", "tfidf"], out="there")
     assert Path("x.jsonl").exists()
 
@@ -76,7 +76,8 @@ def test_a_paper_s_table_cites_and_marks():
         Path(__file__).parents[3] / "benchmarks" / "results", "latex", task="cdcp"
     )
     assert all(
-        each in table for each in ("published (Bao et al. 2021)", "supervised", "plba is shortened: epochs 6")
+        words in table
+        for words in ("published (Bao et al. 2021)", "supervised", "plba is shortened: epochs 6")
     )
 
 
@@ -102,5 +103,5 @@ def test_a_merge_keeps_a_label_and_says_what_it_replaces(folders, caplog):
     entry |= {"label": None, "created": "2999", "predictions": "other.jsonl"}
     (newer / path.name).write_text(json.dumps(board))
     harness.merge_results([newer], out="here")
-    assert [(each.label, each.created) for each in entries("here")] == [(LABEL, "2999")]
+    assert [(entry.label, entry.created) for entry in entries("here")] == [(LABEL, "2999")]
     assert "other results for random" in caplog.text

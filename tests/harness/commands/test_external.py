@@ -80,13 +80,13 @@ def test_few_topics_mark_no_ties_and_their_file_is_not_overwritten(cli):
 
 def test_graphs_are_scored_and_no_text_is_saved(cli, cdcp_data):
     given = inputs(cli, "cdcp", "--data", cdcp_data)
-    assert {key for row in given for each in row["propositions"] for key in each} == {"start", "end"}
+    assert {key for row in given for span in row["propositions"] for key in span} == {"start", "end"}
     for row in given:
-        because = [row["text"][each["start"] :].startswith(" because") for each in row["propositions"]]
+        because = [row["text"][span["start"] :].startswith(" because") for span in row["propositions"]]
         row["links"] = [
             {"source": index, "target": index - 1} for index, found in enumerate(because) if found
         ]
-        row["propositions"] = [each | {"type": "policy"} for each in row["propositions"]]
+        row["propositions"] = [span | {"type": "policy"} for span in row["propositions"]]
     write(given)
     (board,) = harness.run(task="cdcp", data=cdcp_data, predictions="mine.jsonl", name="mine").tasks.values()
     assert board.entries[0].metrics["link_f1"] == 100

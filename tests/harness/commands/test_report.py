@@ -61,9 +61,9 @@ def test_it_shows_the_figures_and_sorts_them(open_page, results):
     def column(number):
         return table.locator(f"tbody tr > :nth-child({number})").all_inner_texts()
 
-    assert column(2) == [f"{each.metrics['f_mean']:.2f}" for each in entries]
-    assert column(3) == ["{:.1f} to {:.1f}".format(*each.intervals["f_mean"]) for each in entries]
-    assert ["*" in name for name in column(1)] == [each.tied_with_best for each in entries]
+    assert column(2) == [f"{entry.metrics['f_mean']:.2f}" for entry in entries]
+    assert column(3) == ["{:.1f} to {:.1f}".format(*entry.intervals["f_mean"]) for entry in entries]
+    assert ["*" in name for name in column(1)] == [entry.tied_with_best for entry in entries]
     for descending in (True, False):
         table.get_by_role("button", name="auc").click()
         assert column(6) == [
@@ -76,16 +76,17 @@ def test_it_shows_the_figures_and_sorts_them(open_page, results):
 def test_it_draws_folds_the_sweep_speed_flips_and_graphs(open_page):
     page = open_page()
     counts = [
-        page.locator(each).count() for each in (".bar", ".sweep circle", ".speed circle", ".graph .arcs")
+        page.locator(selector).count()
+        for selector in (".bar", ".sweep circle", ".speed circle", ".graph .arcs")
     ]
     assert counts == [3 * 4, 2 * 6, 4, 2 * page.locator(".graph").count()]
     assert page.locator(".graph .arcs path.shared").count() > 0
-    assert {len(each) for each in page.locator(".flip b").all_text_contents()} == {12}
+    assert {len(bold) for bold in page.locator(".flip b").all_text_contents()} == {12}
 
 
 def test_it_fits_a_phone_in_light_and_dark(open_page):
     pages = [
-        open_page(viewport={"width": 360, "height": 700}, color_scheme=each) for each in ("light", "dark")
+        open_page(viewport={"width": 360, "height": 700}, color_scheme=scheme) for scheme in ("light", "dark")
     ]
     assert [page.evaluate("document.documentElement.scrollWidth") for page in pages] == [360, 360]
     colours = [page.evaluate("getComputedStyle(document.body).backgroundColor") for page in pages]
@@ -96,6 +97,8 @@ def test_a_flag_leaves_corpus_text_out(cli, results, cdcp_data):
     def quotes(*flags):
         assert cli("report", results, "--data", cdcp_data, *flags).exit_code == 0
         page = (results / "report.html").read_text()
-        return any(each.pair.first[12:] in page for each in read_sample().examples), "should pay" in page
+        return any(
+            example.pair.first[12:] in page for example in read_sample().examples
+        ), "should pay" in page
 
     assert (quotes(), quotes("--no-text")) == ((True, True), (False, False))

@@ -25,7 +25,7 @@ class Scorer:
         self.seed, self.log = seed, pathlib.Path(log)
 
     def fit(self, train, dev):
-        self.level = sum(len(each.pair.first) for each in train) % 7 + self.seed
+        self.level = sum(len(example.pair.first) for example in train) % 7 + self.seed
 
     def score(self, pairs):
         with self.log.open("a") as file:
@@ -63,7 +63,7 @@ def mortal(plugin_file, tmp_path):
 
 def saved(folder):
     entries = harness.read_leaderboard(folder).tasks["sample"].entries
-    return [(each.id, each.metrics, Path(folder, each.predictions).read_text()) for each in entries]
+    return [(entry.id, entry.metrics, Path(folder, entry.predictions).read_text()) for entry in entries]
 
 
 def test_results_equal_one_process_s_though_a_worker_is_killed(mortal):
@@ -101,7 +101,7 @@ def test_a_worker_s_error_is_that_system_s_alone(plugin_file):
     )
     result = harness.run([file, "random"], task="sample", ray="local")
     assert str(result.failures["faulty"]) == "It gave scores that are NaN or infinite."
-    assert [each.system for each in result.tasks["sample"].entries] == ["random"]
+    assert [entry.system for entry in result.tasks["sample"].entries] == ["random"]
 
 
 @pytest.mark.parametrize("kind", ["bundle", "file", "setting"])
@@ -127,9 +127,9 @@ def test_a_local_ray_keeps_to_loopback():
     import psutil
 
     children = psutil.Process().children(recursive=True)
-    listening = {c.laddr.ip for each in children for c in each.net_connections() if c.status == "LISTEN"}
+    listening = {c.laddr.ip for child in children for c in child.net_connections() if c.status == "LISTEN"}
     assert {address.removeprefix("::ffff:") for address in listening} == {"127.0.0.1"}
-    assert not [each for each in children if any(word.endswith("dashboard.py") for word in each.cmdline())]
+    assert not [child for child in children if any(word.endswith("dashboard.py") for word in child.cmdline())]
 
 
 def test_ray_still_has_and_reads_the_private_names_that_keep_it_local():

@@ -88,7 +88,7 @@ def test_an_installed_structure_predictor_runs_by_its_name(install, cdcp_data):
 
             def predict(self, graphs):
                 typed = [[replace(p, type="policy") for p in g.propositions] for g in graphs]
-                return [replace(g, propositions=each) for g, each in zip(graphs, typed)]
+                return [replace(g, propositions=spans) for g, spans in zip(graphs, typed)]
 
         @harness.hookimpl
         def register_structure_predictors(register):

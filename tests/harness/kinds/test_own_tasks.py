@@ -14,7 +14,9 @@ EXAMPLES = read_sample().examples
 
 
 def write_pairs(label, topic=True):
-    rows = [[each.pair.first, each.pair.second, label(each), each.pair.topic] for each in EXAMPLES]
+    rows = [
+        [example.pair.first, example.pair.second, label(example), example.pair.topic] for example in EXAMPLES
+    ]
     with Path("reviews.csv").open("w", newline="") as file:
         table = [["Text A", "Text B", "Label", "Topic"], ["", "left out", "1", "x"], *rows]
         csv.writer(file).writerows(row[: 3 + topic] for row in table)
@@ -26,9 +28,9 @@ def saved(entry):
 
 @pytest.mark.parametrize("topic", [True, False])
 def test_binary_pairs_are_each_tested_once(overlap, cli, topic):
-    write_pairs(lambda each: "yes" if each.similar else "No", topic)
+    write_pairs(lambda example: "yes" if example.similar else "No", topic)
     board = harness.run([overlap, "random"], task="pairs", data="reviews.csv").tasks["pairs:reviews"]
-    entry = next(each for each in board.entries if each.system == "overlap")
+    entry = next(entry for entry in board.entries if entry.system == "overlap")
     assert sorted(row["id"] for row in saved(entry) if row["split"] == "test") == [
         *range(1, len(EXAMPLES) + 1)
     ]
@@ -39,7 +41,7 @@ def test_binary_pairs_are_each_tested_once(overlap, cli, topic):
 
 
 def test_graded_pairs_are_ranked_by_correlation(overlap):
-    write_pairs(lambda each: each.grade + 1)
+    write_pairs(lambda example: example.grade + 1)
     board = harness.run(overlap, task="pairs", data="reviews.csv").tasks["pairs:reviews"]
     folds = [
         [(r["score"], EXAMPLES[r["id"] - 1].grade) for r in saved(*board.entries) if r["fold"] == n]

@@ -6,7 +6,7 @@ from harness.parsing import sentences, tagged, tags_of
 
 
 def parts(graph):
-    return [graph.text[each.start : each.end] for each in graph.propositions]
+    return [graph.text[span.start : span.end] for span in graph.propositions]
 
 
 def test_sentences():

@@ -35,7 +35,7 @@ def obeys(rules, types, links):
 
 def plain_score(potentials, types, links):
     total = sum(potentials.types[i, t] for i, t in enumerate(types)) + sum(
-        potentials.links[each] for each in links
+        potentials.links[link] for link in links
     )
     if potentials.pair_types is not None:
         total += sum(
@@ -62,7 +62,7 @@ def brute_force(potentials, rules):
     ordered = [links for links in graphs if obeys(Rules(rules.order), None, links)]
     options = product(product(range(types), repeat=count), ordered)
     return max(
-        plain_score(potentials, *each) for each in options if obeys(Rules("free", rules.allowed), *each)
+        plain_score(potentials, *option) for option in options if obeys(Rules("free", rules.allowed), *option)
     )
 
 

@@ -84,9 +84,9 @@ def test_a_version_1_leaderboard_opens_and_stays_whole(fixtures, overlap):
 
     harness.run(overlap, task="sample")
     (kept,) = [
-        each
-        for each in json.loads(BOARD.read_text())["tasks"]["sample"]["entries"]
-        if each["id"] == entry["id"]
+        saved
+        for saved in json.loads(BOARD.read_text())["tasks"]["sample"]["entries"]
+        if saved["id"] == entry["id"]
     ]
     assert kept.items() >= entry.items()
     scores = harness.rescore(BOARD.parent / entry["predictions"], task="sample")[0]

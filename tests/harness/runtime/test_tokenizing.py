@@ -30,7 +30,7 @@ GAPS = [" ", " ", "", "  ", "\n", "\t", "\xa0", ", "]
 def random_texts(seed, count=80):
     generator = random.Random(seed)
     parts = (generator.choices(PIECES + GAPS, k=generator.randrange(12)) for _ in range(count))
-    return ["".join(each) for each in parts]
+    return ["".join(pieces) for pieces in parts]
 
 
 @pytest.fixture(params=["embedder", "rewriter"])

@@ -11,10 +11,10 @@ seeded = settings(derandomize=True, deadline=None, database=None)
 @given(st.integers(4, 300), st.integers(5, 40), st.integers(0, 2), st.integers(0, 2))
 def test_windows_fit_keep_the_special_tokens_and_own_each_token_once(length, limit, prefix, suffix):
     plan = windows(length, limit, prefix, suffix)
-    assert np.concatenate([each.positions[each.owned] for each in plan]).tolist() == list(range(length))
-    for each in plan:
-        assert len(each.positions) == min(length, limit)
-        assert {*range(prefix), *range(length - suffix, length)} <= set(each.positions)
+    assert np.concatenate([window.positions[window.owned] for window in plan]).tolist() == list(range(length))
+    for window in plan:
+        assert len(window.positions) == min(length, limit)
+        assert {*range(prefix), *range(length - suffix, length)} <= set(window.positions)
 
 
 @seeded

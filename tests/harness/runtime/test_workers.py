@@ -61,7 +61,7 @@ def test_an_error_in_a_worker_reaches_the_caller_and_leaves_no_thread():
     before = set(threading.enumerate())
     with pytest.raises(ZeroDivisionError):
         list(map_in_workers(lambda item: 1 / item, range(-5, 50), 2, ""))
-    assert not {each for each in threading.enumerate() if not each.daemon} - before
+    assert not {thread for thread in threading.enumerate() if not thread.daemon} - before
 
 
 @pytest.mark.parametrize(

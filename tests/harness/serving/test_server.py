@@ -61,7 +61,7 @@ def test_concurrent_requests_get_the_librarys_answers(url, bundles, sentences):
     expected = [
         *harness.score(pairs, system=bundles / "matcher", topic="money"),
         *harness.compress(
-            [each for text in sentences[:20] for each in (text, "")], system=bundles / "tagger"
+            [cell for text in sentences[:20] for cell in (text, "")], system=bundles / "tagger"
         ),
         *harness.parse([COMMENT, {"text": COMMENT, "spans": [[0, 20]]}], system=bundles / "parser"),
     ]
@@ -75,7 +75,7 @@ def test_the_openai_client_gets_embeddings(url, bundles, options):
     client, texts = openai.OpenAI(base_url=f"{url}/v1", api_key="secret"), ["money", "people often"]
     found = client.embeddings.create(model="reweighted", input=texts, **options)
     expected = harness.load(bundles / "embedder").embed(texts)
-    np.testing.assert_allclose([each.embedding for each in found.data], expected, atol=1e-6)
+    np.testing.assert_allclose([item.embedding for item in found.data], expected, atol=1e-6)
     assert [model.id for model in client.models.list()] == ["reweighted"]
     with pytest.raises(openai.NotFoundError, match="Choose from: reweighted"):
         client.embeddings.create(model=str(bundles / "embedder"), input="money")
@@ -92,7 +92,7 @@ def test_only_health_and_the_schema_need_no_key(url):
     ]
     assert requests.post(f"{url}/compress", json={"texts": []}, timeout=60).status_code == 401
     models = requests.get(f"{url}/info", headers=KEY, timeout=60).json()["models"]
-    assert [each["name"] for each in models] == ["reweighted", "aspect", "tagger", "plba_fast"]
+    assert [model["name"] for model in models] == ["reweighted", "aspect", "tagger", "plba_fast"]
 
 
 @pytest.mark.parametrize(
@@ -198,7 +198,7 @@ def test_the_schema_describes_what_is_sent_and_answered(url):
     spans = [parsed["propositions"], [[0, 5]]]
     for route, body, status in [
         ("/similarity", {"pairs": [["a", "b"], ["a", "b", "c"], {"first": "a", "second": "b"}]}, "200"),
-        ("/parse", {"texts": ["." * 2_000, *({"text": COMMENT, "spans": each} for each in spans)]}, "200"),
+        ("/parse", {"texts": ["." * 2_000, *({"text": COMMENT, "spans": own} for own in spans)]}, "200"),
         ("/v1/embeddings", {"input": "a"}, "200"),
         ("/v1/embeddings", {"input": [""]}, "4XX"),
     ]:
@@ -255,8 +255,10 @@ def test_a_busy_server_bounds_its_queue_merges_and_finishes_on_sigterm(server, p
         process.send_signal(signal.SIGTERM)
         until(lambda: is_closed(url))
         Path("go").touch()
-        answers = [each.result() for each in pending]
-        assert [each.json()["results"][0]["score"] if each.ok else each.status_code for each in answers] == [
+        answers = [future.result() for future in pending]
+        assert [
+            answer.json()["results"][0]["score"] if answer.ok else answer.status_code for answer in answers
+        ] == [
             4,
             1,
             500,

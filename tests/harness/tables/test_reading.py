@@ -43,7 +43,7 @@ def read(content, name="file.csv", texts=1):
 )
 def test_a_table_reads_alike_however_it_was_saved(pairs, separator, encoding, end, quoting, title, gaps):
     rows = [HEADER, *([number, *pair] for number, pair in enumerate(pairs))]
-    rows = [each for row in rows for each in ([row, ["", "", ""]] if gaps else [row])]
+    rows = [line for row in rows for line in ([row, ["", "", ""]] if gaps else [row])]
     writer = csv.writer(saved := io.StringIO(), delimiter=separator, lineterminator="\n", quoting=quoting)
     writer.writerows([["Town survey"], [], *rows] if title else rows)
     assert read(saved.getvalue().replace("\n", end).encode(encoding), texts=2) == pairs

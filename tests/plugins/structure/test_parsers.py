@@ -88,7 +88,7 @@ def test_a_parser_learns_takes_any_comment_and_predicts_the_same_once_saved(
     assert links > 70
     assert types > 85
     assert [graph.unlabelled() for graph in parsed] == given
-    assert all(each.type for graph in parsed for each in graph.propositions)
+    assert all(span.type for graph in parsed for span in graph.propositions)
     labelled = system not in ("svm_strict", "rnn_basic", "plba")
     assert {link.type for graph in parsed for link in graph.links} == {"reason" if labelled else None}
 

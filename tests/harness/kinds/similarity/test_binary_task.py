@@ -9,10 +9,10 @@ from harness.kinds.similarity.tasks.binary import SimilarityTask
 
 CORPUS = read_sample()
 TASK = SimilarityTask("sample", CORPUS)
-TOPICS = np.array([each.pair.topic for each in CORPUS.examples])
-SIMILAR = np.array([each.similar for each in CORPUS.examples])
-GRADES = np.array([each.grade for each in CORPUS.examples])
-ROWS = {each.pair: row for row, each in enumerate(CORPUS.examples)}
+TOPICS = np.array([example.pair.topic for example in CORPUS.examples])
+SIMILAR = np.array([example.similar for example in CORPUS.examples])
+GRADES = np.array([example.grade for example in CORPUS.examples])
+ROWS = {example.pair: row for row, example in enumerate(CORPUS.examples)}
 
 
 class Lookup:
@@ -64,7 +64,7 @@ def test_a_supervised_scorer_learns_from_no_test_topic(split):
 
     class Spy:
         def fit(self, train, dev):
-            self.learned = {each.pair.topic for each in (*train, *dev)}
+            self.learned = {example.pair.topic for example in (*train, *dev)}
             built.append(self)
 
         def score(self, pairs):

@@ -16,8 +16,8 @@ def test_a_pair_passes_a_threshold_if_average_linkage_joins_it(threshold):
     scorer = harness.build("random")
     rows = ClusteringTask("sample", CORPUS).predict(lambda: scorer, "test").rows
     cluster = {}
-    for topic in {each.pair.topic for each in CORPUS.examples}:
-        pairs = [each.pair for each in CORPUS.examples if each.pair.topic == topic]
+    for topic in {example.pair.topic for example in CORPUS.examples}:
+        pairs = [example.pair for example in CORPUS.examples if example.pair.topic == topic]
         texts = sorted({text for pair in pairs for text in (pair.first, pair.second)})
         distances = np.zeros((len(texts),) * 2)
         for (i, a), (j, b) in combinations(enumerate(texts), 2):

@@ -28,8 +28,8 @@ def test_correlations_agree_with_scipy_at_the_point_chosen_on_dev():
     result = TASK.score(predictions.rows, "test")
     for name, oracle in (("spearman", spearmanr), ("pearson", pearsonr)):
         expected = [
-            100 * oracle(*each).statistic
-            for each in zip(*np.reshape([NOISY, GRADES], (2, 3, 60)), strict=True)
+            100 * oracle(*topic).statistic
+            for topic in zip(*np.reshape([NOISY, GRADES], (2, 3, 60)), strict=True)
         ]
         assert [fold[name] for fold in result.folds] == pytest.approx(expected)
         assert result.metrics[name] == pytest.approx(np.mean(expected))
@@ -38,7 +38,7 @@ def test_correlations_agree_with_scipy_at_the_point_chosen_on_dev():
 
 def test_a_systems_scale_makes_no_difference_and_constant_scores_get_nothing():
     rows = [TASK.predict(lambda s=s: Lookup(s), "test").rows for s in (NOISY, 100 * NOISY + 7, 0 * NOISY)]
-    assert p_values(*([TASK.evidence(each, "test")] for each in rows[:2])) == {"spearman": 1, "pearson": 1}
+    assert p_values(*([TASK.evidence(own, "test")] for own in rows[:2])) == {"spearman": 1, "pearson": 1}
     assert TASK.score(rows[2], "test").metrics == {"spearman": 0, "pearson": 0}
 
 
@@ -48,7 +48,7 @@ def test_a_supervised_scorer_never_learns_from_its_test_topic(split):
 
     class Spy:
         def fit(self, train, dev):
-            self.learned = {each.pair.topic for each in (*train, *dev)}
+            self.learned = {example.pair.topic for example in (*train, *dev)}
             built.append(self)
 
         def score(self, pairs):

@@ -53,7 +53,7 @@ def test_parsers_learn_a_brat_corpuss_own_labels(fixtures):
         "svm_strict": {"vectors": encoder, "epochs": 5, "c": 10},
     }
     result = harness.run("plba_fast,svm_strict,previous", task="brat", data="essays", settings=settings)
-    metrics = {each.system: each.metrics for each in result.tasks["brat:essays"].entries}
+    metrics = {entry.system: entry.metrics for entry in result.tasks["brat:essays"].entries}
     assert [metrics[name]["link_f1"] for name in ("plba_fast", "svm_strict", "previous")] == [100, 100, 50]
     assert metrics["plba_fast"]["link_f1_attacks"] == metrics["plba_fast"]["type_f1_Claim"] == 100
 

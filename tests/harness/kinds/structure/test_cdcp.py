@@ -68,14 +68,14 @@ def test_damage_names_the_file(tmp_path, damage):
 )
 def test_the_real_corpus_has_the_published_counts(real_data, part, counts):
     comments = read_comments(real_data / "cdcp" / part)
-    graphs = [each.merged() for each in comments]
-    kept = sum(len(each.mergeable_supports()) for each in comments)
+    graphs = [comment.merged() for comment in comments]
+    kept = sum(len(comment.mergeable_supports()) for comment in comments)
     links = Counter(link.type for graph in graphs for link in graph.links)
     assert counts == (
         len(comments),
-        sum(len(each.propositions) for each in comments),
+        sum(len(comment.propositions) for comment in comments),
         sum(len(graph.propositions) for graph in graphs),
-        sum(len(each.supports) for each in comments) - kept,
+        sum(len(comment.supports) for comment in comments) - kept,
         kept,
         links["reason"],
         links["evidence"],
@@ -86,5 +86,5 @@ def test_the_real_corpus_has_the_published_counts(real_data, part, counts):
 def test_the_real_splits_and_test_types(real_data):
     corpus = read_cdcp(real_data / "cdcp")
     assert (len(corpus.train), len(corpus.dev)) == (513, 68)
-    types = Counter(each.type for graph in corpus.test for each in graph.propositions)
+    types = Counter(span.type for graph in corpus.test for span in graph.propositions)
     assert types == {"value": 491, "testimony": 204, "policy": 153, "fact": 124, "reference": 1}

@@ -31,7 +31,7 @@ def random_graphs(seed):
 
 def test_metrics_agree_with_scikit_learn():
     gold, predicted = random_graphs(0), random_graphs(1)
-    types = [[each.type for graph in graphs for each in graph.propositions] for graphs in (gold, predicted)]
+    types = [[span.type for graph in graphs for span in graph.propositions] for graphs in (gold, predicted)]
 
     def links(wanted):
         return [
