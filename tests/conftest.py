@@ -316,8 +316,8 @@ def server():
     """A block in which `harness serve` runs as a real process, on loopback."""
 
     @contextmanager
-    def running(*words):
-        command = [Path(sys.executable).with_name("harness"), "serve", *map(str, words), "--port", "0"]
+    def running(*words, program=Path(sys.executable).parent / "harness"):
+        command = [program, "serve", *map(str, words), "--port", "0"]
         with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as process:
             try:
                 found = (re.search(r"Serving .* at (\S+)", line) for line in process.stderr)

@@ -32,7 +32,8 @@ def open_bundle(folder: Path, manifest: BundleManifest, device: str, kind: Kind)
             kind.contract.call(runner, kind.contract.items([_TRIAL]))
     except Exception as error:
         raise LoadError(
-            f"The bundle {folder} does not run. Is {MANIFEST} damaged? {explain(error)}"
+            f"The bundle {folder} does not run. Either {MANIFEST} is damaged, or a library here has a "
+            f"version that `pip check` objects to. {explain(error)}"
         ) from error
     return runner
 

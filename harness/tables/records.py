@@ -77,9 +77,7 @@ def parquet_records(path: Path) -> Iterator[Row]:
     try:
         from pyarrow import ArrowException, parquet
     except ImportError:
-        raise UsageError(
-            "it is Parquet, which needs an extra: pip install 'argument-harness[parquet]'"
-        ) from None
+        raise UsageError("it is Parquet, which needs an extra: pip install '.[parquet]'") from None
     try:
         with parquet.ParquetFile(path) as file:
             for group in map(file.metadata.row_group, range(file.num_row_groups)):

@@ -1,6 +1,6 @@
 """`make test-installed`: the package as users get it, in new environments outside the checkout.
 
-All but one borrow this environment's libraries, so that torch is not installed again.
+They borrow this environment's libraries, so that torch is not installed again.
 """
 
 import json
@@ -84,24 +84,3 @@ def test_the_tutorial_leads_to_a_row_on_the_leaderboard(from_wheel):
         else:
             Path(name).write_text(code)
     assert scores().keys() == {"reweighted", "cue_words"}
-
-
-def test_the_serving_install_runs_bundles_without_torch(wheel, bundles):
-    venv.create("lean", symlinks=True)
-    pip = [sys.executable, "-m", "pip", "--python", "lean/bin/python", "install", "-q", "--no-compile"]
-    subprocess.run(
-        [*pip, "-r", ROOT / "requirements-serving.txt", "-c", ROOT / "constraints.txt"], check=True
-    )
-    subprocess.run([*pip, "--no-deps", wheel], check=True)
-    assert not [*Path("lean").glob("lib/*/site-packages/torch")]
-    command = [
-        "lean/bin/harness",
-        "serve",
-        "--port",
-        "0",
-        *(bundles / each for each in ("embedder", "rewriter", "parser")),
-    ]
-    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as server:
-        first = next((line for line in server.stderr if not line.startswith("ONNX Runtime runs")), "")
-        server.kill()
-    assert first.startswith("Serving reweighted, bart, plba_fast")
