@@ -10,7 +10,16 @@ from harness.kinds.similarity.plugin import ukp
 from harness.storage.downloads import data_folder
 from harness_plugins.calibrations import FILE
 
-SYSTEMS = ("bert_mean", "reweighted", "compressed_only", "sbert", "aspect", "word_vectors", "tfidf")
+SYSTEMS = (
+    "bert_mean",
+    "reweighted",
+    "compressed_only",
+    "sbert",
+    "aspect",
+    "aspect_small",
+    "word_vectors",
+    "tfidf",
+)
 
 
 def main() -> None:

@@ -23,7 +23,7 @@ RATIOS = {
     "MiniLM int8 against fastembed": ("MiniLM int8", "fastembed"),
     **{
         f"{ours} against MPNet in sentence-transformers": (ours, "MPNet in sentence-transformers")
-        for ours in ("sbert fp32", "sbert int8", "aspect int8")
+        for ours in ("sbert fp32", "sbert int8", "aspect int8", "aspect_small int8")
     },
     "server against library, 1 pair a request": ("server, pairs in requests of 1", "library, pairs"),
     "server against library, 8 pairs a request": ("server, pairs in requests of 8", "library, pairs"),

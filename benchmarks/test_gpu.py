@@ -18,6 +18,7 @@ READY = [
     "compressed_only",
     "sbert",
     "aspect",
+    "aspect_small",
     "word_vectors",
     "tagger",
     "plba_fast",

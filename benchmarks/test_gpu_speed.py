@@ -45,7 +45,8 @@ def milliseconds_a_pair(call, texts):
 
 
 @pytest.mark.parametrize(
-    "name", ["reweighted fp16", "bert_mean fp16", "bert_mean fp32", "sbert fp16", "aspect fp16"]
+    "name",
+    ["reweighted fp16", "bert_mean fp16", "bert_mean fp32", "sbert fp16", "aspect fp16", "aspect_small fp16"],
 )
 def test_ours(speed, note, work, device, texts, name):
     bundle = harness.load(work.bundle(*name.split()), device=device)

@@ -50,7 +50,7 @@ def test_mpnet(rates, note, work):
         return lambda texts: bundle.score((text, texts[n - 1], "taxes") for n, text in enumerate(texts))
 
     texts, contenders = sorted(work.sentences, key=len), {}
-    for name in ("sbert fp32", "sbert int8", "aspect int8"):
+    for name in ("sbert fp32", "sbert int8", "aspect int8", "aspect_small int8"):
         bundle = harness.load(work.bundle(*name.split()), device="cpu")
         contenders[name] = bundle.embed if hasattr(bundle, "embed") else as_pairs(bundle)
         contenders[name](texts[:100])

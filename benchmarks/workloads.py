@@ -41,6 +41,7 @@ class Models:
             "compressed_only": {"model": "encoder", "compressor": "./tagger"},
             "sbert": {"model": "encoder"},
             "aspect": {"models": "encoder"},
+            "aspect_small": {"models": "encoder"},
             "word_vectors": {"model": "encoder"},
             "tagger": {"model": "./tagger"},
             "plba_fast": {"model": "./plba_fast"},

@@ -26,6 +26,7 @@ SCORERS = {
     "reweighted_bart": {"model": "encoder", "compressor": "./bart", "alpha": 2},
     "compressed_only_bart": {"model": "encoder", "compressor": "./bart"},
     "aspect": {"models": "encoder"},
+    "aspect_small": {"models": "encoder"},
     "aspect_tuned": {"model": "./aspect_tuned"},
     "bert_cross": {"model": "./bert_cross"},
 }

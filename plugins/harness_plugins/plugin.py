@@ -3,12 +3,13 @@
 from collections.abc import Callable, Sequence
 
 from harness import Compressor, Encoder, Paper, Pooler, Published, System, hookimpl
-from harness_plugins.aspect.systems import Aspect, AspectTuned
+from harness_plugins.aspect.systems import Aspect, AspectSmall, AspectTuned
 from harness_plugins.bart.compressor import Bart
 from harness_plugins.bart.system import BartSystem
 from harness_plugins.baselines import Random, Tfidf
 from harness_plugins.cross.system import BertCross
 from harness_plugins.encoders.sentence import SentenceEncoder
+from harness_plugins.encoders.smoothed import SmoothedEncoder
 from harness_plugins.encoders.static import StaticEncoder
 from harness_plugins.encoders.transformer import TransformerEncoder
 from harness_plugins.papers import PAPERS
@@ -36,6 +37,7 @@ def register_systems(register: Callable[[str, System], None]) -> None:
     register("compressed_only_bart", CompressedOnlyBart())
     register("sbert", Sbert())
     register("aspect", Aspect())
+    register("aspect_small", AspectSmall())
     register("aspect_tuned", AspectTuned())
     register("bert_cross", BertCross())
     register("word_vectors", WordVectors())
@@ -49,6 +51,7 @@ def register_systems(register: Callable[[str, System], None]) -> None:
 def register_encoders(register: Callable[[str, Callable[..., Encoder]], None]) -> None:
     register("transformer", TransformerEncoder)
     register("sentence_transformer", SentenceEncoder)
+    register("smoothed", SmoothedEncoder)
     register("static", StaticEncoder)
 
 

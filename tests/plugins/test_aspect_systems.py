@@ -3,6 +3,7 @@ from itertools import pairwise, permutations, product
 
 import numpy as np
 import pytest
+from scipy.ndimage import convolve1d
 from sklearn.metrics import roc_auc_score
 
 import harness
@@ -117,3 +118,12 @@ def test_a_score_does_not_depend_on_its_batch(tiny_bert):
     together = harness.build("aspect", settings=settings).score(pairs * 17)
     alone = harness.build("aspect", settings=settings).score(pairs[-1:])
     np.testing.assert_allclose(together[127::128], alone[0], atol=1e-6)
+
+
+def test_the_small_system_blends_each_token_with_its_neighbours(context_for, tiny_bert, sentences):
+    context, texts = context_for(), ["", *sentences[:4]]
+    plain, smoothed = (context.encoder(name, tiny_bert) for name in ("sentence_transformer", "smoothed"))
+    for before, after in zip(plain.encode(texts), smoothed.encode(texts), strict=True):
+        blended = convolve1d(before.vectors, [0.25, 1, 0.25], axis=0, mode="constant")
+        expected = blended / np.linalg.norm(blended, axis=1, keepdims=True) ** 0.5
+        assert after.vectors == pytest.approx(expected, abs=1e-4)

@@ -1,4 +1,4 @@
-"""`aspect`, which trains on nothing, and `aspect_tuned`."""
+"""`aspect` and `aspect_small`, which train on nothing, and `aspect_tuned`."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -72,6 +72,16 @@ class Aspect(System):
     def build(self, context: Context) -> AspectScorer:
         names = [model.strip() or None for model in self.models.split(",")]
         return AspectScorer(context, [context.encoder(self.encoder, name) for name in names])
+
+
+class AspectSmall(Aspect):
+    """Such matching on one small model, for large files."""
+
+    calibration: ClassVar[Calibration | None] = SHIPPED.get("aspect_small")
+
+    encoder: str = "smoothed"
+    models: str = "all-MiniLM-L6-v2"
+    """One or more, separated by commas."""
 
 
 class AspectTuned(TunedSettings):

@@ -16,6 +16,7 @@ from harness_plugins.encoders.pretrained import Pretrained
 from harness_plugins.encoders.samples import PROBE, text_model
 
 _USUAL_LIMIT = 512
+_NEIGHBOUR_WEIGHT = 0.25
 
 
 def load_transformer(model: Pretrained) -> tuple[Any, Any]:
@@ -105,6 +106,10 @@ def sentence_model(model: Pretrained) -> TorchModel:
     return text_model(module, ["tokens", "embedding"], backend, limit, prompt)
 
 
+def smoothed_model(model: TorchModel) -> TorchModel:
+    return replace(model, module=_Smoothed(model.module), outputs=["tokens"])
+
+
 def custom_model(module: nn.Module, tokenizer: Any, limit: int) -> TorchModel:
     backend = _unbounded(getattr(tokenizer, "backend_tokenizer", tokenizer))
     return text_model(_FirstOutput(module).eval(), ["tokens"], backend, limit)
@@ -126,6 +131,15 @@ class _FirstOutput(nn.Module):
     def forward(self, input_ids: Tensor, attention_mask: Tensor) -> tuple[Tensor]:
         output = self.module(input_ids, attention_mask)
         return (output if isinstance(output, Tensor) else output[0],)
+
+
+class _Smoothed(_FirstOutput):
+    def forward(self, input_ids: Tensor, attention_mask: Tensor) -> tuple[Tensor]:
+        tokens = super().forward(input_ids, attention_mask)[0] * attention_mask[..., None]
+        shifted = nn.functional.pad(tokens, (0, 0, 1, 1))
+        blended = tokens + _NEIGHBOUR_WEIGHT * (shifted[:, :-2] + shifted[:, 2:])
+        # Each length becomes its square root, so that a few long vectors do not decide a match alone.
+        return (blended / blended.norm(dim=-1, keepdim=True).clamp(min=1e-4).sqrt(),)
 
 
 class _Layers(nn.Module):
