@@ -1,6 +1,7 @@
 """Finding a table's header, if it has one: below any title, and above any further rows of its own."""
 
 import re
+from collections import Counter
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from statistics import fmean, median
@@ -12,8 +13,18 @@ from harness.tables.table import Cells
 MOST_TITLE_ROWS = 40
 
 _FIGURE = re.compile(r"[-+]?[\d.,:/ T-]*\d[\d.,:/ Z%-]*")
+_DIGIT = re.compile(r"\d")
 _ID = re.compile(r"(?i:(\b|_)id)$|[a-z]I[Dd]$")
-_PROMPT = re.compile(r"(please )?(tell us|describe|explain|share your)\b|.*[?:]\s*$", re.I | re.S)
+# How the question of a survey starts.
+_REQUEST = re.compile(
+    r"""\s*(please\ )?(
+        tell\ us | describe | explain | (if|do)\ you\ have\ any | (comments?|feedback)\ (on|about)
+        | ((any|other|further|additional)\ )+ (comments|feedback|thoughts|suggestions)
+        | ((give|share|enter|write|add|leave)\ (us\ )?)? your\ (view|comment|thought|feedback|reason)s?
+        | (what|how|why|which) (\ \w+){0,3} \ (do|would|did)\ you
+    )\b""",
+    re.IGNORECASE | re.VERBOSE,
+)
 _QUESTION_CODE = re.compile(r"(Q|QID|V)\d+\w*")
 _IMPORT_ID = re.compile(r"""\{\s*["']ImportId["']""")
 _RULE = re.compile(r"\s*(:?-{3,}:?\s*)?")
@@ -35,9 +46,12 @@ def find_header(head: Sequence[Cells], wanted: Collection[str]) -> Guess:
     rows = [row.cells for row in head]
     if (index := wanted_header(rows, wanted)) is not None:
         return Guess(index, True)
+    for index, row in enumerate(rows[:MOST_TITLE_ROWS]):
+        if index and any(map(_IMPORT_ID.match, row)):
+            return Guess(max(index - 2, 0), True)
     guess = _first_row(rows) if (index := named_header(rows, ())) is None else Guess(index, True)
     # What looked like the table's start may be a block of details about it.
-    for index in range(guess.start + 1, min(len(rows), MOST_TITLE_ROWS)):
+    for index in range(max(guess.start + guess.is_header, 1), min(len(rows), MOST_TITLE_ROWS)):
         is_after_gap = index > 1 and head[index].number > head[index - 1].number + 1
         if _is_below_details(rows, index, is_apart=is_after_gap or not guess.is_header):
             return Guess(index, True)
@@ -81,17 +95,19 @@ def extra_header_rows(header: Sequence[str], body: Rows) -> tuple[int, bool]:
     ):
         return 1, True
     below, pairs = body[1:], [*zip(header, row, strict=False)]
-    has_code = any(_QUESTION_CODE.fullmatch(name) for name in header)
-    if words := _words_above_figures(row, below):
-        repeats = any(name.strip() and normal(name) == normal(cell) for name, cell in pairs)
-        if repeats or (has_code and _prompts(row, below)) or all(map(_UNIT.fullmatch, row)):
-            return 1, True
-        return (0, True) if any(map(_is_statement, row)) else (int(len(words) > 1), False)
+    words, has_statement = _words_above_figures(row, below), any(map(_is_statement, row))
+    are_units = all(map(_UNIT.fullmatch, row))
+    if words and (are_units or any(name.strip() and normal(name) == normal(cell) for name, cell in pairs)):
+        return 1, True
     lacks_id = not row[0].strip() and bool(below) and all(_is_figure(cells[0]) for cells in below)
     names_more = any(cell.strip() and not name.strip() for name, cell in pairs)
-    if lacks_id and (names_more or "Response" in row or all(map(_UNIT.fullmatch, row))):
-        return (0, False) if any(map(_is_statement, row)) else (1, True)
-    return 0, not (has_code and _prompts(row, below))
+    if lacks_id and (names_more or "Response" in row or are_units):
+        return (0, False) if has_statement else (1, True)
+    if any(map(_QUESTION_CODE.fullmatch, header)):
+        # Below the codes of questions, their wording may follow.
+        is_header, is_sure = _is_header(row, below)
+        return (1, bool(words and _prompts(row, below))) if is_header else (0, is_sure)
+    return (int(len(words) > 1), False) if words and not has_statement else (0, True)
 
 
 def is_total(row: Sequence[str]) -> bool:
@@ -125,28 +141,50 @@ def _first_row(rows: Rows) -> Guess:
 
 
 def _is_header(row: Sequence[str], body: Rows) -> tuple[bool, bool]:
-    """Whether it has words above figures, or short names above long texts; and whether that is sure."""
-    columns = _columns(row, body)
-    if any(
-        _ID.search(cell.strip()) and _is_name(cell) and all(map(_shape, below)) for cell, below in columns
-    ):
+    """Whether it stands out from the columns below it, or asks what they answer; and whether that is sure."""
+    # Exports that were joined end to end repeat their header.
+    columns = _columns(row, [cells for cells in body if cells != row])
+    if any(_ID.search(cell.strip()) and _is_name(cell) and _are_codes(below) for cell, below in columns):
         return True, True
-    if any(map(_is_figure, row)):
+    has_date = any(_shape(cell).count("0") > 1 and _blends_in(cell, below) for cell, below in columns)
+    if has_date or any(map(_is_figure, row)):
         return False, True
-    words, prompts = _words_above_figures(row, body), _prompts(row, body)
-    if any(map(_is_statement, row)):
-        # A survey's question may end in a full stop, and a comment may come with a word for an age.
-        return 0 in words or len(words) > 1, not (words or prompts)
-    if words or prompts > 1 or (usual_names(row) and len(row) > 1):
+    odd = [cell for cell, below in columns if _stands_out(cell, below)]
+    is_usual = any(_blends_in(cell, below) for cell, below in columns)
+    asks = any(_REQUEST.match(cell) for cell, _ in columns)
+    prompts = _prompts(row, body)
+    # A survey's question may end in a full stop, and a comment may come with a word for an age.
+    has_comment = any(_is_statement(cell) and cell not in odd and not _REQUEST.match(cell) for cell in row)
+    if has_comment:
+        return not is_usual and (row[0] in odd or len(odd) > 1), not (odd or prompts) or is_usual
+    is_named = (usual_names(row) and len(row) > 1) or any(map(_QUESTION_CODE.fullmatch, row))
+    if _words_above_figures(row, body) or prompts > 1 or (is_named and not is_usual):
         return True, True
-    if any(_shape(cell) and {*map(_shape, below)} == {_shape(cell)} for cell, below in columns):
+    if is_usual and len(odd) < 2:
         return False, True
     is_short = all(map(_is_name, row)) and any(
-        median(len(text.split()) for text in below) > 2 * len(cell.split()) + 1 for cell, below in columns
+        median(map(_words, below)) > 2 * _words(cell) + 1 for cell, below in columns
     )
+    if odd or asks:
+        return True, bool(odd) and not is_usual and (len(odd) > 1 or asks or is_short or prompts > 0)
     # Such as "No comment". A header read as data does less harm than a comment lost.
     is_phrase = len(row) == 1 and not re.fullmatch(r"[\w-]+", row[0].strip())
     return is_short and not is_phrase, not (is_short or prompts)
+
+
+def _stands_out(cell: str, below: Sequence[str]) -> bool:
+    """Whether it is unlike a column of figures, of codes, of single words or of a few choices."""
+    if normal(cell) in names.MISSING or _blends_in(cell, below):
+        return False
+    if _are_figures(below) or (_are_codes(below) and not _are_codes([cell])):
+        return True
+    are_choices = len(below) > 3 and min(Counter(below).values()) > 1
+    return all(map(_is_name, below)) and (are_choices or _words(cell) > 2 * max(map(_words, below)) + 1)
+
+
+def _blends_in(cell: str, below: Sequence[str]) -> bool:
+    """Whether its column has it again, or has codes of its shape."""
+    return cell in below or (_are_codes([cell, *below]) and _shape(cell) in map(_shape, below))
 
 
 def _is_below_title(rows: Rows, index: int) -> bool:
@@ -166,15 +204,21 @@ def _is_below_title(rows: Rows, index: int) -> bool:
 def _is_below_details(rows: Rows, index: int, is_apart: bool) -> bool:
     """Whether it heads a table that is wider than the rows above, or that those do not fit."""
     above, row, body = rows[:index], rows[index], rows[index + 1 :]
-    if any(map(_is_figure, row)) or not row[0].strip():
+    # A survey's second header row leaves its first cell blank.
+    if any(map(_is_figure, row)) or not (row[0].strip() or is_apart):
         return False
-    if all(_extent(cells) < _filled(row) for cells in above):
-        is_header, is_sure = _is_header(row, body)
+    is_wider = all(_extent(cells) < _filled(row) for cells in above)
+    if not (is_wider or is_apart):
+        return False
+    is_header, is_sure = _is_header(row, body)
+    if is_wider or not is_header:
         return is_header and (is_sure or is_apart)
-    if not is_apart or any(map(_is_statement, row)):
-        return False
-    words = _words_above_figures(row, body)
-    return bool(words) and not any(_is_figure(cells[i]) for cells in above for i in words if i < len(cells))
+    # Blank rows may as well part groups of data.
+    return not any(
+        _is_statement(cell) or _blends_in(cell, _column(body, i))
+        for cells in above
+        for i, cell in enumerate(cells)
+    ) and (is_sure or index < len(body))
 
 
 def _words_above_figures(row: Sequence[str], body: Rows) -> list[int]:
@@ -189,7 +233,8 @@ def _words_above_figures(row: Sequence[str], body: Rows) -> list[int]:
 def _prompts(row: Sequence[str], body: Rows) -> int:
     """How many of its cells ask for something, above cells that seldom do."""
     return sum(
-        bool(_PROMPT.match(cell)) and fmean(map(_is_question, below)) < 0.3
+        bool(_REQUEST.match(cell) or cell.rstrip().endswith(("?", ":")))
+        and fmean(map(_is_question, below)) < 0.3
         for cell, below in _columns(row, body)
     )
 
@@ -211,10 +256,18 @@ def _extent(row: Sequence[str]) -> int:
     return max((number for number, cell in enumerate(row, 1) if cell.strip()), default=0)
 
 
+def _words(cell: str) -> int:
+    return len(cell.split())
+
+
 def _shape(cell: str) -> str:
-    """What codes such as `r1` and `r27` have in common. Empty for a cell without digits."""
-    shape, digits = re.subn(r"\d+", "0", cell.strip())
-    return shape if digits else ""
+    """What codes such as `r1` and `r27`, or `3 May` and `14 June`, have in common."""
+    return re.sub(r"[^\W\d_]+", "a", re.sub(r"\d+", "0", cell.strip()))
+
+
+def _are_codes(cells: Sequence[str]) -> bool:
+    """Such as ids, dates and age groups: a few words with a digit."""
+    return all(_words(cell) < 7 and not _is_statement(cell) and _DIGIT.search(cell) for cell in cells)
 
 
 def _is_data(row: Sequence[str]) -> bool:

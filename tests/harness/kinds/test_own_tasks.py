@@ -8,7 +8,9 @@ from scipy.stats import spearmanr
 
 import harness
 from harness.kinds.similarity.corpora.folds import folds_of, group_names
+from harness.kinds.similarity.corpora.labelled import read_labelled_pairs
 from harness.kinds.similarity.corpora.ukp import read_sample
+from harness.tables.options import AUTOMATIC
 
 EXAMPLES = read_sample().examples
 
@@ -136,3 +138,11 @@ def test_the_options_name_the_texts_and_the_label_for_later_commands_too(overlap
 def test_a_task_that_reads_no_table_refuses_the_options_for_one():
     with pytest.raises(harness.UsageError, match="--label is for a file of your own"):
         harness.run("tfidf", task="sample", label="gold")
+
+
+def test_a_topic_is_one_however_it_is_capitalised():
+    rows = [
+        (*pair, topic) for pair, topic in zip(numbered_pairs(3), ["BUSES", "buses", "buses"], strict=True)
+    ]
+    write_rows("a.csv", [("text_1", "text_2", "label", "topic"), *rows])
+    assert {each.pair.topic for each in read_labelled_pairs(Path("a.csv"), AUTOMATIC).examples} == {"buses"}

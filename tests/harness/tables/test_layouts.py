@@ -70,6 +70,29 @@ def test_no_row_above_the_data_is_a_comment(header, name, save):
     assert read(save(HEADERS[header] + rows), name) == COMMENTS
 
 
+DETAILS = {
+    "Reference": [f"HC-2031-{number:04}" for number in range(8)],
+    "Submitted": [f"Mar {day}, 2031 9:15 AM" for day in range(1, 9)],
+    "Age group": ["18-24", "65+"] * 4,
+    "Ward": ["North", "South"] * 4,
+    "I agree to the terms of use.": ["Yes", "No"] * 4,
+    "Rate the harbour from 1 to 5.": [1, 3, 5, 3] * 2,
+}
+
+
+@seeded
+@given(
+    st.lists(st.sampled_from([*DETAILS]), min_size=1, unique=True),
+    st.sampled_from([None, QUESTION, "Give your reasons below.", "Any other comments", "Kommentar", "Q5"]),
+    st.sampled_from([[], [["Spring survey"], []], [["Report", "Spring"], ["Exported", "2031-04-01"], []]]),
+    st.sampled_from(",;\t"),
+)
+def test_a_header_is_told_from_the_columns_below_it(details, question, title, separator):
+    rows = [*zip(*(DETAILS[name] for name in details), COMMENTS * 2, strict=True)]
+    above = [*title, [*details, question]] if question else []
+    assert read(as_csv(above + rows, separator)) == COMMENTS * 2
+
+
 @pytest.mark.parametrize(
     ("content", "said"),
     [

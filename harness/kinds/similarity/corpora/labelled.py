@@ -2,7 +2,8 @@
 
 import logging
 import math
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -48,9 +49,12 @@ def read_labelled_pairs(path: Path, reading: Reading) -> LabelledPairs:
     topic = find_column(table, names.TOPIC)
     say_what_was_read(table, texts, label)
     check_rows(table, texts, if_empty="It is left out.")
+    spellings = _usual_spellings(text_of(row, topic) for row in table.rows())
     pairs, rows, labels, grades, unlabelled = [], [], [], [], 0
     for number, row in enumerate(table.rows()):
-        pair = clean_pair(*(text_of(row, column) for column in (first, second, topic)))
+        pair = clean_pair(
+            text_of(row, first), text_of(row, second), spellings[text_of(row, topic).casefold()]
+        )
         if _is_missing(text_of(row, label)):
             unlabelled += bool(pair.first and pair.second)
         elif pair.first and pair.second:
@@ -71,6 +75,11 @@ def read_labelled_pairs(path: Path, reading: Reading) -> LabelledPairs:
         log.info("The grades run from %g to %g. Those above %g count as similar.", lowest, highest, middle)
     examples = [LabelledPair(pair, grade > middle, grade) for pair, grade in zip(pairs, grades, strict=True)]
     return LabelledPairs(examples, rows, graded)
+
+
+def _usual_spellings(topics: Iterable[str]) -> dict[str, str]:
+    """Otherwise `Buses` and `buses` would be two topics, and could fall into different folds."""
+    return {topic.casefold(): topic for topic, _ in reversed(Counter(topics).most_common())}
 
 
 def _label_column(table: Table, texts: Sequence[str]) -> str:
