@@ -69,6 +69,11 @@ def test_no_system_with_a_graph_is_left_out():
     assert built_in - SETTINGS.keys() == {"tfidf", "random"}
 
 
+@pytest.mark.parametrize("system", SETTINGS)
+def test_it_passes_the_check_that_a_third_party_s_must(system):
+    harness.assert_plugin(system, settings={system: SETTINGS[system]})
+
+
 @pytest.mark.parametrize("system", SCORERS)
 def test_a_scorer_gives_one_answer(system, served, tmp_path, sentences):
     settings = {system: SETTINGS[system]}

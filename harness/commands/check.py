@@ -21,6 +21,7 @@ from harness.engine.memo import Memo
 from harness.engine.registry import Registration, Registry
 from harness.engine.selection import Settings
 from harness.storage.scratch import scratch_folder
+from harness.storage.trained import is_trained
 
 # Model-written.
 _TEXTS = (
@@ -111,7 +112,8 @@ class _Trial:
             "empty text": lambda: self._results(self._built, self._contract.items(_EMPTY)),
             "long text": self._reads_long_text,
         }
-        if isinstance(self._system, TrainableSystem):
+        # One that is given a trained folder has been saved already, and need not accept further training.
+        if isinstance(self._system, TrainableSystem) and not is_trained(str(dict(self._system).get("model"))):
             checks["saving and loading"] = partial(self._survives_saving, self._system)
         suffix = f" for {self._kind}" if self._system and self._system.other_kinds else ""
         for name, check in checks.items():

@@ -35,5 +35,5 @@ def test_a_session_has_the_threads_that_were_asked_for(cli, bundles, monkeypatch
     )
     command = ["compress", "-", "--system", bundles / "tagger", "--device", "cpu", "--threads"]
     assert cli(*command, 3, input="people often\n").exit_code == 0
-    assert {session.get_session_options().intra_op_num_threads for session in opened} == {3}
+    assert {made.get_session_options().intra_op_num_threads for made in opened} == {3}
     assert cli(*command, 0).exit_code == 2
