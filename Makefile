@@ -3,7 +3,7 @@ BIN := .venv/bin
 READY := .venv/.installed
 BENCH := $(BIN)/pytest --benchmark-columns=min,median,rounds --benchmark-sort=name -W ignore
 
-.PHONY: run test lint schema bench bench-check bench-smoke gpu-check test-optimum test-installed
+.PHONY: run test lint schema bench bench-check bench-smoke gpu-check test-optimum test-installed test-newest test-oldest
 
 run: $(READY)
 	$(BIN)/harness run --plugins reweighted,bert_mean $(ARGS)
@@ -14,6 +14,14 @@ test: $(READY)
 
 test-installed: $(READY)
 	$(BIN)/pytest tests/installed $(ARGS)
+
+# The main job, at either end of the declared ranges.
+test-oldest: PINS := --constraint .venv-oldest/oldest.txt
+test-newest test-oldest: test-%:
+	$(PYTHON) -m venv --clear .venv-$*
+	sed -nE 's/^.*"([a-z0-9-]+)(\[.*\])?>=([0-9.]+).*/\1==\3/p' pyproject.toml > .venv-$*/oldest.txt
+	.venv-$*/bin/python -m pip install $(PINS) '.[parquet,ray]'
+	cd .venv-$* && HARNESS_CACHE=cache bin/harness run --plugins reweighted,bert_mean --task sample && bin/harness report
 
 lint: $(READY)
 	$(BIN)/ruff check .
