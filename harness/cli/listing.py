@@ -7,6 +7,7 @@ import typer
 
 import harness
 from harness.api.errors import UsageError
+from harness.api.secrets import secret_settings
 from harness.cli.common import (
     Columns,
     Data,
@@ -36,8 +37,9 @@ def plugins(context: typer.Context) -> None:
     for found in harness.list_plugins():
         about = [found.summary]
         if found.kind == "system":
+            settings = dict(found.value) | dict.fromkeys(secret_settings(found.value), "(secret)")
             about.append(
-                " ".join(f"{key}={'none' if value is None else value}" for key, value in found.value)
+                " ".join(f"{key}={'none' if value is None else value}" for key, value in settings.items())
             )
         rows.append((found.kind, found.name, found.plugin.package, "\n".join(filter(None, about))))
     display.show(display.listing(("kind", "name", "package", "description"), rows))

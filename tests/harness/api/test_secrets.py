@@ -67,6 +67,12 @@ def test_a_secret_reaches_its_system_and_no_file_or_message(cli, hosted, tiny_be
     assert [later.id for later in harness.read_leaderboard().tasks["sample"].entries] == [entry.id]
 
 
+def test_the_list_of_plugins_hides_a_default_that_is_secret(cli, hosted, install):
+    install("hosted-plugin", "[harness]\nhosted = my_idea")
+    listed = cli("plugins").output
+    assert ("headers=(secret)" in listed, "hush" in listed) == (True, False)
+
+
 def test_a_worker_gets_the_secrets_and_no_copy_of_a_file_that_one_names(hosted, empty_cache):
     Path("hush-2").write_text("a private key")
     settings = {"hosted": SECRETS | {"headers": {"X-Api-Key": "hush-4"}}}
