@@ -4,6 +4,7 @@ import contextlib
 import copy
 import io
 import json
+import os
 import threading
 from collections.abc import Collection, Mapping, Sequence
 from functools import cache, cached_property
@@ -16,6 +17,9 @@ from tokenizers import Tokenizer
 
 from harness.api.errors import UsageError
 from harness.runtime.workers import in_worker, usable_cores
+
+# ONNX Runtime reports its use to Microsoft unless this is set before anything imports it.
+os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
 
 GRAPH_FILE = "model.onnx"
 CUDA_GRAPH_FILE = "model.cuda.onnx"
