@@ -18,7 +18,7 @@ _PLAIN_ENGLISH = re.compile(
 )
 _ENGLISH_WORDS = ("although", "because", "children", "government", "should")
 _FOREIGN_WORDS = ("aber", "aussi", "cuando", "jest", "molto", "muito", "nicht", "niet", "porque", "yok")
-# Fewer words than this do not show their language.
+# Fewer words than this do not show their language, unless by their accents.
 _FEWEST_WORDS = 3
 _LEAST_ODDS_AGAINST_ENGLISH = 100
 
@@ -49,7 +49,8 @@ class Vocabulary:
             return False
         # The identifier takes a second to load, so it is asked only if the model lacks many of the words.
         known = sum(len(word) for word in words if self._has_word(word.lower()))
-        return len(words) < _FEWEST_WORDS or known > 0.6 * letters or _may_be_english(sample)
+        is_too_short = len(words) < _FEWEST_WORDS and all(map(str.isascii, words))
+        return is_too_short or known > 0.6 * letters or _may_be_english(sample)
 
     def _has_word(self, word: str) -> bool:
         """As one token."""

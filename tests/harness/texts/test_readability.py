@@ -32,6 +32,8 @@ def vocabulary(words):
         ("https://example.org/a/b?x=1", True, True),
         (GERMAN, False, True),
         ("Necesitamos más árboles en la plaza.", False, True),
+        ("Más árboles", False, True),
+        ("Café culture", True, True),
         (RUSSIAN, False, True),
         (f"The Times: {RUSSIAN}", False, True),
         (THAI, False, False),
