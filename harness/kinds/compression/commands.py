@@ -10,6 +10,7 @@ from harness.api.spans import kept_text
 from harness.commands.apply import open_system, read_texts
 from harness.engine.deployed import Deployed
 from harness.engine.selection import Settings
+from harness.kinds.compression.negations import with_negations
 from harness.tables.columns import text_of
 from harness.tables.options import Columns, Reading
 from harness.tables.output import TABLES
@@ -32,7 +33,7 @@ def compress(
     device: str = "auto",
     precision: str = "fp32",
 ) -> Results:
-    """Add each text's `compression`, in the words of the clean text."""
+    """Add each text's `compression`, in the words of the clean text. What stays keeps its negation."""
     reading = Reading(columns=columns, header=header, sheet=sheet, encoding=encoding)
     texts = read_texts(source, reading, 1)
     deployed = open_system("compress", "compression", system, settings, device, precision)
@@ -43,7 +44,7 @@ def compress(
 def compressed_rows(system: Deployed, texts: Sequence[str]) -> list[Row]:
     def shorten(full: Sequence[str]) -> list[Row]:
         kept = zip(full, system.built.compress(full), strict=True)
-        return [{"compression": kept_text(text, spans)} for text, spans in kept]
+        return [{"compression": kept_text(text, with_negations(text, spans))} for text, spans in kept]
 
     return system.screened([*map(clean_text, texts)], lambda text: [text], shorten, FIELDS)
 
