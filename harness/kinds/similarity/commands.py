@@ -2,7 +2,7 @@
 
 import logging
 import math
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import partial
 from pathlib import Path
 
@@ -24,7 +24,7 @@ from harness.texts.cleaning import clean_text
 
 log = logging.getLogger(__name__)
 
-_MOST_CLUSTERED = 100_000
+_MOST_CLUSTERED, _MOST_COUNTED = 100_000, 1000
 
 
 def score(
@@ -76,14 +76,21 @@ def cluster(
     device: str = "auto",
     precision: str = "fp32",
     keep_shared: bool = False,
+    count: int | None = None,
 ) -> Results:
     """Add each text's `cluster`, counted from the largest, `cluster_size`, and whether it is `central`.
 
     Groups merge while their mean score exceeds `threshold`, so a lower one gives coarser groups.
+    `count` asks for so many groups on each topic instead. Texts on different topics share no group, and
+    `topic` is for rows that have none in a column of that name.
     Like means on the same aspect: a supporter and an opponent can land together.
     A passage that many texts share, such as a campaign's footer, is ignored unless `keep_shared` is set.
     """
     _check_threshold(threshold)
+    if count is not None and threshold is not None:
+        raise UsageError("--count and --threshold both say how coarse the groups are. Give only one.")
+    if count is not None and count not in range(1, _MOST_COUNTED + 1):
+        raise UsageError(f"--count takes a whole number from 1 to {_MOST_COUNTED:,}, not {count!r}.")
     reading = Reading(columns=columns, header=header, sheet=sheet, encoding=encoding)
     texts = read_texts(source, reading, 1, _MOST_CLUSTERED)
     table, (column,) = texts.table, texts.columns
@@ -93,18 +100,31 @@ def cluster(
             f"{deployed.name} must score every pair, so it clusters at most {groups.MOST_PAIRWISE:,} texts. "
             "Use an embedding system, such as the default one."
         )
-    topic = clean_topic(topic)
-    if threshold is None:
-        threshold = deployed.merging_threshold(topic)
-        log.info(
-            "Merging groups above a mean score of %.2f. A lower --threshold gives coarser ones.", threshold
-        )
+    topic_column = None if (found := find_column(table, names.TOPIC)) == column else found
+    topics = [clean_topic(text_of(row, topic_column), topic) for row in table.rows()]
+    if len(distinct := dict.fromkeys(topics)) > 1:
+        log.info("The column %r has %d topics, and each is grouped by itself.", topic_column, len(distinct))
+    cut = groups.Cut(count, {} if count else _thresholds(deployed, distinct, threshold))
 
     def answers() -> Iterator[Row]:
         cleaned = [clean_text(text_of(row, column)) for row in table.rows()]
-        return reporting_warnings(groups.group(deployed, cleaned, topic, threshold, keep_shared=keep_shared))
+        return reporting_warnings(groups.group(deployed, cleaned, topics, cut, keep_shared=keep_shared))
 
-    return Results(table, column, groups.FIELDS, answers, {"text": groups.group_lines, **TABLES})
+    lines = partial(groups.group_lines, topic_column=topic_column)
+    return Results(table, column, groups.FIELDS, answers, {"text": lines, **TABLES})
+
+
+def _thresholds(
+    system: DeployedScorer, topics: Iterable[str | None], given: float | None
+) -> dict[str | None, float]:
+    if given is not None:
+        return dict.fromkeys(topics, given)
+    thresholds = {topic: system.merging_threshold(topic) for topic in topics}
+    for threshold in dict.fromkeys(thresholds.values()):
+        log.info(
+            "Merging groups above a mean score of %.2f. A lower --threshold gives coarser ones.", threshold
+        )
+    return thresholds
 
 
 def _check_threshold(threshold: float | None) -> None:
@@ -128,7 +148,8 @@ COMMANDS = (
         help="Group like arguments, largest group first.\n\n"
         "Like means on the same aspect, so a supporter and an opponent can land together.",
         options={
-            "topic": "What all the texts are about, so that naming it groups none.",
+            "topic": "For rows that have none in a column 'topic'. Naming it then groups no texts.",
+            "count": "Make so many groups on each topic, in place of a threshold.",
             "threshold": "Lower gives coarser groups, and higher finer ones.",
             "keep_shared": "Let a passage that many texts share, such as a campaign's footer, count.",
             "format": "text (default), csv, tsv, jsonl or xlsx.",

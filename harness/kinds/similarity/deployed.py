@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Iterable, Sequence
+from functools import cached_property
 from types import MappingProxyType
 from typing import Any, cast
 
@@ -75,8 +76,10 @@ class DeployedScorer(Deployed):
 
     def merging_threshold(self, topic: str | None) -> float:
         """The mean score above which two clusters merge."""
-        if not (topic and self.embeds):
-            return self.calibrated().threshold_for(topic)
+        return self._off_topic_threshold if topic and self.embeds else self.calibrated().threshold_for(topic)
+
+    @cached_property
+    def _off_topic_threshold(self) -> float:
         found = self.calibration and self.calibration.cluster_threshold
         if found is None:
             found = cluster_threshold(self.built, self._rough_tuning("clustering on a topic"))

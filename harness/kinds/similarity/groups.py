@@ -1,12 +1,12 @@
 """Groups of like texts, numbered from the largest."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
 from itertools import combinations
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from harness.api.components import Floats
 from harness.api.examples import Pair, Row
@@ -14,7 +14,8 @@ from harness.api.progress import progress
 from harness.engine.deployed import PLACEHOLDER, WARNING
 from harness.kinds.similarity.calibration import off_topic
 from harness.kinds.similarity.deployed import CALLED_UNLIKE, DeployedScorer
-from harness.kinds.similarity.linkage import average_linkage, compact, dot_with_group
+from harness.kinds.similarity.k_means import k_means
+from harness.kinds.similarity.linkage import Indices, average_linkage, compact, dot_with_group
 from harness.kinds.similarity.scorers import SparseScorer
 from harness.kinds.similarity.shared_text import without_shared
 from harness.runtime.batching import text_chunks
@@ -30,12 +31,20 @@ MOST_PAIRWISE = 1000
 """For a system that has no vectors, and so must score every pair."""
 
 
+@dataclass(frozen=True)
+class Cut:
+    """How coarse the groups are: `count` of them for each topic, or else merged down to its threshold."""
+
+    count: int | None
+    thresholds: Mapping[str | None, float]
+
+
 def is_pairwise(system: DeployedScorer) -> bool:
     return not (system.embeds or isinstance(system.built, SparseScorer))
 
 
 def group(
-    system: DeployedScorer, texts: Sequence[str], topic: str | None, threshold: float, *, keep_shared: bool
+    system: DeployedScorer, texts: Sequence[str], topics: Sequence[str | None], cut: Cut, *, keep_shared: bool
 ) -> list[Row]:
     """A row for each clean text. Empty texts, placeholders and what the model cannot read join no group."""
     distinct = [text for text in dict.fromkeys(texts) if text]
@@ -44,39 +53,48 @@ def group(
     compared = dict(zip(arguments, arguments if keep_shared else without_shared(arguments), strict=True))
     # A first answer makes the system open its graphs, whose tokenizers tell what it can read.
     for text in arguments[:1]:
-        system.embed([text]) if system.embeds else system.scores([Pair(text, text, topic)])
+        system.embed([text]) if system.embeds else system.scores([Pair(text, text, topics[0])])
     warnings |= {text: CALLED_UNLIKE for text in arguments if not system.can_read(compared[text])}
 
-    indices = [index for index, text in enumerate(texts) if text and text not in warnings]
-    grouped = _grouped(system, [compared[texts[index]] for index in indices], topic, threshold)
-    rows = dict(zip(indices, grouped, strict=True))
-    return [
-        rows.get(index) or {**dict.fromkeys(FIELDS), WARNING: warnings.get(text)}
-        for index, text in enumerate(texts)
-    ]
+    by_topic: dict[str | None, dict[int, str]] = {}
+    for index, (text, topic) in enumerate(zip(texts, topics, strict=True)):
+        if text and text not in warnings:
+            by_topic.setdefault(topic, {})[index] = compared[text]
+    found = [members for topic, own in by_topic.items() for members in _groups(system, own, topic, cut)]
+    rows: list[Row] = [{**dict.fromkeys(FIELDS), WARNING: warnings.get(text)} for text in texts]
+    for number, members in enumerate(sorted(found, key=len, reverse=True), 1):
+        for index in members:
+            rows[index] = {"cluster": number, "cluster_size": len(members), "central": index == members[0]}
+    return rows
 
 
-def _grouped(system: DeployedScorer, texts: Sequence[str], topic: str | None, threshold: float) -> list[Row]:
-    if not texts:
-        return []
-    if is_pairwise(system):
-        labelled, (labels, centralities) = texts, _by_pairs(system, texts, topic, threshold)
-    else:
-        labelled = list(counts := Counter(texts))
-        labels, centralities = _by_vectors(_vectors(system, labelled, topic), [*counts.values()], threshold)
-    label = dict(zip(labelled, labels.tolist(), strict=True))
-    centrality = dict(zip(labelled, centralities.tolist(), strict=True))
+def _groups(
+    system: DeployedScorer, texts: Mapping[int, str], topic: str | None, cut: Cut
+) -> Iterator[list[int]]:
+    """The row indices of each group on one topic, with the most central first."""
+    counts = Counter(texts.values())
+    labels, centralities = (_by_pairs if is_pairwise(system) else _by_vectors)(system, counts, topic, cut)
+    label = dict(zip(counts, labels.tolist(), strict=True))
+    centrality = dict(zip(counts, centralities.tolist(), strict=True))
     members: dict[int, list[int]] = {}
-    for index, text in enumerate(texts):
+    for index, text in texts.items():
         members.setdefault(label[text], []).append(index)
-    answers: list[Row] = [{} for _ in texts]
-    for number, indices in enumerate(sorted(members.values(), key=len, reverse=True), 1):
+    for indices in members.values():
         # Rounded, so that the first of two texts heads their group, whatever the noise.
         first = centrality[texts[indices[0]]]
-        central = max(indices, key=lambda index: round(centrality[texts[index]] - first, 4))
-        for index in indices:
-            answers[index] = {"cluster": number, "cluster_size": len(indices), "central": index == central}
-    return answers
+        yield sorted(indices, key=lambda index: round(first - centrality[texts[index]], 4))
+
+
+def _by_vectors(
+    system: DeployedScorer, counts: Counter[str], topic: str | None, cut: Cut
+) -> tuple[Indices, Floats]:
+    """Each distinct text's label, and its summed score with its group."""
+    vectors, weights = _vectors(system, [*counts], topic), np.array([*counts.values()], np.float32)
+    if cut.count:
+        labels = k_means(vectors, weights, cut.count)
+    else:
+        labels = average_linkage(vectors, weights, cut.thresholds[topic])
+    return labels, dot_with_group(vectors, weights, labels)
 
 
 def _vectors(system: DeployedScorer, texts: Sequence[str], topic: str | None) -> Any:
@@ -89,36 +107,38 @@ def _vectors(system: DeployedScorer, texts: Sequence[str], topic: str | None) ->
     return off_topic(vectors, system.embed([topic])[0]) if topic else vectors
 
 
-def _by_vectors(vectors: Any, counts: Sequence[int], threshold: float) -> tuple[NDArray[np.int64], Floats]:
-    """Each distinct text's label, and its summed cosine with its group."""
-    weights = np.array(counts, np.float32)
-    labels = average_linkage(vectors, weights, threshold)
-    return labels, dot_with_group(vectors, weights, labels)
-
-
 def _by_pairs(
-    system: DeployedScorer, texts: Sequence[str], topic: str | None, threshold: float
-) -> tuple[NDArray[np.int64], Floats]:
+    system: DeployedScorer, counts: Counter[str], topic: str | None, cut: Cut
+) -> tuple[Indices, Floats]:
+    """The same, for a system that has no vectors."""
     from scipy.cluster.hierarchy import fcluster, linkage
     from scipy.spatial.distance import squareform
 
-    if len(texts) == 1:
+    if len(counts) == 1:
         return np.zeros(1, dtype=np.int64), np.zeros(1)
-    pairs = [Pair(first, second, topic) for first, second in combinations(texts, 2)]
+    pairs = [Pair(first, second, topic) for first, second in combinations(counts.elements(), 2)]
     scores = system.scores(pairs, system.statistics(pairs))
-    top = scores.max()
-    labels = fcluster(linkage(top - scores, "average"), np.nextafter(top - threshold, -np.inf), "distance")
-    return labels, (squareform(scores) * (labels[:, None] == labels)).sum(axis=1)
+    top, table, weights = scores.max(), squareform(scores), np.array([*counts.values()])
+    firsts = weights.cumsum() - weights
+    if cut.count:
+        # A text's scores with all the texts stand for its vector.
+        labels = k_means((table + top * np.eye(len(table)))[firsts], weights, cut.count).repeat(weights)
+    else:
+        height = np.nextafter(top - cut.thresholds[topic], -np.inf)
+        labels = fcluster(linkage(top - scores, "average"), height, "distance")
+    return labels[firsts], (table * (labels[:, None] == labels)).sum(axis=1)[firsts]
 
 
-def group_lines(output: Output) -> Iterator[str]:
+def group_lines(output: Output, topic_column: str | None) -> Iterator[str]:
     """Largest first, each headed by its most central member. Then what was set apart, with its count."""
     rows = [(row, printable(clean_text(text_of(row, output.text_column)))) for row in output.rows]
     clustered = [(row, line) for row, line in rows if row["cluster"] is not None]
     for row, line in sorted(clustered, key=lambda found: (found[0]["cluster"], not found[0]["central"])):
         if row["central"]:
             gap = "\n" if row["cluster"] > 1 else ""
-            yield f"{gap}Group {row['cluster']}, size {row['cluster_size']}: {line}\n"
+            topic = printable(clean_text(text_of(row, topic_column)))
+            on_topic = f', on "{topic}"' if topic else ""
+            yield f"{gap}Group {row['cluster']}, size {row['cluster_size']}{on_topic}: {line}\n"
         else:
             yield f"  - {line}\n"
     if apart := Counter(line for row, line in rows if line and row["cluster"] is None):
