@@ -22,6 +22,8 @@ Lines = Callable[[], Iterator[str]]
 """Reads the file from its start."""
 
 SEPARATORS = {"\t": "tabs", ",": "commas", ";": "semicolons", "|": "bars"}
+# A row may take many lines, and a sheet saved as text may end in a million blank ones.
+_SAMPLE_LINES = 5000
 # Excel obeys such a first line.
 _DECLARATION = re.compile(r'"?sep=([^"\n])"?\s*', re.IGNORECASE)
 _AS_IN_A_SENTENCE = re.compile(r' [^"]|\d{3}\b')
@@ -90,6 +92,7 @@ def find_dialect(lines: Lines, reading: Reading, texts: int) -> Dialect:
     if declared := _DECLARATION.fullmatch(head[0]):
         return _with_spacing(declared[1], head)
     first_row = min(reading.header_rows, default=1)
+    start = limits.sample(lines(), len, most=first_row + _SAMPLE_LINES)
     has_one_name = not set(head[0]) & set(SEPARATORS) and named_header([head[:1]], reading.wanted) == 0
     has_one_name = has_one_name and first_row == 1
     found = []
@@ -97,7 +100,7 @@ def find_dialect(lines: Lines, reading: Reading, texts: int) -> Dialect:
         for quoted in (True, False) if separator == "\t" else (True,):
             dialect = replace(_with_spacing(separator, head), quoted=quoted)
             with suppress(_UnpairedQuoteError):
-                rows = first_rows(row for row in dialect.read(lines) if row.number >= first_row)
+                rows = first_rows(row for row in dialect.read(start.__iter__) if row.number >= first_row)
                 is_named, share = _fit(rows, reading, separator)
                 if is_named or (
                     share > 0.6 and not (has_one_name or _is_punctuation(head, separator, texts))
@@ -134,6 +137,7 @@ def settle_quoting(
     if is_tabbed and broken:
         others = plain_widths()
         if len(others) == 1 or min(others, default=0) >= min(widths - {1}, default=3):
+            log.warning("The quotation marks in %s are taken as text, as they would join whole rows.", name)
             return plain
     if suspect and (dialect.separator or broken == 1):
         log.warning(
@@ -165,7 +169,7 @@ def _fit(head: Sequence[Cells], reading: Reading, separator: str) -> tuple[bool,
     rows = [row.cells for row in head]
     if all(len(cells) < 2 for cells in rows):
         return False, 0.0
-    limits.check_width(len(rows[0]))
+    limits.check_width(max(map(len, rows)))
     named = named_header(rows, reading.wanted)
     is_named = named is not None and _is_terse(rows[named])
     guess = find_header(head, reading.wanted)

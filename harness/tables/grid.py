@@ -90,7 +90,7 @@ def _find_layout(name: str, grid: Grid, reading: Reading) -> _Layout:
         raise UsageError(f"row {given[0]}, which --header names, is blank or past its end")
     if not head:
         raise UsageError("it is empty")
-    limits.check_width(_extent(head[0].cells))
+    limits.check_width(max(_extent(row.cells) for row in head))
     if reading.has_no_header:
         return _Layout(1)
     if len(given) == 2:

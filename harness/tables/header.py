@@ -26,6 +26,7 @@ _REQUEST = re.compile(
     re.IGNORECASE | re.VERBOSE,
 )
 _QUESTION_CODE = re.compile(r"(Q|QID|V)\d+\w*")
+_SNAKE_CASE = re.compile(r"[A-Za-z]+(_[A-Za-z\d]+)+")
 _IMPORT_ID = re.compile(r"""\{\s*["']ImportId["']""")
 _RULE = re.compile(r"\s*(:?-{3,}:?\s*)?")
 _UNIT = re.compile(r"\s*(\(.{1,20}\)|\[.{1,20}\]|[-%$€£])?\s*")
@@ -157,7 +158,8 @@ def _is_header(row: Sequence[str], body: Rows) -> tuple[bool, bool]:
     has_comment = any(_is_statement(cell) and cell not in odd and not _REQUEST.match(cell) for cell in row)
     if has_comment:
         return not is_usual and (row[0] in odd or len(odd) > 1), not (odd or prompts) or is_usual
-    is_named = (usual_names(row) and len(row) > 1) or any(map(_QUESTION_CODE.fullmatch, row))
+    is_named = usual_names(row) if len(row) > 1 else _SNAKE_CASE.fullmatch(row[0])
+    is_named = is_named or any(map(_QUESTION_CODE.fullmatch, row))
     if _words_above_figures(row, body) or prompts > 1 or (is_named and not is_usual):
         return True, True
     if is_usual and len(odd) < 2:
@@ -208,17 +210,17 @@ def _is_below_details(rows: Rows, index: int, is_apart: bool) -> bool:
     if any(map(_is_figure, row)) or not (row[0].strip() or is_apart):
         return False
     is_wider = all(_extent(cells) < _filled(row) for cells in above)
-    if not (is_wider or is_apart):
+    # Blank rows may as well part groups of data.
+    if not is_wider and (not is_apart or _fit_in(above, body)):
         return False
     is_header, is_sure = _is_header(row, body)
-    if is_wider or not is_header:
-        return is_header and (is_sure or is_apart)
-    # Blank rows may as well part groups of data.
-    return not any(
-        _is_statement(cell) or _blends_in(cell, _column(body, i))
-        for cells in above
-        for i, cell in enumerate(cells)
-    ) and (is_sure or index < len(body))
+    return is_header and (is_sure or (is_apart and (is_wider or index < len(body))))
+
+
+def _fit_in(rows: Rows, body: Rows) -> bool:
+    """Whether any would pass for one of the body's."""
+    cells = ((index, cell) for row in rows for index, cell in enumerate(row))
+    return any(_is_statement(cell) or _blends_in(cell, _column(body, index)) for index, cell in cells)
 
 
 def _words_above_figures(row: Sequence[str], body: Rows) -> list[int]:

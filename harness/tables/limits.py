@@ -20,17 +20,17 @@ LARGEST_UNPACKED = 2**30
 EXCEL_ROWS = 1_048_576
 EXCEL_CELL = 32_767
 
-SAMPLE_ROWS = 200
+_SAMPLE_ROWS = 200
 _SAMPLE_CHARACTERS = 2_000_000
 
 
-def sample(rows: Iterable[T], size: Callable[[T], int]) -> list[T]:
+def sample(rows: Iterable[T], size: Callable[[T], int], most: int = _SAMPLE_ROWS) -> list[T]:
     """The first rows, from which a table's layout is told. Of long ones, fewer are taken."""
     taken, characters = [], 0
     for row in rows:
         taken.append(row)
         characters += size(row)
-        if len(taken) == SAMPLE_ROWS or characters > _SAMPLE_CHARACTERS:
+        if len(taken) == most or characters > _SAMPLE_CHARACTERS:
             break
     return taken
 

@@ -42,7 +42,7 @@ class Reading:
             )
         try:
             if self.encoding is not None:
-                "a".encode(self.encoding)
+                b"a".decode(self.encoding, "replace")
         except (LookupError, ValueError):
             raise UsageError(
                 f"Unknown encoding '{self.encoding}'. Give one of Python's names, such as utf-8 or cp1251."

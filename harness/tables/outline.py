@@ -4,6 +4,7 @@ openpyxl holds a cell whole however long it is, and counts up to any row's numbe
 tells nothing of merged cells, or of formulas that have no value. So those are found here first.
 """
 
+import re
 import zipfile
 from collections import defaultdict
 from contextlib import suppress
@@ -13,6 +14,12 @@ from xml.parsers import expat
 from harness.api.errors import UsageError
 from harness.api.examples import LONGEST_TEXT
 from harness.tables import limits
+
+# What a sheet or the table of shared strings may have any number of.
+_ITEMS = frozenset({"row", "si", "mergeCell", "hyperlink", "conditionalFormatting", "dataValidation"})
+# The parts that openpyxl holds whole.
+_HELD = re.compile(r"Content_Types|\.rels$|^docProps/.*xml$|/(styles|workbook|theme1)\.xml$")
+_LARGEST_HELD = 50_000_000
 
 
 class _OtherPartError(Exception):
@@ -26,7 +33,7 @@ class Outline:
         """Like `rows`: the numbers of those that hold a value."""
         self.merged: dict[int, list[tuple[int, int]]] = defaultdict(list)
         """For the first row of each merged range: its first column, and its last row."""
-        self._row = self._column = self._length = 0
+        self._row = self._column = self._length = self._items = 0
         self._tag = self._value = self._type = ""
         self._is_formula = self._has_computed_value = False
         self._empty_formulas: list[str] = []
@@ -41,18 +48,21 @@ class Outline:
         parser.buffer_text = True
         parser.StartElementHandler, parser.EndElementHandler = self._start, self._end
         parser.CharacterDataHandler = self._text
+        items = length = 0
         # If a damaged part matters, openpyxl stops at the same place.
         with archive.open(member) as file, suppress(expat.ExpatError, _OtherPartError):
             for block in iter(partial(file.read, 2**20), b""):
                 parser.Parse(block)
-                if file.tell() - parser.CurrentByteIndex > limits.LONGEST_ROW:
-                    raise UsageError(f"it is no intact xlsx workbook ({member.filename} has an endless tag)")
+                if (length := length + len(block) if self._items == items else 0) > limits.LONGEST_ROW:
+                    raise UsageError(f"a row has more than {limits.LONGEST_ROW:,} bytes, which is the limit")
+                items = self._items
 
     def _start(self, name: str, attributes: dict[str, str]) -> None:
         tag = name.rpartition(":")[2]
         if not self._tag and tag not in ("worksheet", "sst"):
             raise _OtherPartError
         self._tag = tag
+        self._items += tag in _ITEMS
         if tag == "c":
             place = attributes.get("r")
             self._column = _column_number(place) if place else self._column + 1
@@ -106,6 +116,8 @@ def outlines(archive: zipfile.ZipFile) -> dict[str, Outline]:
         raise UsageError("it unpacks to more than 1 GiB. Save it as .csv")
     found = {}
     for member in archive.infolist():
+        if member.file_size > _LARGEST_HELD and _HELD.search(member.filename):
+            raise UsageError(f"its {member.filename} has more than {_LARGEST_HELD:,} bytes. Save it as .csv")
         found[member.filename] = outline = Outline()
         outline.read(archive, member)
     return found

@@ -22,7 +22,7 @@ from harness.storage.scratch import scratch_folder
 from harness.tables import formats, limits
 from harness.tables.delimited import Dialect, Lines, find_dialect, settle_quoting
 from harness.tables.grid import bounded, table_of
-from harness.tables.header import find_header, named_header
+from harness.tables.header import Guess, find_header, named_header
 from harness.tables.options import AUTOMATIC, Reading
 from harness.tables.records import json_records, parquet_records, records_in, table_of_records
 from harness.tables.table import Table, first_rows
@@ -118,8 +118,8 @@ def _from_file(path: Path, name: str, reading: Reading, texts: int, most: int) -
 
 
 def _from_text(path: Path, name: str, encoding: str, reading: Reading, texts: int, most: int) -> Table:
-    with path.open(encoding=encoding, errors="replace") as file:
-        start = file.read(2**16).lstrip("\ufeff")
+    with path.open("rb") as file:
+        start = re.sub("\r\n?", "\n", file.read(2**16).decode(encoding, "replace")).lstrip("\ufeff")
     fence, suffix = _FENCE.match(start), path.suffix.lower()
     start = start[fence.end() if fence and "\n" in fence[0] else 0 :].lstrip()
     formats.check_text_format(start, suffix)
@@ -146,11 +146,11 @@ def _is_table(lines: Lines, dialect: Dialect, reading: Reading) -> bool:
         return True
     if reading.has_no_header:
         return dialect.separator is not None
-    if dialect.separator is None:
-        return named_header([[next(filter(str.strip, lines()), "")]], reading.wanted) == 0
-    head = first_rows(dialect.read(lines))
+    head = first_rows(replace(dialect, quoted=dialect.separator is not None).read(lines))
     if not head or not (guess := find_header(head, reading.wanted)).is_header:
         return False
+    if dialect.separator is None:
+        return guess == Guess(0, is_header=True, is_sure=True)
     # The header must not be just a sentence with commas.
     header = head[guess.start].cells
     is_named = named_header([row.cells for row in head], reading.wanted) is not None

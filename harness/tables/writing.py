@@ -21,7 +21,7 @@ from harness.tables.limits import EXCEL_CELL, EXCEL_ROWS, MOST_COLUMNS
 _LARGEST_EXCEL_INTEGER = 10**15 - 1
 _NATIVE_TO_EXCEL = (NoneType, float, date, time, timedelta)
 _FORMULA = re.compile(r"[\t\r]|\s*[-=+@]")
-_NUMBER = re.compile(r"[-+]?(\d+[.,]?\d*|[.,]\d+)([eE][-+]?\d+)?%?")
+_NUMBER = re.compile(r"[-+]?(\d+([.,]\d*)?|[.,]\d+)([eE][-+]?\d+)?%?")
 _CONTROL = re.compile("[\0-\x08\x0b-\x1f\x7f-\x9f]")
 # JSON allows them bare, but some readers end a line at them, and a terminal obeys some.
 _UNSAFE_IN_JSON = re.compile("[\x7f-\x9f\u2028\u2029]")

@@ -129,6 +129,8 @@ def test_the_header_may_be_given_as_a_row_or_as_rows():
         ("a.csv", {"header": "top"}, "--header takes a row's number"),
         ("a.csv", {"header": 9}, "row 9, which --header names"),
         ("a.csv", {"encoding": "klingon"}, "Unknown encoding"),
+        ("a.csv", {"encoding": "idna"}, "Unknown encoding"),
+        ("a.csv", {"encoding": "utf-16"}, "not utf-16 text"),
         ("a.csv", {"sheet": 1}, "--sheet is for workbooks"),
         ("a.jsonl", {"header": 1}, "--header is for CSV"),
     ],
@@ -238,7 +240,7 @@ def test_parquet_is_read_if_its_extra_is_there(monkeypatch):
     with pytest.raises(UsageError, match="no intact Parquet"):
         read(Path("a.parquet").read_bytes()[:-9], "b.parquet")
     monkeypatch.setitem(sys.modules, "pyarrow", None)
-    with pytest.raises(UsageError, match=r"argument-harness\[parquet\]"):
+    with pytest.raises(UsageError, match="needs an extra"):
         read(None, "a.parquet")
 
 

@@ -75,9 +75,11 @@ def test_a_line_of_a_gigabyte(name, start):
     [
         ("", b"Mend the gate.", [MEGABYTE] * 500, "more than 100,000 characters"),
         ("sheet1", b'r="2"', [b'r="2000000000"'], "past Excel's last"),
-        ("sheet1", b'r="2"', [b'r="2" x="', *[MEGABYTE] * 500, b'"'], "endless tag"),
+        ("sheet1", b'r="2"', [b'r="2" x="', *[MEGABYTE] * 500, b'"'], "a row has more than"),
+        ("sheet1", b"</sheetData>", [b"<f>", *[MEGABYTE] * 500, b"</f></sheetData>"], "a row has more than"),
+        ("styles", b"Calibri", [MEGABYTE] * 500, "styles.xml has more than"),
     ],
-    ids=["a huge cell", "a far-off row", "a huge attribute"],
+    ids=["a huge cell", "a far-off row", "a huge attribute", "a huge formula", "huge styles"],
 )
 def test_a_workbook_that_unpacks_to_too_much(member, old, pieces, message):
     write_workbook(member, old, pieces)
@@ -99,6 +101,16 @@ def test_json_that_is_nested_too_deep(depth, gap):
         open_table("a.json")
 
 
+def test_a_quotation_mark_that_would_swallow_a_large_file_is_text():
+    Path("a.csv").write_text('id,text\n1,"No\n' + f"2,{'Mend the gate. ' * 30}\n" * 25_000)
+    assert open_table("a.csv").sample[0] == {"id": "1", "text": '"No'}
+
+
+def test_too_many_columns():
+    Path("a.csv").write_text("id,text\n" + "a," * 4_000_000)
+    assert "more than 16,384 columns" in refusal("a.csv")
+
+
 def test_a_list_of_texts_is_no_row_of_a_thousand_columns():
     Path("a.json").write_text(json.dumps([f"Mend gate number {n}." for n in range(2000)]))
     with pytest.raises(harness.UsageError, match="needs two columns of texts, and has the columns 'text'"):
@@ -109,6 +121,6 @@ def test_a_list_of_texts_is_no_row_of_a_thousand_columns():
     ("name", "line"), [("a.csv", "1,Mend the gate.\n"), ("a.jsonl", '"Mend the gate."\n')]
 )
 def test_too_many_rows_are_refused_before_the_end_is_read(name, line):
-    Path(name).write_text(line * 1000 + "\0")
+    Path(name).write_text(line * 10_000 + "\0")
     with pytest.raises(harness.UsageError, match="more than 10 rows"):
         open_table(name, most=10)

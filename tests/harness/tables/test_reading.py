@@ -5,7 +5,7 @@ from datetime import datetime
 from pathlib import Path
 
 import pytest
-from hypothesis import given, settings
+from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 from openpyxl import Workbook, load_workbook
 
@@ -42,6 +42,8 @@ def read(content, name="file.csv", texts=1):
     st.booleans(),
 )
 def test_a_table_reads_alike_however_it_was_saved(pairs, separator, encoding, end, quoting, title, gaps):
+    # Such a cell's second line is as good as a row, after a stray quotation mark.
+    assume(separator != "\t" or not any("\t" in "".join(pair).partition("\n")[2] for pair in pairs))
     rows = [HEADER, *([number, *pair] for number, pair in enumerate(pairs))]
     rows = [line for row in rows for line in ([row, ["", "", ""]] if gaps else [row])]
     writer = csv.writer(saved := io.StringIO(), delimiter=separator, lineterminator="\n", quoting=quoting)
@@ -118,6 +120,8 @@ BUSES, PARKS = "We need more buses at night.", "The parks should stay open later
         ("a.csv", f"Date,2024-03-01,\nwho,comment,votes\nAl,{BUSES},3", [BUSES]),
         ("a.csv", f"Survey\ncomment\n{BUSES}", [BUSES]),
         ("a.csv", f"nr,view,note\n1,{BUSES}\n2,{PARKS}\n3,{BUSES},seen", [BUSES, PARKS, BUSES]),
+        ("a.txt", f"key_point\n{BUSES}\n{PARKS}", [BUSES, PARKS]),
+        ("a.txt", f"Parking\n{BUSES}\n{PARKS}", ["Parking", BUSES, PARKS]),
         ("a.csv", f"sentence,view\n1,{BUSES}\n2,{PARKS}", [BUSES, PARKS]),
         ("a.csv", f"id,text\n1,  {BUSES}", [f"  {BUSES}"]),
         ("a.csv", f'id, text\n1, {BUSES}\n2, "Yes, now"', [BUSES, "Yes, now"]),
