@@ -26,7 +26,9 @@ def test_every_figure_follows_from_its_saved_predictions(task, real_data):
             )
 
 
-@pytest.mark.parametrize("system", ["bert_mean", "compressed_only", "sbert", "aspect", "word_vectors"])
+@pytest.mark.parametrize(
+    "system", ["bert_mean", "compressed_only", "sbert", "aspect", "aspect_small", "word_vectors"]
+)
 def test_a_shipped_threshold_is_the_best_on_the_saved_dev_scores(system, real_data):
     entry = next(entry for entry in TASKS["ukp"].named(system) if entry.precision == "fp32")
     examples = read_ukp(real_data / "ukp").examples
