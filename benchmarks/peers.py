@@ -1,5 +1,6 @@
 """The usual tools, each set up to be as fast as it can."""
 
+import threading
 import time
 from collections.abc import Callable, Mapping, Sequence
 from functools import partial
@@ -103,14 +104,18 @@ class _TorchGraph:
     provider = device = "torch"
     pads = False
     batch_tokens = 1024
+    # torch shares each batch among the cores itself, so the runner's workers take turns.
+    _turn = threading.Lock()
 
     def __init__(self, model: TorchModel) -> None:
         self._model = model
         self.tokenizer, self.metadata, self.outputs = model.tokenizer, model.metadata, model.outputs
+        self.inputs = list(model.samples[0])
 
     @torch.inference_mode()
     def run_bound(self, inputs: Mapping[str, Any], to_host: object = ()) -> dict[str, Floats]:
-        found = self._model.module(*(torch.tensor(inputs[name]) for name in self._model.samples[0]))
+        with self._turn:
+            found = self._model.module(*(torch.tensor(inputs[name]) for name in self.inputs))
         return {name: each.numpy() for name, each in zip(self.outputs, found, strict=True)}
 
     def run(self, inputs: Mapping[str, Any], outputs: Sequence[str]) -> list[Floats]:

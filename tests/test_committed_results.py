@@ -27,6 +27,16 @@ def test_every_figure_follows_from_its_saved_predictions(task, real_data):
 
 
 @pytest.mark.parametrize(
+    ("task", "system"),
+    [("ukp", "random"), ("ukp-clustering", "random"), ("afs", "random"), ("cdcp", "previous")],
+)
+def test_a_fresh_run_gives_the_committed_figures(task, system, real_data):
+    (entry,) = harness.run(system, task=task, data=real_data).tasks[task].entries
+    (committed,) = TASKS[task].named(system)
+    assert entry.metrics == pytest.approx(committed.metrics)
+
+
+@pytest.mark.parametrize(
     "system", ["bert_mean", "compressed_only", "sbert", "aspect", "aspect_small", "word_vectors"]
 )
 def test_a_shipped_threshold_is_the_best_on_the_saved_dev_scores(system, real_data):

@@ -164,10 +164,11 @@ class Job:
     @cached_property
     def _input_ids(self) -> str:
         """Predictions refer to these. They can change while the examples stay, as when a blank row goes."""
-        task = self.task.task
-        return digest(
-            [str(row.get("id")) for row in task.inputs(self.split)] if isinstance(task, OpenTask) else []
-        )
+        # A task may refuse to list its inputs, as clustering does.
+        with suppress(UsageError):
+            if isinstance(task := self.task.task, OpenTask):
+                return digest([str(row.get("id")) for row in task.inputs(self.split)])
+        return ""
 
     def _components(self) -> list[ComponentRecord]:
         return [*self.usage.components, *self.environment.records()]
