@@ -72,7 +72,9 @@ def _groups(
     system: DeployedScorer, texts: Mapping[int, str], topic: str | None, cut: Cut
 ) -> Iterator[list[int]]:
     """The row indices of each group on one topic, with the most central first."""
-    counts = Counter(texts.values())
+    if len(counts := Counter(texts.values())) == 1:
+        yield [*texts]
+        return
     labels, centralities = (_by_pairs if is_pairwise(system) else _by_vectors)(system, counts, topic, cut)
     label = dict(zip(counts, labels.tolist(), strict=True))
     centrality = dict(zip(counts, centralities.tolist(), strict=True))
@@ -114,8 +116,6 @@ def _by_pairs(
     from scipy.cluster.hierarchy import fcluster, linkage
     from scipy.spatial.distance import squareform
 
-    if len(counts) == 1:
-        return np.zeros(1, dtype=np.int64), np.zeros(1)
     pairs = [Pair(first, second, topic) for first, second in combinations(counts.elements(), 2)]
     scores = system.scores(pairs, system.statistics(pairs))
     top, table, weights = scores.max(), squareform(scores), np.array([*counts.values()])
