@@ -2,6 +2,7 @@
 
 import os
 import shlex
+import signal
 import subprocess
 import sys
 from pathlib import Path
@@ -24,6 +25,8 @@ def shell(command, before="", **variables):
         env=os.environ | variables,
         capture_output=True,
         encoding="utf-8",
+        # If the tests run in the background, Ctrl-C is ignored, and a child would inherit that.
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
     )
     usual = ("ONNX Runtime runs", "Running ", "Read", "Saved in", "Training")
     return done.returncode, [line for line in done.stderr.splitlines() if not line.startswith(usual)]
