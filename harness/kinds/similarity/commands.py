@@ -13,7 +13,7 @@ from harness.commands.apply import open_system, read_texts, reporting_warnings
 from harness.engine.selection import Settings
 from harness.kinds.similarity import groups
 from harness.kinds.similarity.deployed import FIELDS, DeployedScorer
-from harness.kinds.similarity.pairs import clean_pair, clean_topic
+from harness.kinds.similarity.pairs import clean_pair, clean_topic, spelt_alike
 from harness.tables import names
 from harness.tables.columns import find_column, text_of
 from harness.tables.options import Columns, Reading
@@ -101,7 +101,7 @@ def cluster(
             "Use an embedding system, such as the default one."
         )
     topic_column = None if (found := find_column(table, names.TOPIC)) == column else found
-    topics = [clean_topic(text_of(row, topic_column), topic) for row in table.rows()]
+    topics = spelt_alike([clean_topic(text_of(row, topic_column), topic) for row in table.rows()])
     if len(distinct := dict.fromkeys(topics)) > 1:
         log.info("The column %r has %d topics, and each is grouped by itself.", topic_column, len(distinct))
     cut = groups.Cut(count, {} if count else _thresholds(deployed, distinct, threshold))

@@ -1,5 +1,8 @@
 """Pairs as users give them, and as they are recognised again."""
 
+from collections import Counter
+from collections.abc import Sequence
+
 from harness.api.examples import LabelledPair, Pair
 from harness.storage.hashing import digest
 from harness.texts.cleaning import clean_text
@@ -21,3 +24,9 @@ def texts_of(pair: Pair) -> tuple[str, str]:
 def pair_hash(example: LabelledPair) -> str:
     """The same in any file, whichever text comes first."""
     return digest(sorted(" ".join(text.split()) for text in texts_of(example.pair)))[:12]
+
+
+def spelt_alike(topics: Sequence[str | None]) -> list[str | None]:
+    """Each in its commonest spelling, so that `Buses` and `buses` are one topic."""
+    usual = {topic.casefold(): topic for topic, _ in reversed(Counter(filter(None, topics)).most_common())}
+    return [topic and usual[topic.casefold()] for topic in topics]

@@ -146,3 +146,5 @@ def test_a_topic_is_one_however_it_is_capitalised():
     ]
     write_rows("a.csv", [("text_1", "text_2", "label", "topic"), *rows])
     assert {each.pair.topic for each in read_labelled_pairs(Path("a.csv"), AUTOMATIC).examples} == {"buses"}
+    clustered = harness.cluster("a.csv", columns="text_1", system="tfidf", count=1)
+    assert {row["cluster"] for row in clustered} == {1}

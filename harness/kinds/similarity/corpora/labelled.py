@@ -2,14 +2,13 @@
 
 import logging
 import math
-from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 from harness.api.errors import UsageError
 from harness.api.examples import LabelledPair
-from harness.kinds.similarity.pairs import clean_pair
+from harness.kinds.similarity.pairs import clean_pair, clean_topic, spelt_alike
 from harness.tables import names
 from harness.tables.columns import (
     check_rows,
@@ -49,12 +48,10 @@ def read_labelled_pairs(path: Path, reading: Reading) -> LabelledPairs:
     topic = find_column(table, names.TOPIC)
     say_what_was_read(table, texts, label)
     check_rows(table, texts, if_empty="It is left out.")
-    spellings = _usual_spellings(text_of(row, topic) for row in table.rows())
+    topics = spelt_alike([clean_topic(text_of(row, topic)) for row in table.rows()])
     pairs, rows, labels, grades, unlabelled = [], [], [], [], 0
     for number, row in enumerate(table.rows()):
-        pair = clean_pair(
-            text_of(row, first), text_of(row, second), spellings[text_of(row, topic).casefold()]
-        )
+        pair = clean_pair(text_of(row, first), text_of(row, second), topics[number])
         if _is_missing(text_of(row, label)):
             unlabelled += bool(pair.first and pair.second)
         elif pair.first and pair.second:
@@ -75,11 +72,6 @@ def read_labelled_pairs(path: Path, reading: Reading) -> LabelledPairs:
         log.info("The grades run from %g to %g. Those above %g count as similar.", lowest, highest, middle)
     examples = [LabelledPair(pair, grade > middle, grade) for pair, grade in zip(pairs, grades, strict=True)]
     return LabelledPairs(examples, rows, graded)
-
-
-def _usual_spellings(topics: Iterable[str]) -> dict[str, str]:
-    """Otherwise `Buses` and `buses` would be two topics, and could fall into different folds."""
-    return {topic.casefold(): topic for topic, _ in reversed(Counter(topics).most_common())}
 
 
 def _label_column(table: Table, texts: Sequence[str]) -> str:
