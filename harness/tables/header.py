@@ -158,8 +158,8 @@ def _is_header(row: Sequence[str], body: Rows) -> tuple[bool, bool]:
     has_comment = any(_is_statement(cell) and cell not in odd and not _REQUEST.match(cell) for cell in row)
     if has_comment:
         return not is_usual and (row[0] in odd or len(odd) > 1), not (odd or prompts) or is_usual
-    is_named = usual_names(row) if len(row) > 1 else _SNAKE_CASE.fullmatch(row[0])
-    is_named = is_named or any(map(_QUESTION_CODE.fullmatch, row))
+    has_usual_name = usual_names(row) if len(row) > 1 else _SNAKE_CASE.fullmatch(row[0])
+    is_named = has_usual_name or any(map(_QUESTION_CODE.fullmatch, row))
     if _words_above_figures(row, body) or prompts > 1 or (is_named and not is_usual):
         return True, True
     if is_usual and len(odd) < 2:
