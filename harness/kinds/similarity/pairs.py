@@ -27,6 +27,13 @@ def pair_hash(example: LabelledPair) -> str:
 
 
 def spelt_alike(topics: Sequence[str | None]) -> list[str | None]:
-    """Each in its commonest spelling, so that `Buses` and `buses` are one topic."""
-    usual = {topic.casefold(): topic for topic, _ in reversed(Counter(filter(None, topics)).most_common())}
-    return [topic and usual[topic.casefold()] for topic in topics]
+    """Each in its commonest spelling, so that `Buses.` and `buses` are one topic."""
+
+    def plain(topic: str) -> str:
+        return topic.casefold().removesuffix(".")
+
+    counts = Counter(filter(None, topics))
+    # Of spellings that are as common the plainest wins, wherever it stands in the file.
+    ranked = sorted(counts, key=lambda topic: (counts[topic], -len(topic), topic))
+    usual = {plain(topic): topic for topic in ranked}
+    return [topic and usual[plain(topic)] for topic in topics]

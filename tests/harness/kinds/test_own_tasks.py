@@ -140,10 +140,9 @@ def test_a_task_that_reads_no_table_refuses_the_options_for_one():
         harness.run("tfidf", task="sample", label="gold")
 
 
-def test_a_topic_is_one_however_it_is_capitalised():
-    rows = [
-        (*pair, topic) for pair, topic in zip(numbered_pairs(3), ["BUSES", "buses", "buses"], strict=True)
-    ]
+@pytest.mark.parametrize("topics", ["BUSES buses buses", "buses. buses buses", "Buses buses. buses"])
+def test_a_topic_is_one_whatever_its_capitals_and_full_stop(topics):
+    rows = [(*pair, topic) for pair, topic in zip(numbered_pairs(3), topics.split(), strict=True)]
     write_rows("a.csv", [("text_1", "text_2", "label", "topic"), *rows])
     assert {each.pair.topic for each in read_labelled_pairs(Path("a.csv"), AUTOMATIC).examples} == {"buses"}
     clustered = harness.cluster("a.csv", columns="text_1", system="tfidf", count=1)
