@@ -75,7 +75,8 @@ def test_training_outlasts_a_failure_to_write_its_predictions(settings, empty_ca
 
     with monkeypatch.context() as patch:
         patch.setattr("harness.engine.job.format_rows", full_disk)
-        assert harness.run("bert_cross", task="sample", settings=settings()).failures
+        with pytest.raises(OSError, match="No space left"):
+            harness.run("bert_cross", task="sample", settings=settings())
     caplog.set_level("INFO", "harness")
     assert not harness.run("bert_cross", task="sample", settings=settings()).failures
     assert caplog.text.count("Resuming after step 8 of 8") == 4

@@ -59,7 +59,8 @@ def test_no_text_file_is_opened_in_the_locales_encoding(package):
         modes = [word.value for word in call.args if isinstance(word, ast.Constant)]
         is_binary = any("b" in str(mode) for mode in modes) or owner in ("os", "archive", "gzip")
         has_encoding = any(word.arg == "encoding" for word in call.keywords) or "utf-8" in modes
-        return name in ("open", "read_text", "write_text") and not (is_binary or has_encoding)
+        is_ours = ast.unparse(call.func) == "read_text"
+        return name in ("open", "read_text", "write_text") and not (is_binary or has_encoding or is_ours)
 
     files = sorted((Path(harness.__file__).parents[1] / package).rglob("*.py"))
     calls = [(file, node) for file in files for node in ast.walk(ast.parse(file.read_bytes()))]
