@@ -1,6 +1,7 @@
 """From texts to token vectors, through a graph that takes `input_ids` and `attention_mask`."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from itertools import islice
 from typing import Any, TypeVar
 
 import numpy as np
@@ -27,28 +28,33 @@ def encode_texts(graph: Graph, texts: Sequence[str], outputs: Sequence[str]) -> 
     The graph's metadata holds `max_tokens`, and may hold a `prompt` to put before each text.
     If the graph has the output `embedding`, of shape (batch, width), that comes along.
     """
-    whole = tokenize(graph, texts)
-    # Systems share these arrays, so none may change them.
-    whole.offsets.flags.writeable = False
-    offsets = [whole.offsets[whole.slice_of(index)] for index in range(len(texts))]
-    plans = [_windows(spans, graph.metadata["max_tokens"]) for spans in offsets]
+    whole, limit = tokenize(graph, texts), graph.metadata["max_tokens"]
+    long = {i: whole.offsets[whole.slice_of(i)] for i in np.flatnonzero(whole.lengths > limit).tolist()}
+    plans = {index: _windows(offsets, limit) for index, offsets in long.items()}
     parts = _windowed(whole, plans)
+    all_offsets = _read_only(parts.offsets)
     names = [*outputs, "embedding"] if "embedding" in graph.outputs else outputs
 
-    def run(batch: Sequence[int]) -> list[dict[str, Floats]]:
+    def run(batch: Sequence[int]) -> Iterator[dict[str, Tokens]]:
         inputs = parts.batch(batch)
         del inputs["offsets"]
         arrays = dict(zip(names, graph.run(inputs, names), strict=True))
-        # Copied, so that ONNX Runtime can use its buffers again.
-        return [
-            {name: array[row, : length if array.ndim > 2 else None].copy() for name, array in arrays.items()}
-            for row, length in enumerate(parts.lengths[batch])
-        ]
+        spans = zip(parts.starts[batch].tolist(), parts.lengths[batch].tolist(), strict=True)
+        for row, (start, length) in enumerate(spans):
+            # Copied, so that ONNX Runtime can use its buffers again.
+            embedding = _read_only(arrays["embedding"][row].copy()) if "embedding" in arrays else None
+            offsets = all_offsets[start : start + length]
+            yield {
+                name: Tokens(_read_only(arrays[name][row, :length].copy()), offsets, embedding)
+                for name in outputs
+            }
 
     results = iter(in_batches(graph, parts.lengths.tolist(), run))
     return [
-        _joined(plan, [next(results) for _ in plan], spans, outputs)
-        for plan, spans in zip(plans, offsets, strict=True)
+        _joined(plans[index], [*islice(results, len(plans[index]))], long[index])
+        if index in long
+        else next(results)
+        for index in range(len(texts))
     ]
 
 
@@ -111,35 +117,39 @@ def _any_output(outputs: Mapping[str, Tokens]) -> Tokens:
     return next(iter(outputs.values()))
 
 
+def _read_only(array: NDArray[Any]) -> NDArray[Any]:
+    """Systems share these arrays, so none may change them."""
+    array.setflags(write=False)
+    return array
+
+
 def _windows(offsets: NDArray[np.integer], limit: int) -> list[Window]:
-    if len(offsets) <= limit or not (in_text := offsets[:, 1] > 0).any():
+    if not (in_text := offsets[:, 1] > 0).any():
         return windows(len(offsets), limit, 0, 0)
     return windows(len(offsets), limit, int(in_text.argmax()), int(in_text[::-1].argmax()))
 
 
-def _windowed(whole: Tokenized, plans: Sequence[Sequence[Window]]) -> Tokenized:
-    """Each window as a text of its own."""
-    if all(len(plan) == 1 for plan in plans):
+def _windowed(whole: Tokenized, plans: Mapping[int, Sequence[Window]]) -> Tokenized:
+    """Each window as a text of its own. A text without a plan stays whole."""
+    if not plans:
         return whole
-    shown = [start + w.positions for start, plan in zip(whole.starts, plans, strict=True) for w in plan]
+    shown = [
+        start + positions
+        for index, (start, length) in enumerate(zip(whole.starts, whole.lengths, strict=True))
+        for positions in ([w.positions for w in plans[index]] if index in plans else [np.arange(length)])
+    ]
     return whole.rearranged(np.concatenate(shown), np.array([len(positions) for positions in shown]))
 
 
 def _joined(
-    plan: Sequence[Window],
-    parts: Sequence[dict[str, Floats]],
-    offsets: NDArray[np.integer],
-    outputs: Sequence[str],
+    plan: Sequence[Window], parts: Sequence[Mapping[str, Tokens]], offsets: NDArray[np.integer]
 ) -> dict[str, Tokens]:
     embedding = None
-    if "embedding" in parts[0]:
+    if embeddings := [own for part in parts if (own := _any_output(part).embedding) is not None]:
         shares = np.array([window.owned.stop - window.owned.start for window in plan]) / len(offsets)
-        embedding = shares.astype(np.float32) @ np.stack([part.pop("embedding") for part in parts])
-        embedding.flags.writeable = False
-    joined = {}
-    for name in outputs:
-        owned = [part.pop(name)[window.owned] for part, window in zip(parts, plan, strict=True)]
-        vectors = owned[0] if len(owned) == 1 else np.concatenate(owned)
-        vectors.flags.writeable = False
-        joined[name] = Tokens(vectors, offsets, embedding)
-    return joined
+        embedding = _read_only(shares.astype(np.float32) @ np.stack(embeddings))
+
+    def vectors(name: str) -> Floats:
+        return np.concatenate([part[name].vectors[w.owned] for part, w in zip(parts, plan, strict=True)])
+
+    return {name: Tokens(_read_only(vectors(name)), _read_only(offsets), embedding) for name in parts[0]}
