@@ -49,7 +49,7 @@ class Route:
     example: Mapping[str, Any]
     """A request's body. The server answers it on starting, so that no client waits for a model to load."""
     items: Callable[[Any], Sequence[Any]]
-    """From a request to its items. A `UsageError` refuses it."""
+    """From a request to its items. A `UsageError` refuses it. An item's work is judged by its `repr`."""
     answer: Callable[[Any, Sequence[Any]], Any]
     """From a loaded system and the items of one or more requests to a result for each item."""
     reply: Callable[[str, Any, Sequence[Any]], Any] = lambda name, _, results: {

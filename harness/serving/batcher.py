@@ -1,6 +1,7 @@
 """Sharing one thread fairly among requests: small ones are merged into batches, and large ones are sliced."""
 
 import asyncio
+import math
 import threading
 import time
 from bisect import bisect_right
@@ -16,6 +17,8 @@ from harness.api.progress import between_steps
 # Clients that were just answered ask again within moments, and a batch is far cheaper with them in it.
 _PAUSE, _MOST_PAUSES = 0.003, 8
 _BATCH_SECONDS = 0.5
+# On a slow processor, half a second's texts are too few to keep each core busy with a batch of its own.
+_MERGED_SLICES = 4
 _LEAST_BATCH_CHARACTERS, _MOST_BATCH_CHARACTERS = 1_000, 150_000
 
 
@@ -106,17 +109,17 @@ class Batcher:
                     self._is_working = False
                     return
                 queue = sorted(self.waiting, key=Queued.characters) if smallest_first else [*self.waiting]
-                batch = self._take(queue, queue[0].work.batch_characters)
+                batch = self._take(queue)
             self._run(batch)
 
-    def _take(self, queue: Sequence[Queued], room: float) -> Batch:
+    def _take(self, queue: Sequence[Queued], room: float = math.inf) -> Batch:
         """A slice of the first request, and any with the same work that fit beside it whole."""
         first, *others = queue
         if not first.work.is_batch_independent:
             batch = {first: len(first.items)}
         else:
-            batch = {first: max(1, first.fitting(room))}
-            room -= first.characters(batch[first])
+            batch = {first: max(1, first.fitting(min(room, first.work.batch_characters)))}
+            room = min(room, _MERGED_SLICES * first.work.batch_characters) - first.characters(batch[first])
             for request in others:
                 if request.work is first.work and request.characters() <= room:
                     batch[request] = request.fitting(room)
@@ -182,6 +185,6 @@ class Batcher:
             queue = sorted(self.waiting, key=Queued.characters)
             if not queue or queue[0].characters() > most_characters:
                 return False
-            batch = self._take(queue, min(most_characters, queue[0].work.batch_characters))
+            batch = self._take(queue, most_characters)
         self._run(batch)
         return True

@@ -44,6 +44,9 @@ class CleanedText:
             if _is_plainly_clean(self.text) or not any([*map(self._apply, _STEPS)]):
                 break
 
+    def __repr__(self) -> str:
+        return f"CleanedText({self.given!r})"
+
     def to_given(self, start: int, end: int) -> Span:
         """Where `text[start:end]` came from. Markup and spacing just outside it are left out."""
         if not self._history:

@@ -9,6 +9,7 @@ import time
 import pytest
 
 import harness
+from harness.engine.registry import Registry
 from harness.serving import batcher
 from harness.serving.batcher import Batcher, Queued, Work
 
@@ -51,8 +52,22 @@ def test_sliced_and_merged_requests_each_get_their_own_results_in_order():
     results = play(lambda submit: asyncio.gather(*(submit(works[n % 2], r) for n, r in enumerate(requests))))
     assert results == [[*map(changes[n % 2], items)] for n, items in enumerate(requests)]
     assert sorted(item for batch in batches for item in batch) == sorted(item for r in requests for item in r)
-    assert all(len(batch) == 1 or sum(map(len, batch)) <= 1_000 for batch in batches)
+    assert all(len(batch) == 1 or sum(map(len, batch)) <= 4_000 for batch in batches)
     assert any(len({item.split()[0] for item in batch}) > 1 for batch in batches)
+
+
+ROUTES = [route for kind in Registry().kinds.values() for route in kind.routes()]
+
+
+@pytest.mark.parametrize("route", ROUTES, ids=lambda route: route.path)
+def test_a_routes_long_text_counts_as_much_work(route):
+    def lengthened(value):
+        if isinstance(value, dict):
+            return {key: lengthened(each) for key, each in value.items()}
+        return [*map(lengthened, value)] if isinstance(value, list | tuple) else value + 1_000 * " word"
+
+    items = route.items(route.request.model_validate(lengthened(dict(route.example))))
+    assert Queued(Work(list, True), items).characters() > 5_000
 
 
 def test_a_small_request_passes_a_queue_of_large_ones_which_take_turns():
