@@ -45,6 +45,7 @@ class CleanedText:
                 break
 
     def __repr__(self) -> str:
+        # The server judges an item's work by the length of this, so it must hold the whole text.
         return f"CleanedText({self.given!r})"
 
     def to_given(self, start: int, end: int) -> Span:

@@ -53,6 +53,8 @@ def test_sliced_and_merged_requests_each_get_their_own_results_in_order():
     assert results == [[*map(changes[n % 2], items)] for n, items in enumerate(requests)]
     assert sorted(item for batch in batches for item in batch) == sorted(item for r in requests for item in r)
     assert all(len(batch) == 1 or sum(map(len, batch)) <= 4_000 for batch in batches)
+    slices = [[item for item in batch if item.split()[0] == batch[0].split()[0]] for batch in batches]
+    assert all(len(items) == 1 or sum(map(len, items)) <= 1_000 for items in slices)
     assert any(len({item.split()[0] for item in batch}) > 1 for batch in batches)
 
 
