@@ -34,12 +34,19 @@ from harness.kinds.compression.commands import compress
 from harness.kinds.compression.metrics import word_f1
 from harness.kinds.compression.runners import Tagger
 from harness.kinds.compression.words import align, kept_words
+from harness.kinds.keypoints.commands import keypoints
+from harness.kinds.keypoints.matchers import LabelledMatch, Statement
+from harness.kinds.keypoints.runner import PointMatcher
 from harness.kinds.similarity.commands import cluster, score
 from harness.kinds.similarity.runners.embedder import Embedder
 from harness.kinds.similarity.runners.matcher import Matcher, match_tokens
+from harness.kinds.similarity.runners.sided import SidedMatcher
 from harness.kinds.similarity.runners.tuned_matcher import TunedMatcher
 from harness.kinds.similarity.runners.word_vectors import encode_words
 from harness.kinds.similarity.thresholds import best_threshold
+from harness.kinds.stance.commands import stance
+from harness.kinds.stance.runner import StanceClassifier
+from harness.kinds.stance.stances import LabelledStance
 from harness.kinds.structure.commands import parse
 from harness.kinds.structure.metrics import graph_f1
 from harness.results.formats import format_leaderboard
@@ -76,12 +83,15 @@ __all__ = [
     "Graph",
     "HarnessError",
     "Kind",
+    "LabelledMatch",
     "LabelledPair",
+    "LabelledStance",
     "Link",
     "LoadError",
     "Matcher",
     "Pair",
     "Paper",
+    "PointMatcher",
     "Pooler",
     "Predictions",
     "Proposition",
@@ -91,7 +101,10 @@ __all__ = [
     "Runner",
     "Scores",
     "Secret",
+    "SidedMatcher",
     "Span",
+    "StanceClassifier",
+    "Statement",
     "Step",
     "StructurePredictor",
     "System",
@@ -124,6 +137,7 @@ __all__ = [
     "kept_spans",
     "kept_text",
     "kept_words",
+    "keypoints",
     "list_corpora",
     "list_plugins",
     "load",
@@ -141,6 +155,7 @@ __all__ = [
     "run",
     "score",
     "serve",
+    "stance",
     "text_chunks",
     "train",
     "trained_on",

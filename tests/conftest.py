@@ -326,3 +326,101 @@ def server():
                 process.kill()
 
     return running
+
+
+@pytest.fixture(scope="module")
+def browser():
+    from playwright.sync_api import sync_playwright
+
+    quiet = [
+        "--disable-background-networking",
+        "--disable-component-update",
+        "--disable-sync",
+        "--disable-quic",
+    ]
+    if not (chromium := shutil.which("chromium") or shutil.which("chromium-browser")):
+        pytest.skip("Chromium is not on the path")
+    with sync_playwright() as driver:
+        yield driver.chromium.launch(executable_path=chromium, args=quiet)
+
+
+@pytest.fixture(scope="session")
+def argkp_data(tmp_path_factory):
+    """Both stance corpora in their official layouts. An argument names its key point's word."""
+    root, generator = tmp_path_factory.mktemp("data"), random.Random(0)
+    (folder := root / "argkp").mkdir()
+    points = [("money", 1), ("school", 1), ("shops", -1), ("children", -1)]
+    for split in ("train", "dev", "test"):
+        tables = {
+            "arguments": ["arg_id,argument,topic,stance"],
+            "key_points": ["key_point_id,key_point,topic,stance"],
+            "labels": ["arg_id,key_point_id,label"],
+        }
+        for topic in (f"{split}_a", f"{split}_b"):
+            for word, side in points:
+                tables["key_points"].append(f"{topic}_{word},It is about {word},We should ban {topic},{side}")
+            for number in range(21):
+                word, side = generator.choice(points)
+                text = f"{'often' if side > 0 else 'simply'} {word} should pay {number}"
+                tables["arguments"].append(f"{topic}_{number},{text},We should ban {topic},{side}")
+                tables["labels"] += [
+                    f"{topic}_{number},{topic}_{other},{int(other == word)}"
+                    for other, its_side in points
+                    if its_side == side and (other == word or generator.random() < 0.7)
+                ]
+        for name, lines in tables.items():
+            (folder / f"{name}_{split}.csv").write_text("\n".join(lines) + "\n")
+    (folder := root / "perspectrum").mkdir()
+    clusters = [{"pids": [1, 2], "stance_label_3": "SUPPORT"}, {"pids": [3], "stance_label_3": "UNDERMINE"}]
+    splits = {1: "train", 466: "train", 2: "dev", 3: "test"}
+    files = {
+        "dataset_split": splits,
+        "perspective_pool": [{"pId": n, "text": t} for n, t in enumerate(["often", "often so", "simply"], 1)],
+        "perspectrum_with_answers": [
+            {"cId": n, "text": f"{n} is good", "perspectives": clusters} for n in splits
+        ],
+    }
+    for name, content in files.items():
+        (folder / f"{name}_v1.0.json").write_text(json.dumps(content))
+    return root
+
+
+@pytest.fixture
+def by_words(plugin_file):
+    """A matcher and stance system that needs no model. "not" is against, and "weather" is neutral."""
+    return plugin_file(
+        """
+        import re
+        import zlib
+        from typing import ClassVar
+
+        class ByWords(harness.System):
+            kind: ClassVar[str] = "keypoints"
+            other_kinds: ClassVar[tuple] = ("stance",)
+            threshold: float = 0.5
+            grouping_threshold: float = 0.5
+
+            def build(self, context):
+                return self
+
+            def classify(self, pairs):
+                answers = {"weather": [0.02, 0.01, 0.97], "not": [0.1, 0.9, 0], "simply": [0.1, 0.9, 0]}
+                cues = [[answers[word] for word in text.split() if word in answers] for text, _ in pairs]
+                return [found[0] if found else [0.9, 0.1, 0] for found in cues]
+
+            def embed(self, statements, topic):
+                vectors = np.zeros((len(statements), 4096))
+                for vector, text in zip(vectors, (statement.text for statement in statements)):
+                    themes = re.findall("parking|library|trees|money|school|shops|children", text.lower())
+                    vector[[zlib.crc32(word.encode()) % 4096 for word in themes or [text]]] = 1
+                return vectors / np.linalg.norm(vectors, axis=1, keepdims=True)
+
+            def match(self, comments, points, topic):
+                return self.embed(comments, topic) @ self.embed(points, topic).T
+
+        @harness.hookimpl
+        def register_systems(register):
+            register("by_words", ByWords())
+        """,
+        "by_words.py",
+    )

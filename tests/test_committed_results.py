@@ -1,8 +1,10 @@
+import json
 from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
 
+import accuracy
 import harness
 from harness.api.systems import shipped_calibration
 from harness.engine.registry import Registry
@@ -49,3 +51,8 @@ def test_a_shipped_threshold_is_the_best_on_the_saved_dev_scores(system, real_da
     assert shipped.threshold == pytest.approx(found.threshold, abs=1e-4)
     # The corpus's fingerprint alone ships, without a hash for each pair.
     assert shipped.tuned_on == found.tuned_on.model_copy(update={"hashes": found.tuned_on.hashes[:1]})
+
+
+def test_the_report_quotes_the_committed_figures():
+    assert json.loads(accuracy.FILE.read_bytes()) == accuracy.measured()
+    assert all(accuracy.measured().values())

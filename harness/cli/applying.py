@@ -25,6 +25,7 @@ from harness.cli.common import (
 )
 from harness.engine.registry import Registry
 from harness.tables.output import save_rows
+from harness.tables.reading import Source
 from harness.tables.results import Results
 
 log = logging.getLogger(__name__)
@@ -80,6 +81,8 @@ def _mounted(command: Command) -> Any:
                 save_rows(list(rows), output, format)
 
     def parameter(name: str, annotation: Any, default: Any) -> inspect.Parameter:
+        # A function may take rows in place of a file.
+        annotation = str | None if annotation == Source | None else annotation
         if get_origin(annotation) is not Annotated:
             annotation = Annotated[annotation, typer.Option(help=command.options.get(name))]
         return inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, annotation=annotation, default=default)

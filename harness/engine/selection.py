@@ -1,6 +1,7 @@
 """From what the user asked for to configured systems."""
 
 import logging
+import re
 import shlex
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -17,6 +18,8 @@ from harness.engine.registry import Plugin, Registration, Registry
 from harness.storage.trained import is_trained, read_training_record
 
 log = logging.getLogger(__name__)
+
+_HUB_NAME = re.compile(r"\w[\w.-]*/\w[\w.-]*")
 
 Settings = Mapping[str, Mapping[str, object]]
 """Changed settings, by system name."""
@@ -110,6 +113,8 @@ def choose_systems(
             choices.append(_bundle(registry, item, settings))
         elif not registry.has("system", item) and is_trained(item):
             wanted.append((read_training_record(Path(item)).system, {"model": item}))
+        elif _is_pretrained(item) and registry.has("default", "model"):
+            wanted.append((registry.default("model"), {"model": item}))
         else:
             if not registry.has("system", item) and registry.has("structure_predictor", item):
                 registry.add(_hosted(registry, registry.get("structure_predictor", item)))
@@ -136,6 +141,13 @@ def as_item(given: str | Path) -> str:
     """A path is never taken for a system's name."""
     is_bare = isinstance(given, Path) and given.name == str(given) and not given.suffix
     return f"./{given}" if is_bare else str(given)
+
+
+def _is_pretrained(item: str) -> bool:
+    """Whether it is a transformers model's folder, or like a name on the hub and no path that exists."""
+    if (path := Path(item).expanduser()).is_dir():
+        return "/" in item and (path / "config.json").is_file()
+    return bool(_HUB_NAME.fullmatch(item)) and not path.parent.exists()
 
 
 def _check_name(registry: Registry, item: str) -> None:

@@ -17,7 +17,7 @@ MOST_PROPOSITIONS = 400
 
 # A run of stops is tried from its start alone, or the time would grow with its square.
 _SENTENCE_END = re.compile(r"""(?<![.!?\u2026])[.!?\u2026]++["'\u201d\u2019)\]]*+(?=\s)|\n[ \t\r]*\n""")
-_ABBREVIATION = re.compile(r"\b(?:[A-Za-z]|Mrs?|Ms|Dr|Prof|St|Rd|Ave|Inc|Jr|No|vs)\.$")
+_ABBREVIATION = re.compile(r"\b(?:[A-Za-z]|Mrs?|Ms|Dr|Prof|St|Rd|Ave|Blvd|Hwy|Ln|Ft|Mt|Inc|Jr|No|vs)\.$")
 
 
 def sentences(text: str) -> ArgumentGraph:

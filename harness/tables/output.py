@@ -11,7 +11,7 @@ from harness.api.errors import UsageError, unknown
 from harness.api.examples import Row
 from harness.storage.atomic import check_unused, new_file, new_folder, new_path
 from harness.tables.columns import whole_characters
-from harness.tables.writing import delimited_lines, json_lines, printable, write_workbook
+from harness.tables.writing import Sheet, delimited_lines, json_lines, printable, write_workbook
 
 
 @dataclass(frozen=True)
@@ -38,7 +38,7 @@ TABLES: Formats = {
     "csv": lambda output: delimited_lines(output.rows, output.columns, ","),
     "tsv": lambda output: delimited_lines(output.rows, output.columns, "\t"),
     "jsonl": lambda output: json_lines(output.rows),
-    "xlsx": Saved(lambda output, path: write_workbook(output.rows, output.columns, path, output.count)),
+    "xlsx": Saved(lambda out, path: write_workbook({"Sheet": Sheet(out.rows, out.columns, out.count)}, path)),
 }
 RECORDS: Formats = {"jsonl": TABLES["jsonl"], **TABLES}
 

@@ -1,6 +1,7 @@
 """Predictions made elsewhere, whose cells may all be text."""
 
 import json
+import math
 from collections.abc import Iterable, Sequence
 from typing import Any
 
@@ -30,4 +31,16 @@ def listed(row: Row, name: str) -> list[Any]:
         value = None
     if not isinstance(value, list):
         raise UsageError(f"The id {row['id']} needs a list as its {name}.")
+    return value
+
+
+def number(row: Row, name: str) -> float:
+    """A field that is a finite number, perhaps as text with a decimal comma."""
+    given: Any = row.get(name)
+    try:
+        value = float(given.replace(",", ".") if isinstance(given, str) else given)
+    except (TypeError, ValueError):
+        value = math.nan
+    if not math.isfinite(value):
+        raise UsageError(f"The id {row['id']} needs a number as its {name}, and has {given!r}.")
     return value

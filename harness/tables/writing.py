@@ -5,12 +5,12 @@ import io
 import json
 import math
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from datetime import date, time, timedelta
 from itertools import chain
 from pathlib import Path
 from types import NoneType
-from typing import Any
+from typing import Any, NamedTuple
 
 from harness.api.errors import UsageError
 from harness.api.examples import Row
@@ -26,6 +26,13 @@ _CONTROL = re.compile("[\0-\x08\x0b-\x1f\x7f-\x9f]")
 # JSON allows them bare, but some readers end a line at them, and a terminal obeys some.
 _UNSAFE_IN_JSON = re.compile("[\x7f-\x9f\u2028\u2029]")
 _UNSAFE_IN_XML = re.compile("[\0-\x08\x0b-\x1f\ufffe\uffff]|_(?=x[0-9a-fA-F]{4}_)")
+
+
+class Sheet(NamedTuple):
+    rows: Iterable[Row]
+    columns: Sequence[str]
+    size: int = 0
+    """Of the rows, if it is known. Too many are then refused before any is worked out."""
 
 
 def printable(text: str) -> str:
@@ -50,8 +57,7 @@ def delimited_lines(rows: Iterable[Row], columns: Sequence[str], separator: str)
         yield line.getvalue()[:-2] + "\n"
 
 
-def write_workbook(rows: Iterable[Row], columns: Sequence[str], path: Path, count: int = 0) -> None:
-    """With their `count`, too many rows are refused before any is worked out."""
+def write_workbook(sheets: Mapping[str, Sheet], path: Path) -> None:
     from openpyxl import Workbook
     from openpyxl.cell import WriteOnlyCell
 
@@ -69,14 +75,17 @@ def write_workbook(rows: Iterable[Row], columns: Sequence[str], path: Path, coun
         made.data_type = "s"
         return made
 
-    _check_excel_size(count, len(columns))
-    sheet = (book := Workbook(write_only=True)).create_sheet()
+    book = Workbook(write_only=True)
     try:
-        for number, values in enumerate(_values(rows, columns)):
-            _check_excel_size(number, len(columns))
-            sheet.append([cell(value) for value in values])
+        for title, (rows, columns, count) in sheets.items():
+            _check_excel_size(count, len(columns))
+            sheet = book.create_sheet(title)
+            for number, values in enumerate(_values(rows, columns)):
+                _check_excel_size(number, len(columns))
+                sheet.append([cell(value) for value in values])
     except BaseException:
-        sheet.close()
+        for unfinished in book.worksheets:
+            unfinished.close()
         raise
     book.save(path)
 

@@ -75,4 +75,21 @@ CDCP_FIGURES = (
 )
 
 
-FIGURES = {"ukp": UKP_FIGURES, "afs": AFS_FIGURES, "compression": COMPRESSION_FIGURES, "cdcp": CDCP_FIGURES}
+def _argkp(name: str, strict: float, relaxed: float, source: str) -> Published:
+    metrics = {"uncorrected_strict": strict, "uncorrected_relaxed": relaxed}
+    note = "From before the organisers corrected their measure."
+    return Published(name=name, metrics=metrics, source=source, note=note)
+
+
+ARGKP_FIGURES = (
+    _argkp("ModernTalk", 91.2, 96.7, "Reimer et al. 2021"),
+    _argkp("SMatchToPR", 90.8, 97.2, "Alshomary et al. 2021"),
+)
+
+FIGURES = {
+    "ukp": UKP_FIGURES,
+    "afs": AFS_FIGURES,
+    "compression": COMPRESSION_FIGURES,
+    "cdcp": CDCP_FIGURES,
+    "argkp": ARGKP_FIGURES,
+}

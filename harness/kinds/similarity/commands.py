@@ -13,7 +13,7 @@ from harness.commands.apply import open_system, read_texts, reporting_warnings
 from harness.engine.selection import Settings
 from harness.kinds.similarity import groups
 from harness.kinds.similarity.deployed import FIELDS, DeployedScorer
-from harness.kinds.similarity.pairs import clean_pair, clean_topic, spelt_alike
+from harness.kinds.similarity.pairs import clean_pair, clean_topic, spelt_alike, topic_column
 from harness.tables import names
 from harness.tables.columns import find_column, text_of
 from harness.tables.options import Columns, Reading
@@ -43,7 +43,7 @@ def score(
     ray: str | None = None,
 ) -> Results:
     """Add `score` and `similar` to each pair. `topic` is for rows that have none in a column of that name."""
-    _check_threshold(threshold)
+    check_threshold(threshold)
     reading = Reading(columns=columns, header=header, sheet=sheet, encoding=encoding)
     texts = read_texts(source, reading, 2)
     deployed: DeployedScorer = open_system("score", "similarity", system, settings, device, precision)
@@ -86,7 +86,7 @@ def cluster(
     Like means on the same aspect: a supporter and an opponent can land together.
     A passage that many texts share, such as a campaign's footer, is ignored unless `keep_shared` is set.
     """
-    _check_threshold(threshold)
+    check_threshold(threshold)
     if count is not None and threshold is not None:
         raise UsageError("--count and --threshold both say how coarse the groups are. Give only one.")
     if count is not None and count not in range(1, _MOST_COUNTED + 1):
@@ -100,17 +100,17 @@ def cluster(
             f"{deployed.name} must score every pair, so it clusters at most {groups.MOST_PAIRWISE:,} texts. "
             "Use an embedding system, such as the default one."
         )
-    topic_column = None if (found := find_column(table, names.TOPIC)) == column else found
-    topics = spelt_alike([clean_topic(text_of(row, topic_column), topic) for row in table.rows()])
+    topics_in = topic_column(table, column)
+    topics = spelt_alike([clean_topic(text_of(row, topics_in), topic) for row in table.rows()])
     if len(distinct := dict.fromkeys(topics)) > 1:
-        log.info("The column %r has %d topics, and each is grouped by itself.", topic_column, len(distinct))
+        log.info("The column %r has %d topics, and each is grouped by itself.", topics_in, len(distinct))
     cut = groups.Cut(count, {} if count else _thresholds(deployed, distinct, threshold))
 
     def answers() -> Iterator[Row]:
         cleaned = [clean_text(text_of(row, column)) for row in table.rows()]
         return reporting_warnings(groups.group(deployed, cleaned, topics, cut, keep_shared=keep_shared))
 
-    lines = partial(groups.group_lines, topic_column=topic_column)
+    lines = partial(groups.group_lines, topic_column=topics_in)
     return Results(table, column, groups.FIELDS, answers, {"text": lines, **TABLES})
 
 
@@ -127,7 +127,7 @@ def _thresholds(
     return thresholds
 
 
-def _check_threshold(threshold: float | None) -> None:
+def check_threshold(threshold: float | None) -> None:
     if threshold is not None and not math.isfinite(threshold):
         raise UsageError(f"The threshold must be a number, not {threshold}.")
 

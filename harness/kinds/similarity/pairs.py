@@ -5,6 +5,9 @@ from collections.abc import Sequence
 
 from harness.api.examples import LabelledPair, Pair
 from harness.storage.hashing import digest
+from harness.tables import names
+from harness.tables.columns import find_column
+from harness.tables.table import Table
 from harness.texts.cleaning import clean_text
 
 
@@ -15,6 +18,10 @@ def clean_pair(first: str, second: str, *topics: str | None) -> Pair:
 
 def clean_topic(*topics: str | None) -> str | None:
     return next(filter(None, (clean_text(topic) for topic in topics if topic)), None)
+
+
+def topic_column(table: Table, text_column: str) -> str | None:
+    return None if (found := find_column(table, names.TOPIC)) == text_column else found
 
 
 def texts_of(pair: Pair) -> tuple[str, str]:

@@ -18,6 +18,7 @@ from harness.kinds.similarity.pairs import pair_hash
 from harness.kinds.similarity.runners.cross import CrossEncoder
 from harness.kinds.similarity.runners.embedder import Embedder
 from harness.kinds.similarity.runners.matcher import Matcher
+from harness.kinds.similarity.runners.sided import SidedMatcher
 from harness.kinds.similarity.runners.tuned_matcher import TunedMatcher
 from harness.kinds.similarity.runners.word_vectors import WordEmbedder
 from harness.kinds.similarity.tasks import graded, own
@@ -72,6 +73,7 @@ KIND = Kind(
         "embedder": Embedder,
         "word_embedder": WordEmbedder,
         "matcher": Matcher,
+        "sided_matcher": SidedMatcher,
         "tuned_matcher": TunedMatcher,
         "cross_encoder": CrossEncoder,
         # A scorer may have a compressor as a part.

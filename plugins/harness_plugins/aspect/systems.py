@@ -12,6 +12,7 @@ from harness import (
     Context,
     Encoder,
     Floats,
+    Graph,
     LabelledPair,
     Matcher,
     Pair,
@@ -44,14 +45,19 @@ class AspectScorer:
         }
         return Blueprint(runner="matcher", models=models, heads={"matching": _matching_model()})
 
-    @cached_property
-    def _runner(self) -> Matcher:
+    def parts(self) -> tuple[dict[str, Graph], Sequence[Encoder]]:
+        """A runner's graphs on a GPU, and otherwise the encoders, whose results the run shares."""
         found = [graph_of(encoder) for encoder in self.encoders]
         graphs = {f"encoder_{number}": graph for number, graph in enumerate(found) if graph and graph.pads}
         if len(graphs) < len(self.encoders):
-            return Matcher({}, {}, None, encoders=self.encoders)
+            return {}, self.encoders
         graphs["matching"] = self.context.graph("token matching", "", _matching_model, full_precision=True)
-        return Matcher(graphs, {}, None)
+        return graphs, ()
+
+    @cached_property
+    def _runner(self) -> Matcher:
+        graphs, encoders = self.parts()
+        return Matcher(graphs, {}, None, encoders=encoders)
 
 
 def _matching_model() -> TorchModel:

@@ -10,9 +10,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 import torch
-from numpy.typing import NDArray
 from safetensors.torch import load_file, save_file
 from torch import Tensor, nn
 
@@ -31,7 +29,7 @@ from harness_plugins.cross.network import EndToEnd, Inputs, PairClassifier
 from harness_plugins.cross.saved import WEIGHTS, CrossConfig
 from harness_plugins.cross.settings import CrossSettings
 from harness_plugins.encoders.pretrained import resolve
-from harness_plugins.encoders.samples import BATCHES, CALIBRATION, batch_of
+from harness_plugins.encoders.samples import pair_model
 from harness_plugins.encoders.torch_models import backend_tokenizer
 from harness_plugins.tuning.batches import bucketed_batches
 from harness_plugins.tuning.fine_tuning import fine_tune
@@ -123,27 +121,9 @@ class CrossLearner:
     def _torch_model(self, classifier: PairClassifier) -> TorchModel:
         """The whole encoder, with the trained layers on top of the frozen ones."""
         lower, _, tokenizer, _ = self._parts()
-        backend = backend_tokenizer(self._model, tokenizer)
-        backend.enable_truncation(limit := self._limit())
-
-        def inputs(texts: Sequence[str]) -> dict[str, NDArray[np.int64]]:
-            encodings = [backend.encode(text, text[: len(text) // 2]) for text in texts]
-            batch = batch_of(encodings, limit)
-            segments = np.zeros_like(batch["input_ids"])
-            segments[batch["attention_mask"] > 0] = np.concatenate(
-                [encoding.type_ids for encoding in encodings]
-            )
-            return batch | {"token_type_ids": segments}
-
         module = EndToEnd(lower, classifier, has_segments="token_type_ids" in tokenizer.model_input_names)
-        return TorchModel(
-            module=copy.deepcopy(module).cpu(),
-            samples=[inputs(texts) for texts in BATCHES],
-            calibration=[inputs([text]) for text in CALIBRATION],
-            outputs=["chance"],
-            tokenizer=backend,
-            metadata={"max_tokens": limit},
-        )
+        backend = backend_tokenizer(self._model, tokenizer)
+        return pair_model(copy.deepcopy(module).cpu(), "chance", backend, self._limit())
 
     def _limit(self) -> int:
         return min(self._settings.max_tokens, self._parts().max_tokens)

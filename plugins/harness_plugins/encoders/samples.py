@@ -68,6 +68,30 @@ def text_model(
     )
 
 
+def pair_batch(encodings: Sequence[Encoding]) -> dict[str, NDArray[np.int64]]:
+    batch = batch_of(encodings, max(map(len, encodings)))
+    segments = np.zeros_like(batch["input_ids"])
+    segments[batch["attention_mask"] > 0] = np.concatenate([encoding.type_ids for encoding in encodings])
+    return batch | {"token_type_ids": segments}
+
+
+def pair_model(module: Any, output: str, tokenizer: Tokenizer, limit: int, **metadata: object) -> TorchModel:
+    """For a module that reads two texts at once, and so takes `token_type_ids` as well."""
+    tokenizer.enable_truncation(limit)
+
+    def inputs(texts: Sequence[str]) -> dict[str, NDArray[np.int64]]:
+        return pair_batch([tokenizer.encode(text, text[: len(text) // 2]) for text in texts])
+
+    return TorchModel(
+        module=module,
+        samples=[inputs(texts) for texts in BATCHES],
+        calibration=[inputs([text]) for text in CALIBRATION],
+        outputs=[output],
+        tokenizer=tokenizer,
+        metadata={"max_tokens": limit, **metadata},
+    )
+
+
 def output_width(model: TorchModel) -> int:
     """Of an encoder's token vectors."""
     if model.module is None:

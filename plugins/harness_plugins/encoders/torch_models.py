@@ -19,12 +19,12 @@ _USUAL_LIMIT = 512
 _NEIGHBOUR_WEIGHT = 0.25
 
 
-def load_transformer(model: Pretrained) -> tuple[Any, Any]:
-    """The network in float32, and its tokenizer."""
+def load_transformer(model: Pretrained, auto_class: Any = None) -> tuple[Any, Any]:
+    """The network in float32, and its tokenizer. The default class is `AutoModel`, which has no head."""
     from transformers import AutoModel, AutoTokenizer
 
     with model.loading():
-        network, report = AutoModel.from_pretrained(
+        network, report = (auto_class or AutoModel).from_pretrained(
             model.name,
             **model.options,
             use_safetensors=True,
@@ -39,7 +39,8 @@ def load_transformer(model: Pretrained) -> tuple[Any, Any]:
         )
     if len(tokenizer) <= len(tokenizer.all_special_tokens):
         raise LoadError(f"The model '{model.name}' has no tokenizer files.")
-    return (network.get_encoder() if network.config.is_encoder_decoder else network).eval(), tokenizer
+    has_spare_decoder = network.config.is_encoder_decoder and not auto_class
+    return (network.get_encoder() if has_spare_decoder else network).eval(), tokenizer
 
 
 def token_limit(network: Any, tokenizer: Any) -> int:

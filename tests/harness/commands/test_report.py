@@ -4,13 +4,11 @@ import shutil
 from pathlib import Path
 
 import pytest
-from playwright.sync_api import sync_playwright
 
 import harness
 from harness.kinds.similarity.corpora.ukp import read_sample
 
 LABEL = "<img src=x onerror=document.title='taken'>"
-QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"]
 
 
 @pytest.fixture(scope="module")
@@ -28,14 +26,6 @@ def results(tmp_path_factory, fixtures, cdcp_data):
     harness.run("random", task="sample", out=folder, name=LABEL)
     harness.run("previous", data=cdcp_data, out=folder)
     return folder
-
-
-@pytest.fixture(scope="module")
-def browser():
-    if not (chromium := shutil.which("chromium") or shutil.which("chromium-browser")):
-        pytest.skip("Chromium is not on the path")
-    with sync_playwright() as driver:
-        yield driver.chromium.launch(executable_path=chromium, args=QUIET)
 
 
 @pytest.fixture

@@ -13,7 +13,7 @@ from harness import UsageError
 from harness.tables.columns import text_columns
 from harness.tables.options import Reading
 from harness.tables.reading import open_table
-from harness.tables.writing import write_workbook
+from harness.tables.writing import Sheet, write_workbook
 
 seeded = settings(derandomize=True, deadline=None, max_examples=150, database=None)
 words = st.sampled_from(
@@ -155,7 +155,7 @@ def test_a_workbook_keeps_its_types_and_the_wanted_columns_choose_the_sheet():
     book.save("a.xlsx")
     assert open_table("a.xlsx", Reading(columns="Views, in brief")).columns[1] == "Views, in brief"
     table = open_table("a.xlsx")
-    write_workbook(table.rows(), table.columns, Path("b.xlsx"))
+    write_workbook({"Sheet": Sheet(table.rows(), table.columns)}, Path("b.xlsx"))
     assert list(load_workbook("b.xlsx").active.values) == list(book["Data"].values)
 
 

@@ -8,7 +8,7 @@ from openpyxl import load_workbook
 
 from harness import UsageError
 from harness.tables.reading import open_table
-from harness.tables.writing import delimited_lines, json_lines, write_workbook
+from harness.tables.writing import Sheet, delimited_lines, json_lines, write_workbook
 
 
 def test_written_text_stays_text():
@@ -18,14 +18,16 @@ def test_written_text_stays_text():
     assert [cell for (cell,) in written] == ["text", "'=1+1", "'@SUM(A1)", "'- cheap", *cells[3:]]
     lines = "".join(json_lines(rows)).splitlines()
     assert [*map(json.loads, lines)] == [{"text": cell, "n": None} for cell in cells]
-    write_workbook(rows, ["text"], Path("a.xlsx"))
+    write_workbook({"Sheet": Sheet(rows, ["text"])}, Path("a.xlsx"))
     assert {cell.data_type for (cell,) in load_workbook("a.xlsx").active} == {"s"}
     assert [row["text"] for row in open_table("a.xlsx").rows()] == cells
 
 
 def test_a_workbook_keeps_every_digit_of_an_integer():
     long = [10**15, 1234567890123456789, -(10**400)]
-    write_workbook([{"id": number} for number in (10**15 - 1, *long)], ["id"], Path("a.xlsx"))
+    write_workbook(
+        {"Sheet": Sheet([{"id": number} for number in (10**15 - 1, *long)], ["id"])}, Path("a.xlsx")
+    )
     assert [cell for (cell,) in load_workbook("a.xlsx").active.values] == ["id", 10**15 - 1, *map(str, long)]
 
 
@@ -40,5 +42,5 @@ def test_a_workbook_keeps_every_digit_of_an_integer():
 )
 def test_what_excel_would_cut_off_is_refused(text, count, message):
     with pytest.raises(UsageError, match=message):
-        write_workbook([{"text": text}], ["text"], Path("a.xlsx"), count)
+        write_workbook({"Sheet": Sheet([{"text": text}], ["text"], count)}, Path("a.xlsx"))
     assert not Path("a.xlsx").exists()

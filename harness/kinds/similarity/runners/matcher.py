@@ -45,7 +45,7 @@ class _Argument(NamedTuple):
     """Each token's share of the squared lengths. Words that only name the topic have little left."""
 
 
-def _arguments(texts: Sequence[Tokens], topics: Sequence[Tokens | None]) -> Iterator[_Argument]:
+def token_arguments(texts: Sequence[Tokens], topics: Sequence[Tokens | None]) -> Iterator[_Argument]:
     """Several at once, as one text is too little work for a call of NumPy. None affects another."""
     offsets = np.concatenate([text.offsets for text in texts])
     is_word = offsets[:, 1] > offsets[:, 0]
@@ -99,7 +99,7 @@ def _match(
         read = [
             argument
             for at in range(0, len(texts), _TEXTS_AT_ONCE)
-            for argument in _arguments(texts[at : at + _TEXTS_AT_ONCE], topics[at : at + _TEXTS_AT_ONCE])
+            for argument in token_arguments(texts[at : at + _TEXTS_AT_ONCE], topics[at : at + _TEXTS_AT_ONCE])
         ]
         rows[:, 1:] = [_coverages(read[first], read[second]) for first, second in places]
         if with_means:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from harness.api.errors import UsageError
 from harness.api.examples import Row
-from harness.tables.predictions import by_id
+from harness.tables.predictions import by_id, number
 
 
 def saved_scores(rows: Sequence[Row], fold: int, part: str, ids: Sequence[int]) -> dict[int, float]:
@@ -31,14 +31,4 @@ def score_rows(given: Sequence[Row], fold: int, part: str, ids: Sequence[int]) -
         if row.get("fold") in (None, "", fold, str(fold))
     ]
     rows = zip(ids, by_id(own, ids), strict=True)
-    return [{"fold": fold, "split": part, "id": id_, "score": _score(row)} for id_, row in rows]
-
-
-def _score(row: Row) -> float:
-    try:
-        score = float(row["score"].replace(",", ".") if isinstance(row["score"], str) else row["score"])
-    except (TypeError, ValueError):
-        score = math.nan
-    if not math.isfinite(score):
-        raise UsageError(f"The id {row['id']} needs a number as its score, and has {row['score']!r}.")
-    return score
+    return [{"fold": fold, "split": part, "id": id_, "score": number(row, "score")} for id_, row in rows]

@@ -1,0 +1,1 @@
+"""Key points: which of a few short statements each comment makes."""

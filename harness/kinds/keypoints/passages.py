@@ -1,0 +1,68 @@
+"""The passages by which a comment is matched, and how well each would word a point."""
+
+import re
+from collections import Counter
+from collections.abc import Collection
+from itertools import pairwise
+
+from harness.kinds.stance.claims import is_claim
+from harness.parsing.boundaries import sentences
+
+_FEWEST_WORDS, _LONG_SENTENCE, _SHORT_POINT = 4, 30, 8
+_CLAUSE = re.compile(r"(?<=;) |(?<=,) (?=(?:and|but|so|while|yet|which|because) )| (?=because )")
+_LEANS_ON_CONTEXT = re.compile(
+    r"(?:and|but|so|or|also|because|however|then|plus|therefore|thus|otherwise|instead|it|this|that|they|these"
+    r"|those|he|she|i|my|for instance|for example)\b",
+    re.IGNORECASE,
+)
+_WORD = re.compile(r"[^\W\d_]{3,}")
+_LEAST_COMMENTS, _COMMON_SHARE = 20, 0.15
+
+
+def whole_sentences(text: str) -> list[str]:
+    """Of a clean text. A fragment such as "No way!" stays with its neighbour."""
+    return _cut(text, [span.start for span in sentences(text).propositions], _FEWEST_WORDS)
+
+
+def passages(text: str) -> list[str]:
+    """Its sentences, and in place of a long one, its clauses."""
+    return [
+        passage
+        for sentence in whole_sentences(text)
+        for passage in (_clauses(sentence) if len(sentence.split()) > _LONG_SENTENCE else [sentence])
+    ]
+
+
+def _clauses(sentence: str) -> list[str]:
+    return _cut(sentence, [found.end() for found in _CLAUSE.finditer(sentence)], 2 * _FEWEST_WORDS)
+
+
+def _cut(text: str, starts: Collection[int], fewest_words: int) -> list[str]:
+    cuts = [0]
+    for start in starts:
+        if min(text.count(" ", cuts[-1], start), text.count(" ", start, start + 500) + 1) >= fewest_words:
+            cuts.append(start)
+    return [text[start:end].strip() for start, end in pairwise([*cuts, len(text)])]
+
+
+def wording_penalty(sentence: str) -> float:
+    """On the scale of a cosine. A point should be one short statement that stands by itself."""
+    faults = (
+        _LEANS_ON_CONTEXT.match(sentence),
+        sentence.endswith(("?", "..", ":")),
+        not is_claim(sentence),
+        len(sentences(sentence).propositions) > 1,
+        sentence.isupper(),
+    )
+    words = len(sentence.split())
+    length = 0.01 * max(words - _SHORT_POINT, 0) + 0.2 * (words < _FEWEST_WORDS)
+    return 0.08 * sum(map(bool, faults)) + length + 0.03 * (sentence[0].islower() + sentence[-1].isalnum())
+
+
+def common_subject(texts: Collection[str]) -> str | None:
+    """The words that many comments share, such as a town's name, and that therefore make no two alike."""
+    from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS
+
+    counts = Counter(word for text in texts for word in {*_WORD.findall(text.lower())} - ENGLISH_STOP_WORDS)
+    common = sorted(word for word, count in counts.items() if count >= _COMMON_SHARE * len(texts))
+    return " ".join(common) if common and len(texts) >= _LEAST_COMMENTS else None

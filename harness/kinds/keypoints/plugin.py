@@ -1,0 +1,63 @@
+"""Announces the kind and its tasks."""
+
+from collections.abc import Callable
+from pathlib import Path
+
+from harness.api.hooks import hookimpl
+from harness.api.kinds import Kind
+from harness.api.tasks import Task, leaderboard_name
+from harness.kinds.keypoints.commands import COMMANDS
+from harness.kinds.keypoints.contract import CONTRACT
+from harness.kinds.keypoints.deployed import DeployedMatcher
+from harness.kinds.keypoints.matchers import SimilarityMatcher, match_hash
+from harness.kinds.keypoints.runner import CrossMatcher, PointMatcher
+from harness.kinds.keypoints.tasks.corpus import fingerprint
+from harness.kinds.keypoints.tasks.finding import DiscoveryTask
+from harness.kinds.keypoints.tasks.matching import MatchingTask
+from harness.kinds.stance.argkp import ARGKP, Split, read_argkp
+
+_OFFICIAL = "d71b641c7298dde04006b20828cb4e3655b3098a40a997ef91240cc32809fa04"
+
+
+def argkp(data: Path | None) -> Task:
+    """Matching ArgKP's arguments to the experts' key points of their own side."""
+    return MatchingTask(*_corpus("argkp", data), shows_stance=True)
+
+
+def argkp_no_stance(data: Path | None) -> Task:
+    """The same with each argument's stance hidden, so that the key points of both sides compete."""
+    return MatchingTask(*_corpus("argkp-no-stance", data), shows_stance=False)
+
+
+def argkp_discovery(data: Path | None) -> Task:
+    """Finding the key points of ArgKP's topics from the arguments alone."""
+    return DiscoveryTask(*_corpus("argkp-discovery", data))
+
+
+def _corpus(task: str, data: Path | None) -> tuple[str, dict[str, Split]]:
+    splits = read_argkp(folder := ARGKP.locate(data))
+    return leaderboard_name(task, fingerprint(*splits.values()), _OFFICIAL, folder), splits
+
+
+KIND = Kind(
+    summary="Which key points a comment makes.",
+    main_task="argkp",
+    contract=CONTRACT,
+    adapters={"similarity": SimilarityMatcher},
+    example_hash=match_hash,
+    commands=COMMANDS,
+    runners={"point_matcher": PointMatcher, "cross_matcher": CrossMatcher},
+    deployed=DeployedMatcher,
+)
+
+
+@hookimpl
+def register_kinds(register: Callable[[str, Kind], None]) -> None:
+    register("keypoints", KIND)
+
+
+@hookimpl
+def register_tasks(register: Callable[[str, Callable[..., Task]], None]) -> None:
+    register("argkp", argkp)
+    register("argkp-no-stance", argkp_no_stance)
+    register("argkp-discovery", argkp_discovery)

@@ -1,0 +1,1 @@
+"""The protocols on ArgKP: matching to the experts' key points, and finding them."""

@@ -1,0 +1,46 @@
+"""What the tasks on ArgKP have in common."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import astuple
+from typing import Any
+
+from harness.api.tasks import TaskInfo, TrainingData
+from harness.kinds.keypoints.matchers import LabelledMatch
+from harness.kinds.stance.argkp import Split
+from harness.storage.hashing import digest
+
+
+def labelled_matches(split: Split) -> list[LabelledMatch]:
+    return [
+        LabelledMatch(split.arguments[argument], split.key_points[point], matches)
+        for (argument, point), matches in split.matches.items()
+    ]
+
+
+def fingerprint(*splits: Split) -> str:
+    def content(split: Split) -> list[Any]:
+        statements = (*split.arguments.items(), *split.key_points.items())
+        return [[(id_, *astuple(statement)) for id_, statement in statements], sorted(split.matches.items())]
+
+    return digest([*map(content, splits)])
+
+
+class KeyPointTask:
+    def __init__(self, name: str, splits: Mapping[str, Split], metrics: Sequence[str]) -> None:
+        self.info = TaskInfo(
+            name=name, kind="keypoints", metrics=metrics, fingerprint=fingerprint(*splits.values())
+        )
+        self._splits = splits
+
+    def training_data(self) -> TrainingData:
+        train, dev = self._splits["train"], self._splits["dev"]
+        return TrainingData(labelled_matches(train), labelled_matches(dev), fingerprint(train, dev))
+
+    def tested(self, split: str) -> list[LabelledMatch]:
+        return labelled_matches(self._splits[split])
+
+    def _fitted(self, build: Callable[[], Any]) -> tuple[Any, bool]:
+        """The matcher, and whether it has learnt from the corpus's labels."""
+        if learns := hasattr(matcher := build(), "fit"):
+            matcher.fit(self.tested("train"), self.tested("dev"))
+        return matcher, getattr(matcher, "supervised", learns)

@@ -1,0 +1,1 @@
+"""Stance: whether a text is for or against a claim."""

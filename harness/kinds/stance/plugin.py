@@ -1,0 +1,78 @@
+"""Announces the kind and its tasks."""
+
+from collections.abc import Callable, Sequence
+from pathlib import Path
+
+from harness.api.hooks import hookimpl
+from harness.api.kinds import Kind, Route
+from harness.api.tasks import Task, leaderboard_name
+from harness.kinds.stance.argkp import ARGKP, read_argkp
+from harness.kinds.stance.commands import COMMANDS
+from harness.kinds.stance.contract import CONTRACT
+from harness.kinds.stance.deployed import DeployedClassifier
+from harness.kinds.stance.perspectrum import NEAR_ARGKP_TEST, PERSPECTRUM, read_perspectrum
+from harness.kinds.stance.runner import StanceClassifier
+from harness.kinds.stance.stances import LabelledStance, stance_hash
+from harness.kinds.stance.task import Splits, StanceTask, fingerprint
+
+_OFFICIAL = {
+    "argkp-stance": "a01f7d217865d00ff2e18eba459e7c1d638baca165b155a23671634283b8feb2",
+    "perspectrum": "35180f5a3862d29bf975a37598758c7755b9d8123e0bcf4d15fda28a13e7cda9",
+    "stance-pooled": "243d50fe3fda2f8d8f46bce8bd5badd7f314a44c02933fc425e602e546c41efa",
+}
+
+
+def argkp_stance(data: Path | None) -> Task:
+    """Whether each of ArgKP's arguments is for or against its topic."""
+    return _task("argkp-stance", _arguments(folder := ARGKP.locate(data)), folder)
+
+
+def perspectrum(data: Path | None) -> Task:
+    """Whether each of Perspectrum's perspectives is for or against its claim."""
+    return _task("perspectrum", read_perspectrum(folder := PERSPECTRUM.locate(data)), folder)
+
+
+def pooled(data: Path | None) -> Task:
+    """Both stance corpora, less Perspectrum's claims on ArgKP's test topics. Train on this one."""
+    first = _arguments(ARGKP.locate(data))
+    second = read_perspectrum(folder := PERSPECTRUM.locate(data), without=NEAR_ARGKP_TEST)
+    return _task("stance-pooled", {name: first[name] + second[name] for name in first}, folder.parent)
+
+
+def _arguments(folder: Path) -> dict[str, list[LabelledStance]]:
+    return {name: [*split.arguments.values()] for name, split in read_argkp(folder).items()}
+
+
+def _task(task: str, splits: Splits, folder: Path) -> Task:
+    return StanceTask(leaderboard_name(task, fingerprint(*splits.values()), _OFFICIAL[task], folder), splits)
+
+
+def _routes() -> Sequence[Route]:
+    from harness.kinds.stance.routes import ROUTES
+
+    return ROUTES
+
+
+KIND = Kind(
+    summary="Whether a text is for or against a claim.",
+    main_task="argkp-stance",
+    contract=CONTRACT,
+    example_hash=stance_hash,
+    commands=COMMANDS,
+    routes=_routes,
+    runners={"stance_classifier": StanceClassifier},
+    corpora=[ARGKP, PERSPECTRUM],
+    deployed=DeployedClassifier,
+)
+
+
+@hookimpl
+def register_kinds(register: Callable[[str, Kind], None]) -> None:
+    register("stance", KIND)
+
+
+@hookimpl
+def register_tasks(register: Callable[[str, Callable[..., Task]], None]) -> None:
+    register("argkp-stance", argkp_stance)
+    register("perspectrum", perspectrum)
+    register("stance-pooled", pooled)

@@ -1,0 +1,52 @@
+"""`same_point`: the same aspect, and the same side."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import cached_property
+from typing import ClassVar
+
+from harness import Blueprint, Calibration, Context, Floats, Pair, SidedMatcher
+from harness_plugins.aspect.systems import Aspect, AspectScorer
+from harness_plugins.calibrations import SHIPPED
+from harness_plugins.sides.models import PairModel
+
+_ASPECT = SHIPPED["aspect"]
+# Just under the thresholds: a claim and its denial are not similar, but have more in common than most pairs.
+_SETTINGS = {
+    "ceiling": 0.9 * _ASPECT.threshold,
+    "ceiling_without_topic": 0.9 * _ASPECT.threshold_for(None),
+    # Between these probabilities of a contradiction, the score goes from its own to the ceiling.
+    "opposed": [0.15, 0.35],
+}
+
+
+class SamePointScorer:
+    reads_topic = True
+
+    def __init__(self, aspect: AspectScorer, sides: PairModel) -> None:
+        self._aspect, self._sides = aspect, sides
+
+    def score(self, pairs: Sequence[Pair]) -> Floats:
+        return self._runner.score(pairs)
+
+    def blueprint(self) -> Blueprint:
+        aspect = self._aspect.blueprint()
+        models = {**aspect.models, "sides": self._sides.torch_model()}
+        return replace(aspect, runner="sided_matcher", models=models, settings=_SETTINGS)
+
+    @cached_property
+    def _runner(self) -> SidedMatcher:
+        graphs, encoders = self._aspect.parts()
+        return SidedMatcher({**graphs, "sides": self._sides.graph()}, _SETTINGS, None, encoders=encoders)
+
+
+class SamePoint(Aspect):
+    """As `aspect`, but two arguments that contradict each other are not similar."""
+
+    calibration: ClassVar[Calibration | None] = _ASPECT
+
+    sides: str | None = None
+    """A trained folder of `point_match`, whose cross-encoder tells whether two arguments are opposed."""
+
+    def build(self, context: Context) -> SamePointScorer:  # type: ignore[override]
+        return SamePointScorer(super().build(context), PairModel.tuned(context, "point_match", self.sides))
