@@ -27,13 +27,18 @@ CLAIMS = [
 
 
 def main() -> None:
-    for system in ("aspect", "sbert"):
+    for system in ("aspect", "sbert", "same_point"):
         print(
             f"score, {system}: {sum(row['similar'] for row in harness.score(CLAIMS, system=system))} similar"
         )
     groups = [row["cluster"] for row in harness.cluster([text for pair in CLAIMS for text in pair])]
     together = sum(first == second for first, second in zip(groups[::2], groups[1::2], strict=True))
     print(f"cluster: {together} together, of {len(CLAIMS)}, in {max(groups)} groups")
+    # Twice each, since a point needs two comments.
+    rows = harness.keypoints([text for pair in CLAIMS for text in pair] * 2)
+    points = [{point["id"] for point in row["points"]} for row in rows[: 2 * len(CLAIMS)]]
+    shared = sum(bool(first & second) for first, second in zip(points[::2], points[1::2], strict=True))
+    print(f"keypoints: {shared} share a point, and {sum(map(bool, points))} of {len(points)} texts have one")
 
 
 if __name__ == "__main__":

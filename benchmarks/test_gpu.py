@@ -29,6 +29,15 @@ PARSERS_TO_TRAIN = ["plba", "plba_joint", "tsp_plba"]
 STORED = sorted((TINY.parent / "bundles-v1").iterdir())
 ODD = ["", " ", "🙂 naïve", "money simply people, often shops. " * 200]
 
+CLAIM = "Taxes should rise"
+SCORES = {
+    "similarity": lambda bundle, texts: bundle.score(
+        [Pair(text, texts[n - 1], "money" if n % 2 else None) for n, text in enumerate(texts)]
+    ),
+    "stance": lambda bundle, texts: bundle.classify([(text, CLAIM) for text in texts]),
+    "keypoints": lambda bundle, texts: bundle.match(texts, texts[:4], CLAIM),
+}
+
 # The 99th percentile. Not the worst, since rounding can carry a word across the tagger's threshold.
 LARGEST_CHANGE = {"fp32": 1e-4, "fp16": 2e-2}
 LEAST_SHARE_SAME = {"fp32": 0.99, "fp16": 0.93}
@@ -42,9 +51,8 @@ def agree(work, device, record_property):
         ours, exact = harness.load(folder, device=device), harness.load(reference, device="cpu")
         assert {graph.provider for graph in ours.graphs.values()} == {f"{device.upper()}ExecutionProvider"}
         texts = [text[: 50 if short else None] for text in work.sentences[:400] + ODD]
-        if ours.kind == "similarity":
-            pairs = [Pair(text, texts[n - 1], "money" if n % 2 else None) for n, text in enumerate(texts)]
-            changes = np.abs(ours.score(pairs) - exact.score(pairs))
+        if ours.kind in SCORES:
+            changes = np.abs(SCORES[ours.kind](ours, texts) - SCORES[ours.kind](exact, texts))
             record_property(f"{name} {precision}, largest change of a score", float(changes.max()))
             assert np.percentile(changes, 99) < LARGEST_CHANGE[precision]
         else:

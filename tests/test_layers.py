@@ -33,11 +33,14 @@ def test_no_cycle_runs_through_a_package_s_init():
 def test_the_core_names_no_system():
     # Bundles store the names of runners, graphs and settings, and some are those of systems too.
     paths = [path for path in CORE.rglob("*.py") if "runner" not in str(path.relative_to(CORE))]
-    assert files_that_name(announced("system"), paths) == {("kinds/compression/plugin.py", "tagger")}
+    runners = {("kinds/compression/plugin.py", "tagger"), ("kinds/similarity/plugin.py", "cross_encoder")}
+    assert files_that_name(announced("system"), paths) == runners
 
 
 def test_only_its_own_folder_names_a_kind():
     outside = [path for path in CORE.rglob("*.py") if "kinds" not in path.relative_to(CORE).parts]
     # The released default of `System.kind`, and a usual name for a column of labels.
     allowed = {("api/systems.py", "similarity"), ("tables/names.py", "similarity")}
+    # Two public functions have their kinds' names.
+    allowed |= {("__init__.py", "stance"), ("__init__.py", "keypoints")}
     assert files_that_name(announced("kind"), outside) == allowed

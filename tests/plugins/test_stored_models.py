@@ -45,3 +45,15 @@ def test_a_version_1_cross_encoder_still_scores():
 def test_a_version_1_matcher_still_scores():
     pairs = [Pair("people often money", "shops school", "money"), Pair("children", "simply children already")]
     assert harness.build("./aspect_tuned").score(pairs) == pytest.approx([0.83698, 0.08568], abs=1e-4)
+
+
+def test_a_version_1_stance_model_and_point_matcher_still_answer():
+    matcher = harness.build(
+        "./point_match", settings={"point_match": {"stance": "./stance_small", "subjects": "./encoder"}}
+    )
+    assert matcher.classify([("simply shops", "shops should pay")])[0] == pytest.approx(
+        [0.3969, 0.5537, 0.0495], abs=2e-4
+    )
+    assert matcher.match(["people often money"], ["money"], "shops should pay")[0] == pytest.approx(
+        [0.5455], abs=2e-4
+    )

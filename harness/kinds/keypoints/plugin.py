@@ -10,7 +10,7 @@ from harness.kinds.keypoints.commands import COMMANDS
 from harness.kinds.keypoints.contract import CONTRACT
 from harness.kinds.keypoints.deployed import DeployedMatcher
 from harness.kinds.keypoints.matchers import SimilarityMatcher, match_hash
-from harness.kinds.keypoints.runner import CrossMatcher, PointMatcher
+from harness.kinds.keypoints.runner import PointMatcher
 from harness.kinds.keypoints.tasks.corpus import fingerprint
 from harness.kinds.keypoints.tasks.finding import DiscoveryTask
 from harness.kinds.keypoints.tasks.matching import MatchingTask
@@ -46,7 +46,7 @@ KIND = Kind(
     adapters={"similarity": SimilarityMatcher},
     example_hash=match_hash,
     commands=COMMANDS,
-    runners={"point_matcher": PointMatcher, "cross_matcher": CrossMatcher},
+    runners={"point_matcher": PointMatcher},
     deployed=DeployedMatcher,
 )
 

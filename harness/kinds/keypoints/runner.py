@@ -1,4 +1,4 @@
-"""The runners of matchers' bundles."""
+"""The runner of `point_match`, in a bundle or not."""
 
 from collections.abc import Iterable, Sequence
 from typing import Any
@@ -9,7 +9,7 @@ from harness.api.components import Floats, Tokens
 from harness.bundles.runner import Runner, as_texts
 from harness.kinds.keypoints.matchers import Statement
 from harness.kinds.similarity.runners.base import unit
-from harness.kinds.similarity.runners.cross import by_window, entailment
+from harness.kinds.similarity.runners.cross import entailment
 from harness.kinds.similarity.runners.matcher import token_arguments, without_topic
 from harness.kinds.stance.runner import StanceClassifier
 from harness.kinds.stance.stances import stance_scores
@@ -22,18 +22,6 @@ _SURELY_OPPOSED = -0.8
 _SHARE_OF_SUBJECT, _LIKELY, _CAUTION = 0.75, 0.25, 2
 _SUBJECT_COSINES, _SUBJECT_SHIFTS = (0.3, 0.47, 0.7), (-5, 0, 3)
 """What the stock encoder's cosine adds to the logit of a match."""
-
-
-class CrossMatcher(Runner):
-    """The probability that a comment entails a point, or is relevant to it."""
-
-    kind = "keypoints"
-    threshold = 0.5
-
-    def match(self, comments: Sequence[Statement], points: Sequence[Statement], topic: str | None) -> Floats:
-        pairs = [(comment.text, point.text) for comment in comments for point in points]
-        best = [windows[:, 0].max() for windows in by_window(self.graphs["encoder"], pairs)]
-        return np.reshape(best, (len(comments), len(points)))
 
 
 class PointMatcher(Runner):

@@ -4,39 +4,31 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, ClassVar
 
+import numpy as np
+
 from harness import Blueprint, Context, Floats, Pair, Statement, System
 from harness_plugins.sides.models import PairModel
 from harness_plugins.sides.stance import Classifier
 
 
 @dataclass(frozen=True)
-class _Stock:
+class StockScorer:
     model: PairModel
-    runner: ClassVar[str]
-
-    def blueprint(self) -> Blueprint:
-        return Blueprint(runner=self.runner, models={"encoder": self.model.torch_model()})
-
-    def _opened(self) -> Any:
-        base = self.model.base
-        return self.model.context.runner(base.name, f"{self.runner} {base.revision}", self.blueprint)
-
-
-class StockScorer(_Stock):
-    runner = "cross_encoder"
+    threshold = 0.5
+    """For a match with a key point."""
 
     def score(self, pairs: Sequence[Pair]) -> Floats:
-        scores: Floats = self._opened().score(pairs)
-        return scores
-
-
-class StockMatcher(_Stock):
-    runner = "cross_matcher"
-    threshold = 0.5
+        return np.asarray(self._runner().score(pairs))
 
     def match(self, comments: Sequence[Statement], points: Sequence[Statement], topic: str | None) -> Floats:
-        scores: Floats = self._opened().match(comments, points, topic)
-        return scores
+        pairs = [(comment.text, point.text) for comment in comments for point in points]
+        return np.reshape(self._runner().one_way(pairs), (len(comments), len(points)))
+
+    def blueprint(self) -> Blueprint:
+        return Blueprint(runner="cross_encoder", models={"encoder": self.model.torch_model()})
+
+    def _runner(self) -> Any:
+        return self.model.context.runner(self.model.base.name, self.model.base.revision, self.blueprint)
 
 
 class CrossEncoder(System):
@@ -46,8 +38,6 @@ class CrossEncoder(System):
 
     model: str = "cross-encoder/ms-marco-MiniLM-L6-v2"
 
-    def build(self, context: Context) -> StockScorer | StockMatcher | Classifier:
+    def build(self, context: Context) -> StockScorer | Classifier:
         model = PairModel.stock(context, self.model)
-        if context.kind == "stance":
-            return Classifier(model)
-        return StockMatcher(model) if context.kind == "keypoints" else StockScorer(model)
+        return Classifier(model) if context.kind == "stance" else StockScorer(model)

@@ -28,6 +28,7 @@ def test_every_runner_has_a_stored_bundle(bundles):
         ("embedder-headless", [0.910, 0.901], [False, False]),
         ("matcher", [0.401, 0.815], [False, False]),
         ("matcher-matching", [0.401, 0.815], [False, False]),
+        ("sided_matcher", [0.331, 0.758], [False, True]),
         ("tuned_matcher", [0.837, 0.086], [True, False]),
         ("word_embedder", [0.091, 0.636], [False, False]),
         ("cross_encoder", [0.368, 0.374], [True, True]),
@@ -44,6 +45,19 @@ def test_a_version_1_matching_graph_still_scores(bundles):
     # Only padded batches, as on a GPU, go through it.
     bundle.graphs["encoder_0"].pads = True
     assert bundle.score(PAIRS) == pytest.approx([0.401, 0.815], abs=2e-3)
+
+
+def test_a_version_1_stance_classifier_still_classifies(bundles):
+    found = harness.load(bundles / "stance_classifier").classify([("simply shops", "shops should pay")])
+    assert found[0] == pytest.approx([0.397, 0.554, 0.050], abs=2e-3)
+
+
+@pytest.mark.parametrize(("topic", "scores"), [("shops should pay", [0.546, 0.107]), (None, [0.332, 0])])
+def test_a_version_1_point_matcher_still_matches(bundles, topic, scores):
+    found = harness.load(bundles / "point_matcher").match(
+        ["people often money"], ["money", "shops school"], topic
+    )
+    assert found[0] == pytest.approx(scores, abs=2e-3)
 
 
 @pytest.mark.parametrize("runner", ["tagger", "rewriter"])
@@ -82,7 +96,7 @@ print(*sorted({harness.load(folder).kind for folder in sys.argv[1:]}))
 """
     command = [sys.executable, "-c", script, *bundles.iterdir()]
     done = subprocess.run(command, capture_output=True, text=True, check=True)
-    assert done.stdout.split() == ["compression", "similarity", "structure"]
+    assert done.stdout.split() == ["compression", "keypoints", "similarity", "stance", "structure"]
 
 
 def test_a_pair_may_be_a_dict_and_its_topic_blank(bundles):

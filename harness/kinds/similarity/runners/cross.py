@@ -22,6 +22,10 @@ _FIELDS = {"input_ids": "ids", "attention_mask": "attention_mask", "token_type_i
 class CrossEncoder(Scorer):
     """The mean probability over the two orders of a pair."""
 
+    def one_way(self, pairs: Sequence[Sequence[str]]) -> Floats:
+        """The probability that each text entails its claim, or is relevant to it, in its best window."""
+        return np.array([windows[:, 0].max() for windows in _by_window(self.graphs["encoder"], pairs)])
+
     def _score(self, pairs: Sequence[Pair]) -> Floats:
         graph = self.graphs["encoder"]
         limit = graph.metadata["max_tokens"]
@@ -40,14 +44,14 @@ def both_orders(pairs: Sequence[Pair]) -> list[tuple[str, str]]:
 def entailment(graph: Graph, pairs: Sequence[Sequence[str]]) -> Floats:
     """(pairs, 3): the probabilities that a text entails its claim, contradicts it, or does neither."""
     pooled = []
-    for windows in by_window(graph, pairs):
+    for windows in _by_window(graph, pairs):
         # A long text is as neutral as its most telling window, and each window votes by how much it tells.
         sides, neutral = windows[:, :2].sum(axis=0), windows[:, 2].min()
         pooled.append([*(sides / max(sides.sum(), 1e-30) * windows[:, :2].sum(axis=1).max()), neutral])
     return np.array(pooled).reshape(-1, 3)
 
 
-def by_window(graph: Graph, pairs: Sequence[Sequence[str]]) -> list[Floats]:
+def _by_window(graph: Graph, pairs: Sequence[Sequence[str]]) -> list[Floats]:
     """For each text and claim, the graph's probabilities (windows, classes). Most texts are one window."""
     tokenizer, limit = graph.tokenizer, graph.metadata["max_tokens"]
     tokenizer.no_padding()
