@@ -22,13 +22,14 @@ from harness.engine.selection import Choice
 _LOCAL = {"RAY_USAGE_STATS_ENABLED": "0", "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0"}
 """The second keeps Ray on loopback, on any system."""
 
-_deployed: dict[str, tuple[Deployed, Callable[..., Any]]] = {}
-"""On a worker, the system that it loaded last, and the work to do with it."""
+_held: dict[str, tuple[str, Any]] = {}
+"""On a worker, the system that it loaded last and the work that it did last, each with its key."""
 
 
 class Cluster:
     def __init__(self, ray: Any) -> None:
         self._ray, self._resources = ray, ray.cluster_resources()
+        self._uploads: dict[Deployed, tuple[str, Any, int]] = {}
 
     def start(self, job: Job, built: object, seeds: Sequence[int]) -> dict[int, Callable[[], Work]]:
         """A Ray task for each seed, or for each fold of it if the system trains on each."""
@@ -56,11 +57,16 @@ class Cluster:
 
     def answer(self, system: Deployed, work: Callable[..., Any], batches: Iterable[Any]) -> Iterator[Any]:
         """`work(system, batch)` for each batch, in order. Few are under way at once, so memory stays flat."""
-        packed, gpus = self._upload(system.choice, system.environment, system.usage)
+        if system not in self._uploads:
+            self._uploads[system] = (
+                uuid.uuid4().hex,
+                *self._upload(system.choice, system.environment, system.usage),
+            )
+        key, packed, gpus = self._uploads[system]
         # By default Ray starts a new worker for each job on a GPU, which would load the model each time.
         remote = self._ray.remote(num_gpus=gpus, max_calls=0)(_answer).remote
         workers = max(1, self._resources.get("GPU" if gpus else "CPU", 1))
-        shared, started = (uuid.uuid4().hex, [packed, self._ray.put(work)], system.kind), deque[Any]()
+        shared, started = ([key, uuid.uuid4().hex], [packed, self._ray.put(work)], system.kind), deque[Any]()
         for batch in batches:
             started.append(remote(*shared, batch))
             if len(started) > 2 * workers:
@@ -145,14 +151,19 @@ def _predict(packed: PackedSystem, task: Any, split: str, seed: int, fold: int |
         return timed(usage, predict)
 
 
-def _answer(key: str, references: list[Any], kind: str, batch: Any) -> Any:
+def _answer(keys: list[str], references: list[Any], kind: str, batch: Any) -> Any:
     """The references are in a list, so that Ray fetches them only when asked."""
     import ray
 
-    if key not in _deployed:
-        _deployed.clear()
-        packed, work = ray.get(references)
-        choice, environment = packed.opened()
-        _deployed[key] = deploy(choice, environment, kind), work
-    system, work = _deployed[key]
-    return system.call(work, system, batch)
+    def held(name: str, key: str, load: Callable[[], Any]) -> Any:
+        if _held.get(name, ("", None))[0] != key:
+            _held.pop(name, None)
+            _held[name] = key, load()
+        return _held[name][1]
+
+    def load() -> Deployed:
+        choice, environment = ray.get(references[0]).opened()
+        return deploy(choice, environment, kind)
+
+    system = held("system", keys[0], load)
+    return system.call(held("work", keys[1], lambda: ray.get(references[1])), system, batch)

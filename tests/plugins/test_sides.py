@@ -197,3 +197,9 @@ def test_same_point_lowers_only_what_is_opposed(matcher_settings, tiny_bert, sen
     assert ((opposed > most) & (before > ceiling)).any()
     assert after[opposed < least] == pytest.approx(before[opposed < least])
     assert after[opposed > most] == pytest.approx(before[opposed > most].clip(max=ceiling))
+
+
+def test_a_long_claim_is_cut_and_leaves_no_windows_of_its_own(tiny_nli):
+    built = harness.build("nli_stance", settings={"nli_stance": {"model": tiny_nli}})
+    long, longer = built.classify([("people " * 500, "shops " * words) for words in (100, 10_000)])
+    assert long == pytest.approx(longer)

@@ -38,10 +38,14 @@ def analyse(
     given: Sequence[Point] = (),
     count: int | None = None,
     new_ids: Iterator[str] | None = None,
+    own_words: Mapping[str, str] | None = None,
 ) -> Analysis:
-    """A text that is repeated counts so many times. The order of the texts changes nothing."""
-    matches = Matches(steps, Counter(texts), topic)
-    matches.add(given)
+    """A text that is repeated counts so many times. The order of the texts changes nothing.
+
+    `own_words` has a text without the passages that many share. Its stance is still the whole text's.
+    """
+    matches = Matches(steps, Counter(texts), topic, own_words or {})
+    matches.add(given, matches.left())
     own = [*matches.scores]
     if count != 0:
         _discover(matches, count)
@@ -60,9 +64,12 @@ def _discover(matches: Matches, count: int | None) -> None:
     most, vectors = count or (_MOST_ON_A_TOPIC if matches.topic else _MOST_WITHOUT), dict[int, Floats]()
     for tightening in _TIGHTENING:
         tries = _FOR_A_COUNT if count and len(matches.found) < count else [(tightening, max(least, 2))]
-        matches.add(_worded(matches, _groups(matches, vectors, tries, most)))
+        matches.add(_worded(matches, _groups(matches, vectors, tries, most)), matches.left())
         _prune(matches, least, len(matches.found))
+    before = matches.left()
     _prune(matches, least, most)
+    # The passages of a point that had to go have not been tried on the points of later rounds.
+    matches.add(matches.found, np.setdiff1d(matches.left(), before))
 
 
 def _groups(

@@ -75,7 +75,11 @@ def keypoints(
     rows = read_submissions(table, column, topic, details, rules)
     given = survey.points_by_topic([] if points is None else read_points(points), rows)
     if vague := [own for own in given if own and not is_claim(own)]:
-        log.warning("%r: %s Or give no topic, for points without sides.", vague[0][:100], NOT_A_CLAIM)
+        log.warning(
+            "%r: %s For points without sides, give no --topic and no column 'topic'.",
+            vague[0][:100],
+            NOT_A_CLAIM,
+        )
     matcher: DeployedMatcher = open_system("keypoints", "keypoints", system, settings, device, precision)
     has_topic = any(row.topic for row in rows)
     classifier = matcher.classifier() if has_topic else None

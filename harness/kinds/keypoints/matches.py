@@ -1,7 +1,7 @@
 """Which passages of one topic's comments make which points."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -32,12 +32,15 @@ class Comment:
 
 
 class Matches:
-    def __init__(self, steps: Steps, texts: Counter[str], topic: str | None) -> None:
+    def __init__(
+        self, steps: Steps, texts: Counter[str], topic: str | None, own_words: Mapping[str, str]
+    ) -> None:
         self.steps, self.texts, self.topic = steps, texts, topic
-        self.subject = topic or common_subject(texts)
+        self.subject = topic or common_subject([own_words.get(text, text) for text in texts])
         self.scores: dict[Point, Floats] = {}
         """Each point's score for each passage, with minus infinity for no match."""
-        own = {text: _passages(text, *side) for text, side in zip(texts, self.sides([*texts]), strict=True)}
+        sided = zip(texts, self.sides([*texts]), strict=True)
+        own = {text: _passages(text, own_words.get(text, text), *side) for text, side in sided}
         # In an order that is as good as random, so that the first are a fair sample.
         distinct = {passage for found in own.values() for passage in found}
         self.passages = sorted(distinct, key=lambda p: (digest(p.text), p.side, p.is_sentence))
@@ -53,15 +56,18 @@ class Matches:
     def found(self) -> list[Point]:
         return [point for point in self.scores if point.is_found]
 
-    def add(self, points: Sequence[Point]) -> None:
-        """Match them to the passages that make no point yet. A point without a stance is given one."""
+    def add(self, points: Sequence[Point], left: NDArray[np.intp]) -> None:
+        """Match them to the passages at those indices. A point without a stance is given one."""
         if not points:
             return
-        told, left = iter(self.sides([point.text for point in points if not point.stance])), self.left()
+        told = iter(self.sides([point.text for point in points if not point.stance]))
         sided = [(point.stance, SIDES[point.stance]) if point.stance else next(told) for point in points]
         table = self.steps.match(
             [self.passages[row].statement for row in left],
-            [Statement(point.text, side) for point, (_, side) in zip(points, sided, strict=True)],
+            [
+                Statement(p.text, side if self.topic else 0)
+                for p, (_, side) in zip(points, sided, strict=True)
+            ],
             self.subject,
         )
         sides = np.array([SIDES.get(self.passages[row].stance or "", 0) for row in left])
@@ -70,7 +76,9 @@ class Matches:
             # A found point keeps to one side even if it is neutral. A user's neutral point is open to both.
             is_allowed = sides == 0 if point.is_found and not side else sides * side >= 0
             is_match = (column > self.steps.threshold) & is_allowed
-            self.scores[replace(point, stance=stance)] = scores = np.full(len(self.passages), -np.inf)
+            scores = self.scores.setdefault(
+                replace(point, stance=stance), np.full(len(self.passages), -np.inf)
+            )
             scores[left[is_match]] = column[is_match]
 
     def left(self) -> NDArray[np.intp]:
@@ -109,6 +117,6 @@ class Matches:
         return np.reshape([*self.scores.values()], (len(self.scores), len(self.passages))).T
 
 
-def _passages(text: str, stance: str | None, side: float) -> list[Passage]:
+def _passages(text: str, own_words: str, stance: str | None, side: float) -> list[Passage]:
     whole = set(whole_sentences(text))
-    return [Passage(own, stance, side, own in whole) for own in dict.fromkeys(passages(text))]
+    return [Passage(own, stance, side, own in whole) for own in dict.fromkeys(passages(own_words))]

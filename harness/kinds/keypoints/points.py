@@ -4,7 +4,6 @@ from dataclasses import dataclass
 from itertools import count
 
 from harness.api.errors import UsageError
-from harness.kinds.similarity.pairs import clean_topic
 from harness.kinds.stance.stances import CON, NEUTRAL, PRO
 from harness.tables import names
 from harness.tables.columns import check_rows, find_column, text_columns, text_of
@@ -52,7 +51,7 @@ def read_points(source: Source) -> list[Point]:
     rows = [
         [clean_text(text_of(row, column)) for column in (ids, text, stances, topics)] for row in table.rows()
     ]
-    points: dict[str, Point] = {}
+    points: list[Point] = []
     taken = {id_ for id_, *_ in rows}
     for number, (id_, wording, stance, topic) in enumerate(rows, 1):
         if not wording:
@@ -60,10 +59,11 @@ def read_points(source: Source) -> list[Point]:
         place = f"{table.name}, row {number}"
         if (side := stance.lower()) not in _STANCES:
             raise UsageError(f"{place}: the stance {stance!r:.60} is not pro, con or neutral.")
-        if id_ in points:
+        # Each topic may number its own.
+        if any(p.id == id_ and (p.topic == topic or not (p.topic and topic)) for p in points):
             raise UsageError(f"{place}: the id {id_!r:.60} is that of an earlier point too.")
         taken.add(id_ := id_ or next(str(free) for free in count(number) if str(free) not in taken))
-        points[id_] = Point(id_, wording, _STANCES[side], clean_topic(topic))
+        points.append(Point(id_, wording, _STANCES[side], topic or None))
     if not points:
         raise UsageError(f"{table.name} has no points.")
-    return [*points.values()]
+    return points

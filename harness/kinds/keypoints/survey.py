@@ -1,7 +1,6 @@
 """A whole file's analysis: what is set aside, and each topic's points with their comments."""
 
 import logging
-import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import count as numbers
@@ -31,8 +30,8 @@ class Entry:
     """The reason."""
     stance: str | None = None
     matches: Sequence[Match] = ()
-    is_duplicate: bool = False
-    """Of an earlier row, and not to be counted again."""
+    counted_as: int = 0
+    """The number of its row, or for a duplicate, of the first row with its words."""
 
 
 @dataclass(frozen=True)
@@ -62,7 +61,8 @@ def points_by_topic(given: Sequence[Point], rows: Sequence[Submission]) -> dict[
         ]
         for topic, spelling in zip(topics, spelt, strict=False)
     }
-    if unused := {point.id for point in given} - {point.id for own in found.values() for point in own}:
+    kept = {(point.id, point.text) for own in found.values() for point in own}
+    if unused := [point for point in given if (point.id, point.text) not in kept]:
         if topics and len(unused) == len(given):
             raise UsageError("No point is on a topic that a comment has. Compare the two files' topics.")
         log.warning("%d of the points are on a topic that no comment has, and are left out.", len(unused))
@@ -84,18 +84,14 @@ def survey(
     for topic, own_points in given.items():
         own = [row for row in rows if row.topic == topic and row.number not in entries]
         originals = _originals(own) if wishes.unique else own
-        distinct = [*dict.fromkeys(row.text for row in originals)]
-        compared = dict(
-            zip(distinct, distinct if wishes.keep_shared else without_shared(distinct), strict=True)
-        )
-        counted = [
-            compared[row.text] for row, original in zip(own, originals, strict=True) if row is original
-        ]
-        found = analyse(steps_for(topic), counted, topic, own_points, wishes.count, new_ids)
+        counted = [row.text for row, original in zip(own, originals, strict=True) if row is original]
+        distinct = [*dict.fromkeys(counted)]
+        own_words = {} if wishes.keep_shared else dict(zip(distinct, without_shared(distinct), strict=True))
+        found = analyse(steps_for(topic), counted, topic, own_points, wishes.count, new_ids, own_words)
         points[topic] = found.points
         for row, original in zip(own, originals, strict=True):
-            comment = found.comments[compared[original.text]]
-            entries[row.number] = Entry(row, None, comment.stance, comment.matches, row is not original)
+            comment = found.comments[original.text]
+            entries[row.number] = Entry(row, None, comment.stance, comment.matches, original.number)
     return Survey([entries[row.number] for row in rows], points)
 
 
@@ -115,6 +111,6 @@ def _reasons(system: DeployedMatcher, rows: Sequence[Submission]) -> Iterator[st
 
 
 def _originals(rows: Sequence[Submission]) -> list[Submission]:
-    """For each row, the first with the same words, whatever their capitals and punctuation."""
-    firsts: dict[tuple[str, ...], Submission] = {}
-    return [firsts.setdefault(tuple(re.findall(r"\w+", row.text.casefold())), row) for row in rows]
+    """For each row, the first with the same text, whatever its capitals and its final stop."""
+    firsts: dict[str, Submission] = {}
+    return [firsts.setdefault(row.text.casefold().rstrip(" .!"), row) for row in rows]

@@ -10,11 +10,12 @@ NOT_A_CLAIM = (
 _OPEN_QUESTION = re.compile(r"(?:what|how|why|which|who|where|when)\b.*\?", re.IGNORECASE)
 _VERB = re.compile(
     r"""^(?:abolish|adopt|allow|ban|build|close|cut|end|expand|fund|give|introduce|keep|legali[sz]e|let|lower
-        |make|raise|reduce|remove|repeal|replace|require|scrap|stop|subsidi[sz]e|tax)\ \w
-    | \b(?:should|shall|must|ought|will|would|can|cannot|could|may|might|is|are|was|were|has|have|does|do|did
-        |\w+n['\u2019]t|we|it['\u2019]s)\b
+        |make|raise|reduce|remove|repeal|replace|require|scrap|stop|subsidi[sz]e
+        |tax(?!\ (?:polic|reform|rate|law|cut)))\ \w
+    | \b(?:should|shall|must|ought|will|would|can|cannot|could|(?<=\ )may|might|is|are|was|were|has|have
+        |does|do|did|\w+n['\u2019]t|we|it['\u2019]s)\b
     | \w\ (?:needs?|brings?|causes?|helps?|harms?|hurts?|improves?|increases?|reduces?|makes?|leads?|saves?
-        |kills?|protects?|prevents?|creates?|deserves?|outweighs?|benefits|costs|promotes?|threatens?
+        |kills?|protects?|prevents?|creates?|deserves?|outweighs?|promotes?|threatens?
       )\ (?!of\b)\w
     | \w\ (?:works|matters|exists)\W*$""",
     re.IGNORECASE | re.VERBOSE,

@@ -84,6 +84,15 @@ def test_a_large_file_comes_back_whole_and_in_order(mortal):
     assert spread == list(harness.score(pairs, system=system, threshold=0.5))
 
 
+def test_key_points_are_those_of_one_process(by_words):
+    themes = ("parking", "library", "trees")
+    texts = [f"We do {'not ' * (n % 2)}need {themes[n % 3]} {n}" for n in range(600)]
+    options = {"system": by_words, "topic": "We should spend more"}
+    spread = list(harness.keypoints(texts, ray="local", **options))
+    assert len({row["points"][0]["id"] for row in spread}) == 6
+    assert spread == list(harness.keypoints(texts, **options))
+
+
 def test_a_worker_s_error_is_that_system_s_alone(plugin_file):
     file = plugin_file(
         """

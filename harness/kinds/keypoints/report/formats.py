@@ -45,6 +45,8 @@ def _text(report: Report) -> Iterator[str]:
                 for listed in points:
                     point = listed.point
                     yield f"  {point.id}. {point.text} ({counts_in_words(report, listed.entries)})"
+                    if report.details.by and (groups := by_group(listed.entries).most_common(8)):
+                        yield "     " + ", ".join(f"{group}: {count:,}" for group, count in groups)
             yield from ("", f"Unassigned ({counts_in_words(report, section.unassigned)})", "")
         yield from (f"Set aside: {len(own):,}. {reason}" for reason, own in report.set_aside.items())
 
@@ -87,7 +89,7 @@ def _sheets(report: Report, output: Output) -> dict[str, Sheet]:
         if not entry.matches
     ]
     accuracy = [{"measure": words, "task": task, "figure": figure} for words, task, figure in report.accuracy]
-    sided = ["stance", "topic"] if any(section.topic for section in report.sections) else []
+    sided = ["stance", "topic"] if any(row["stance"] or row["topic"] for row in (*points, *left)) else []
     counts = [
         "comments",
         *["people"] * bool(report.details.author),

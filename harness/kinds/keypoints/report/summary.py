@@ -10,6 +10,7 @@ from harness.kinds.keypoints.matches import Match
 from harness.kinds.keypoints.points import Point
 from harness.kinds.keypoints.rows import Details
 from harness.kinds.keypoints.survey import Entry, Survey
+from harness.kinds.stance.claims import is_claim
 from harness.kinds.stance.stances import CON, NEUTRAL, PRO
 
 SIDE_NAMES = {PRO: "For", CON: "Against", NEUTRAL: "Neutral", None: "Points"}
@@ -41,7 +42,7 @@ class Tally:
     def of(cls, entries: Sequence[Entry]) -> "Tally":
         """A duplicate adds its author and its weight, but no comment. Each blank name is a person."""
         people = {entry.row.author.casefold() or entry.row.number for entry in entries}
-        comments = sum(not entry.is_duplicate for entry in entries)
+        comments = len({entry.counted_as for entry in entries})
         return cls(comments, len(people), round(sum(entry.row.weight for entry in entries), 6))
 
 
@@ -92,7 +93,12 @@ class Section:
     @property
     def sides(self) -> dict[str | None, list[Listed]]:
         stances = {listed.point.stance for listed in self.points} | ({PRO, CON} if self.topic else set())
+        stances = stances or {None}
         return {s: [p for p in self.points if p.point.stance == s] for s in SIDE_NAMES if s in stances}
+
+    @property
+    def is_vague(self) -> bool:
+        return bool(self.topic and not is_claim(self.topic))
 
     @property
     def unassigned(self) -> list[Entry]:
@@ -126,7 +132,7 @@ class Report:
 
     @property
     def duplicates(self) -> int:
-        return sum(entry.is_duplicate for entry in self.survey.entries)
+        return sum(entry.counted_as not in (0, entry.row.number) for entry in self.survey.entries)
 
     def _sections(self) -> Iterator[Section]:
         for topic, points in self.survey.points.items():
@@ -141,7 +147,8 @@ class Report:
 
 def by_group(entries: Iterable[Entry]) -> Counter[str]:
     """The comments in each group of the column that the counts are broken down by."""
-    return Counter(entry.row.group or BLANK for entry in entries if not entry.is_duplicate)
+    distinct = {(entry.row.group or BLANK, entry.counted_as) for entry in entries}
+    return Counter(sorted(group for group, _ in distinct))
 
 
 def quotations(found: Iterable[tuple[Entry, Match | None]]) -> list[Quotation]:

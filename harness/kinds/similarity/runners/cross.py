@@ -63,8 +63,11 @@ def _by_window(graph: Graph, pairs: Sequence[Sequence[str]]) -> list[Floats]:
     # A relevance model takes its query first.
     order = -1 if graph.metadata.get("claim_first") else 1
     encoded: list[list[Encoding]] = []
-    for text, claim in zip(texts, claims, strict=True):
-        claim.truncate(room // 2)
+    for text, claim, pair in zip(texts, claims, pairs, strict=True):
+        if len(claim) > room // 2:
+            # Truncating alone would keep the rest as overflow, to be paired with each window.
+            claim = tokenizer.encode(pair[1][: claim.offsets[room // 2][0]], add_special_tokens=False)
+            claim.truncate(room // 2)
         # Windows of about equal length, so that the last is no scrap.
         text.truncate(ceil(len(text) / ceil(len(text) / (room - len(claim)))) if len(text) else 1)
         parts = [(part, claim)[::order] for part in (text, *text.overflowing)]

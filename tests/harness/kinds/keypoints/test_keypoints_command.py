@@ -180,3 +180,22 @@ def test_a_fragment_stays_with_its_neighbour_and_a_long_sentence_is_cut_at_its_c
 def test_the_words_that_many_share_are_the_subject():
     assert common_subject([f"Milltown has {'x' * n}yz" for n in range(1, 30)]) == "milltown"
     assert common_subject(["Milltown has trees"] * 3) is None
+
+
+def test_a_shared_sentence_still_decides_the_stance(find):
+    rows = find(
+        [f"{text} I do not support this proposal." for text in COMMENTS[5:9] + COMMENTS[:2]], topic=CLAIM
+    )
+    assert {row["stance"] for row in rows} == {"con"}
+
+
+def test_a_workbook_of_several_topics_can_be_given_back(find):
+    rows = [{"text": text, "topic": topic} for topic in ("Ban cars", "Tax cars") for text in COMMENTS[:3]]
+    (first := find(rows, points=["Parking matters"])).save("out.xlsx")
+    assert list(find(rows, points="out.xlsx")) == list(first)
+
+
+def test_a_duplicate_counts_once_in_each_of_its_groups(find, capsys):
+    rows = [{"text": text, "ward": ward} for ward in ("north", "south", "south") for text in COMMENTS[:2]]
+    find(rows, by="ward", unique=True).save()
+    assert "(2 comments)\n     north: 2, south: 2\n" in capsys.readouterr().out

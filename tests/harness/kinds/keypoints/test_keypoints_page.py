@@ -53,7 +53,7 @@ def test_the_bars_show_each_sides_points_with_their_counts(open_page):
     longest, shorter = (bar.bounding_box()["width"] for bar in page.locator(".side.pro .bar span").all())
     assert shorter / longest == pytest.approx(2 / 3, abs=0.01)
     cells = page.locator(".breakdown .pro tr").nth(1).locator("td")
-    assert cells.all_inner_texts() == ["0 0%", "2 100%", "1 100%"]
+    assert cells.all_inner_texts() == ["0 (0%)", "2 (100%)", "1 (100%)"]
 
 
 def test_hostile_text_stays_text(open_page):

@@ -57,6 +57,9 @@ def test_these_are_claims(topic):
     [
         "vaccines",
         "Minimum wage",
+        "Tax policy",
+        "May elections",
+        "Health care costs in America",
         "the costs of nuclear power",
         "What should the town change?",
         "Bowling Green.",
