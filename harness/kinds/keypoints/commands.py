@@ -122,7 +122,7 @@ COMMANDS = (
             "author": "The column that says who wrote a comment, to count people.",
             "weight": "A column of numbers to add up, such as votes.",
             "exclude": "COLUMN=VALUE leaves out those rows, such as moderated=-1. It may be repeated.",
-            "unique": "Count comments with the same words once.",
+            "unique": "Count comments with the same text once.",
             "keep_shared": "Let a passage that many comments share, such as a campaign's footer, count.",
             "threshold": "Higher gives fewer and surer matches. Default: the system's own.",
             "format": "text (default), html, xlsx, csv, tsv or jsonl.",
