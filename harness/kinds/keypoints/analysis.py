@@ -62,9 +62,13 @@ def _discover(matches: Matches, count: int | None) -> None:
     # The more comments there are, the more it takes to make a point worth listing.
     least = 1 if count else max(2, round(matches.texts.total() ** 0.5 / (4 if matches.topic else 6)))
     most, vectors = count or (_MOST_ON_A_TOPIC if matches.topic else _MOST_WITHOUT), dict[int, Floats]()
+    tried: set[str] = set()
     for tightening in _TIGHTENING:
         tries = _FOR_A_COUNT if count and len(matches.found) < count else [(tightening, max(least, 2))]
-        matches.add(_worded(matches, _groups(matches, vectors, tries, most)), matches.left())
+        proposed = _worded(matches, _groups(matches, vectors, tries, most), tried)
+        matches.add(proposed, matches.left())
+        # Without sides, a sentence may contradict its own group and so match nothing. The next gets a turn.
+        tried |= set() if matches.topic else {point.text for point in proposed}
         _prune(matches, least, len(matches.found))
     before = matches.left()
     _prune(matches, least, most)
@@ -94,9 +98,9 @@ def _groups(
     return groups[:most]
 
 
-def _worded(matches: Matches, groups: Sequence[Sequence[discovery.Passage]]) -> list[Point]:
+def _worded(matches: Matches, groups: Sequence[Sequence[discovery.Passage]], tried: set[str]) -> list[Point]:
     """A point for each group, in its best sentence that is on the group's side, and so is no concession."""
-    taken = {point.text for point in matches.scores}
+    taken = tried | {point.text for point in matches.scores}
     texts = [passage.text for group in groups for passage in group if passage.text not in taken]
     stances = {text: stance for text, (stance, _) in zip(texts, matches.sides(texts), strict=True)}
     fitting = ([p for p in group if p.text in stances and stances[p.text] == p.stance] for group in groups)

@@ -16,7 +16,7 @@ _LEANS_ON_CONTEXT = re.compile(
     re.IGNORECASE,
 )
 _WORD = re.compile(r"[^\W\d_]{3,}")
-_LEAST_COMMENTS, _COMMON_SHARE = 20, 0.15
+_LEAST_COMMENTS, _COMMON_SHARE = 100, 0.2
 
 
 def whole_sentences(text: str) -> list[str]:

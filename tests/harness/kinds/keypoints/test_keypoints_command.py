@@ -2,12 +2,15 @@ import csv
 import json
 import random
 from pathlib import Path
+from types import SimpleNamespace
 
 import openpyxl
 import pytest
 
 import harness
+from harness.kinds.keypoints.analysis import analyse
 from harness.kinds.keypoints.passages import common_subject, passages
+from harness.kinds.keypoints.steps import Steps
 
 CLAIM = "The town should spend more"
 COMMENTS = [
@@ -178,7 +181,7 @@ def test_a_fragment_stays_with_its_neighbour_and_a_long_sentence_is_cut_at_its_c
 
 
 def test_the_words_that_many_share_are_the_subject():
-    assert common_subject([f"Milltown has {'x' * n}yz" for n in range(1, 30)]) == "milltown"
+    assert common_subject([f"Milltown has {'x' * n}yz" for n in range(1, 101)]) == "milltown"
     assert common_subject(["Milltown has trees"] * 3) is None
 
 
@@ -199,3 +202,14 @@ def test_a_duplicate_counts_once_in_each_of_its_groups(find, capsys):
     rows = [{"text": text, "ward": ward} for ward in ("north", "south", "south") for text in COMMENTS[:2]]
     find(rows, by="ward", unique=True).save()
     assert "(2 comments)\n     north: 2, south: 2\n" in capsys.readouterr().out
+
+
+def test_a_wording_that_its_own_group_contradicts_gives_way(by_words):
+    built, texts = harness.build(by_words), ["Parking is not needed.", *COMMENTS[1:3]]
+
+    def match(comments, points, topic):
+        agree = [[("not" in c.text.split()) == ("not" in p.text.split()) for p in points] for c in comments]
+        return built.match(comments, points, topic) * agree
+
+    matcher = SimpleNamespace(match=match, embed=built.embed, grouping_threshold=0.5)
+    assert [point.text for point in analyse(Steps.of(matcher, 0.5), texts, None).points] == [COMMENTS[1]]
