@@ -1,7 +1,7 @@
 """Exact-span F1 on CDCP's test comments, of the shipped boundary tagger and of the sentence splitter."""
 
 import harness
-from harness.kinds.structure.cdcp import CDCP, read_cdcp
+from harness.kinds.structure.corpora.cdcp import CDCP, read_cdcp
 from harness.parsing.boundaries import sentences, stripped
 from harness.statistics.metrics import f1
 from harness.storage.downloads import data_folder

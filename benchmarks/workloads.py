@@ -13,7 +13,7 @@ from harness.engine.registry import Registry
 from harness.engine.selection import one_system
 from harness.kinds.compression.google import GOOGLE, read_train
 from harness.kinds.similarity.corpora.ukp import UKP, read_sample, read_ukp
-from harness.kinds.structure.cdcp import CDCP, read_cdcp
+from harness.kinds.structure.corpora.cdcp import CDCP, read_cdcp
 from harness.storage.cache import cached_folder
 from harness.storage.downloads import data_folder
 from harness.storage.hashing import digest

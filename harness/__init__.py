@@ -48,7 +48,7 @@ from harness.kinds.stance.commands import stance
 from harness.kinds.stance.runner import StanceClassifier
 from harness.kinds.stance.stances import LabelledStance
 from harness.kinds.structure.commands import parse
-from harness.kinds.structure.metrics import graph_f1
+from harness.kinds.structure.tasks.metrics import graph_f1
 from harness.results.formats import format_leaderboard
 from harness.results.leaderboard import read_leaderboard
 from harness.runtime.batching import equal_length_batches, text_chunks

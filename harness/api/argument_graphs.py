@@ -1,6 +1,6 @@
 """The argument graphs that structure predictors read and write."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 
 @dataclass(frozen=True)
@@ -8,15 +8,19 @@ class Proposition:
     start: int
     end: int
     type: str | None = None
+    probability: float | None = field(default=None, compare=False)
+    """Of its type, if the predictor gives one."""
 
 
 @dataclass(frozen=True)
 class Link:
-    """The proposition at index `source` supports the one at index `target`."""
+    """The proposition at index `source` supports the one at `target`, or attacks it if `type` says so."""
 
     source: int
     target: int
     type: str | None = None
+    probability: float | None = field(default=None, compare=False)
+    """That there is a link, if the predictor gives one."""
 
 
 @dataclass(frozen=True)

@@ -4,6 +4,7 @@ from harness.parsing.boundaries import sentences, tagged, tags_of
 from harness.parsing.comments import check_graph, decode, labelled_graph, token_ranges
 from harness.parsing.greedy import climb
 from harness.parsing.problem import Labelling, Order, Potentials, Rules, closure
+from harness.parsing.scheme import Scheme
 from harness.parsing.surface import CUES, PAIR_FEATURES, PROPOSITION_FEATURES, Surface
 from harness.parsing.words import Words
 
@@ -15,6 +16,7 @@ __all__ = [
     "Order",
     "Potentials",
     "Rules",
+    "Scheme",
     "Surface",
     "Words",
     "check_graph",

@@ -42,7 +42,11 @@ def token_ranges(graph: ArgumentGraph, offsets: NDArray[np.integer]) -> NDArray[
 def decode(potentials: Potentials, rules: Rules) -> Labelling:
     """The optimum if the problem is within the exact search's bounds, and else the best that was found."""
     found = [climb(potentials, rules), solve(potentials, rules)]
-    return max(filter(None, found), key=potentials.score)
+    # Where the types that it chose forbid some links, the greedy search leaves a tree in pieces.
+    size = np.count_nonzero if rules.order == "tree" else lambda links: 0
+    return max(
+        filter(None, found), key=lambda labelling: (size(labelling.links), potentials.score(labelling))
+    )
 
 
 def labelled_graph(

@@ -68,9 +68,9 @@ def solve(potentials: Potentials, rules: Rules) -> Labelling | None:
     gains = potentials.link_gains(rules)
     candidates = _candidate_links(gains, potentials)
     reach = closure(candidates)
-    if rules.order == "transitive":
-        candidates = reach & np.isfinite(gains).any(axis=(2, 3))
-    independent = not potentials.types_matter(rules) and potentials.together is None
+    if rules.order in ("transitive", "tree"):
+        candidates = (reach | (rules.order == "tree")) & np.isfinite(gains).any(axis=(2, 3))
+    independent = not potentials.types_matter(rules) and potentials.together is None and rules.order != "tree"
     if not len(gains) or (independent and (rules.order == "free" or not reach.diagonal().any())):
         links = potentials.links > 0
         np.fill_diagonal(links, False)
@@ -158,9 +158,17 @@ def _order(program: _Program, link: dict[tuple[int, int], int], candidates: Bool
         for (a, b), first in link.items():
             for c in np.flatnonzero(candidates[b]).tolist():
                 program.constrain([first, link[b, c]], [link[a, c]] if (a, c) in link else [], -1, 1)
-    elif rules.order == "acyclic":
+    elif rules.order != "free":
         # Each proposition has a height, and a link must lead to a greater one, which rules out cycles.
         heights = program.variables(np.zeros(len(candidates)))
         step = 1 / len(candidates)
         for (a, b), variable in link.items():
             program.weigh([(heights[a], 1), (heights[b], -1), (variable, 1 + step)], -1, 1)
+    if rules.order == "tree" and link:
+        program.constrain(link.values(), [], len(candidates) - 1, len(candidates) - 1)
+        for a, targets in enumerate(candidates):
+            program.constrain([link[a, b] for b in np.flatnonzero(targets).tolist()], [], 0, 1)
+        # The heights imply these, but only for whole numbers. Stated, they shorten the search.
+        for a, b in link:
+            if a < b and (b, a) in link:
+                program.constrain([link[a, b], link[b, a]], [], 0, 1)

@@ -27,17 +27,21 @@ def _add_links(gains: Floats, potentials: Potentials, rules: Rules) -> Booleans:
     if rules.order == "free" and potentials.together is None:
         return gains > 0
     links, reach = np.zeros(gains.shape, dtype=bool), np.eye(len(gains), dtype=bool)
+    # A tree needs its links, even at a loss.
+    least = -np.inf if rules.order == "tree" else 0
     for _ in range(_PASSES):
-        sources, targets = np.nonzero((gains > 0) & ~links)
+        sources, targets = np.nonzero((gains > least) & ~links)
         taken = links.sum()
         for best in np.argsort(-gains[sources, targets], kind="stable"):
             source, target = sources[best], targets[best]
             if links[source, target] or (rules.order != "free" and reach[target, source]):
                 continue
+            if rules.order == "tree" and links[source].any():
+                continue
             implied = reach[:, source, None] & reach[target]
             new = np.nonzero(implied & ~links) if rules.order == "transitive" else ([source], [target])
             gain, later_gains = _take(gains, np.array(new), potentials)
-            if gain > 0:
+            if gain > least:
                 links[new], gains = True, later_gains
                 reach |= implied
         if links.sum() == taken:

@@ -13,13 +13,14 @@ from numpy.typing import NDArray
 from harness.api.components import Booleans, Floats
 
 Integers = NDArray[np.integer]
-Order = Literal["free", "acyclic", "transitive"]
+Order = Literal["free", "acyclic", "transitive", "tree"]
 
 
 @dataclass(frozen=True, eq=False)
 class Rules:
     order: Order = "free"
-    """A transitive graph is acyclic too, since nothing links to itself."""
+    """A transitive graph is acyclic too, since nothing links to itself. In a tree, each proposition but the
+    root is the source of one link."""
     allowed: Booleans | None = None
     """(T, T): the types that a link may join."""
 

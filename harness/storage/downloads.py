@@ -40,6 +40,8 @@ class Source:
     url: str
     contents: tuple[str, ...]
     """Patterns for the files to keep of what `url` gives, directly or inside a zip archive."""
+    archive_folder: str = ""
+    """The archive's folder that has them, if others have files of the same names."""
     alternatives: tuple[str, ...] = ()
     """Patterns for files that can stand in for those."""
     verify: Callable[[Path], None] | None
@@ -125,7 +127,10 @@ class Source:
             for pattern in self.contents:
                 members = [PurePosixPath(name) for name in archive.namelist()]
                 wanted = [
-                    member for member in members if member.match(pattern) and not member.name.startswith(".")
+                    member
+                    for member in members
+                    if member.match(str(PurePosixPath(self.archive_folder, pattern)))
+                    and not member.name.startswith(".")
                 ]
                 if not wanted:
                     raise HarnessError(f"the archive holds no {pattern}")

@@ -75,6 +75,16 @@ CDCP_FIGURES = (
 )
 
 
+ANNOTATED_FIGURES = (
+    Published(
+        name="Fine-tuned Llama-3-70B",
+        metrics={"link_f1": 47.7},
+        source="Cabessa et al. 2025",
+        note="The best of the authors' three saved runs. The others give 46.2 and 44.1.",
+    ),
+)
+
+
 def _argkp(name: str, strict: float, relaxed: float, source: str) -> Published:
     metrics = {"uncorrected_strict": strict, "uncorrected_relaxed": relaxed}
     note = "From before the organisers corrected their measure."
@@ -91,5 +101,6 @@ FIGURES = {
     "afs": AFS_FIGURES,
     "compression": COMPRESSION_FIGURES,
     "cdcp": CDCP_FIGURES,
+    "cdcp-annotated": ANNOTATED_FIGURES,
     "argkp": ARGKP_FIGURES,
 }

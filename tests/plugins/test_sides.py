@@ -119,8 +119,8 @@ def test_merged_adapters_give_what_they_gave_apart(tiny_nli):
         weight.data = torch.randn_like(weight).mul(0.1).half().float()
     inputs = torch.arange(5, 25).view(2, 10), torch.ones(2, 10, dtype=int), torch.zeros(2, 10, dtype=int)
     assert not torch.allclose(apart(*inputs)[0], merged(*inputs)[0], atol=1e-2)
-    save_adapters(apart, Path("adapters.safetensors"))
-    merge_adapters(merged, Path("adapters.safetensors"))
+    Path("adapters.safetensors").write_bytes(save_adapters(apart))
+    merge_adapters(merged, Path("adapters.safetensors").read_bytes())
     assert torch.allclose(apart(*inputs)[0], merged(*inputs)[0], atol=1e-5)
 
 

@@ -8,8 +8,7 @@ from harness.api.argument_graphs import ArgumentGraph
 from harness.api.examples import Row
 from harness.api.systems import TrainableSystem
 from harness.engine.deployed import Deployed
-from harness.kinds.structure.comments import Comment, cleaned_graph
-from harness.parsing.boundaries import sentences
+from harness.kinds.structure.comments import Comment, cleaned_graph, parsed
 
 FIELDS = ("propositions", "links")
 
@@ -30,17 +29,12 @@ class DeployedParser(Deployed):
     def _analyse(self, comments: Sequence[Comment]) -> list[Row]:
         texts = [comment.text for comment in comments if comment.given is None]
         given = [cleaned_graph(comment.given) for comment in comments if comment.given]
-        found = iter(self._parse_raw(texts) if texts else ())
+        found = iter(parsed(self.built, texts) if texts else ())
         labelled = iter(self.built.predict(given) if given else ())
         return [
             _graph_fields(comment.restored(next(labelled if comment.given else found)))
             for comment in comments
         ]
-
-    def _parse_raw(self, texts: Sequence[str]) -> Any:
-        if hasattr(self.built, "parse"):
-            return self.built.parse(texts)
-        return self.built.predict([sentences(text) for text in texts])
 
 
 def _graph_fields(graph: ArgumentGraph) -> Row:

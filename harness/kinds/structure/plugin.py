@@ -8,47 +8,84 @@ from harness.api.errors import UsageError
 from harness.api.hooks import hookimpl
 from harness.api.kinds import Kind, Route
 from harness.api.tasks import Task, leaderboard_name
-from harness.kinds.structure.brat import read_brat
-from harness.kinds.structure.cdcp import CDCP, read_cdcp
 from harness.kinds.structure.commands import COMMANDS
 from harness.kinds.structure.contract import CONTRACT
-from harness.kinds.structure.corpus import fingerprint
+from harness.kinds.structure.corpora.brat import read_brat
+from harness.kinds.structure.corpora.cdcp import CDCP, read_cdcp
+from harness.kinds.structure.corpora.corpus import GraphCorpus, fingerprint
+from harness.kinds.structure.corpora.microtexts import MICROTEXTS, read_microtexts
 from harness.kinds.structure.deployed import DeployedParser
 from harness.kinds.structure.page import graphs_beside_gold
 from harness.kinds.structure.runner import Parser, UnbatchedParser
-from harness.kinds.structure.task import StructureTask
+from harness.kinds.structure.tasks.folded import TreeTask
+from harness.kinds.structure.tasks.given import StructureTask
+from harness.kinds.structure.tasks.raw import RawTask
 from harness.storage.hashing import digest
 from harness.tables.options import Reading
 
 _OFFICIAL = {
     "cdcp": "83e4ae89b9b30d2cc2b787c10adaf79daa9d2d15336b5e873145158bb27f0d1d",
     "cdcp-unmerged": "964b363c78822a06edc9789b88a76c9d6be57f46bab1d85c33369637bd9cfbd2",
+    "cdcp-annotated": "b55a5ae1d88e85ff4cfd1f9a87dbed51713b6687e83c8aee8958b07c1c68ee91",
+    "microtexts": "83f48171636968218325d67f4455e69c68e875eb4efec7cf8b379e5936c96fac",
 }
 
 
 def cdcp(data: Path | None) -> Task:
     """Argument structure on CDCP, with the spans given and merged as is standard."""
-    return _structure("cdcp", data, merged=True)
+    return StructureTask(*_cdcp("cdcp", data))
 
 
 def cdcp_unmerged(data: Path | None) -> Task:
     """CDCP with its spans as annotated, like those of new text. Not comparable with cdcp."""
-    return _structure("cdcp-unmerged", data, merged=False)
+    return StructureTask(*_cdcp("cdcp-unmerged", data, merged=False))
 
 
-def _structure(task: str, data: Path | None, *, merged: bool) -> Task:
-    corpus = read_cdcp(folder := CDCP.locate(data), merged=merged)
-    name = leaderboard_name(task, fingerprint(corpus.train, corpus.dev, corpus.test), _OFFICIAL[task], folder)
-    return StructureTask(name, corpus)
+def cdcp_annotated(data: Path | None) -> Task:
+    """CDCP with its spans and its links as annotated, and none that they imply."""
+    return StructureTask(*_cdcp("cdcp-annotated", data, merged=False, closed=False))
+
+
+def cdcp_raw(data: Path | None) -> Task:
+    """The graphs of cdcp, from the text alone."""
+    return RawTask(*_cdcp("cdcp-raw", data))
+
+
+def cdcp_unmerged_raw(data: Path | None) -> Task:
+    """The graphs of cdcp-unmerged, from the text alone. This measures `harness parse`."""
+    return RawTask(*_cdcp("cdcp-unmerged-raw", data, merged=False))
+
+
+def _cdcp(task: str, data: Path | None, **preparation: bool) -> tuple[str, GraphCorpus]:
+    corpus = read_cdcp(folder := CDCP.locate(data), **preparation)
+    found = fingerprint(corpus.train, corpus.dev, corpus.test)
+    return leaderboard_name(task, found, _OFFICIAL[task.removesuffix("-raw")], folder), corpus
+
+
+def microtexts(data: Path | None) -> Task:
+    """Trees of supports and attacks in short texts, with the spans given, in five folds."""
+    folds = read_microtexts(folder := MICROTEXTS.locate(data))
+    return TreeTask(
+        leaderboard_name("microtexts", fingerprint(*folds), _OFFICIAL["microtexts"], folder), folds
+    )
 
 
 def brat(data: Path | None, reading: Reading) -> Task:
     """Your own argument graphs: brat files under train, test and perhaps dev, in the folder of --data."""
+    return StructureTask(*_brat("brat", data, reading), cleans=True)
+
+
+def brat_raw(data: Path | None, reading: Reading) -> Task:
+    """The graphs of brat, from the text alone."""
+    return RawTask(*_brat("brat-raw", data, reading))
+
+
+def _brat(task: str, data: Path | None, reading: Reading) -> tuple[str, GraphCorpus]:
     if data is None:
-        raise UsageError("The task brat needs --data DIR, with the folders train and test.")
+        raise UsageError(f"The task {task} needs --data DIR, with the folders train and test.")
     if unused := replace(reading, encoding=None).arguments():
-        raise UsageError(f"{unused[0]} is for tables, and the task brat reads none.")
-    return StructureTask(f"brat:{data.resolve().name}", read_brat(data, reading.encoding), cleans=True)
+        raise UsageError(f"{unused[0]} is for tables, and the task {task} reads none.")
+    return f"{task}:{data.resolve().name}", read_brat(data, reading.encoding)
 
 
 def _routes() -> Sequence[Route]:
@@ -67,7 +104,7 @@ KIND = Kind(
     routes=_routes,
     runners={"parser": UnbatchedParser, "batch_parser": Parser},
     component="structure_predictor",
-    corpora=[CDCP],
+    corpora=[CDCP, MICROTEXTS],
     deployed=DeployedParser,
 )
 
@@ -79,6 +116,14 @@ def register_kinds(register: Callable[[str, Kind], None]) -> None:
 
 @hookimpl
 def register_tasks(register: Callable[[str, Callable[..., Task]], None]) -> None:
-    register("cdcp", cdcp)
-    register("cdcp-unmerged", cdcp_unmerged)
-    register("brat", brat)
+    for task in (
+        cdcp,
+        cdcp_unmerged,
+        cdcp_annotated,
+        cdcp_raw,
+        cdcp_unmerged_raw,
+        microtexts,
+        brat,
+        brat_raw,
+    ):
+        register(task.__name__.replace("_", "-"), task)

@@ -37,6 +37,7 @@ class Proposition(BaseModel):
     start: int
     end: int
     type: str
+    probability: float | None
     text: str
 
 
@@ -44,6 +45,7 @@ class Link(BaseModel):
     source: int
     target: int
     type: str | None
+    probability: float | None
 
 
 class Parsed(Answer):

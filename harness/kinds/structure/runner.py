@@ -7,17 +7,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 from harness.api.argument_graphs import ArgumentGraph
-from harness.api.components import Floats, Tokens
+from harness.api.components import Tokens
 from harness.bundles.runner import Runner, as_texts
 from harness.kinds.similarity.runners.word_vectors import word_tokens
 from harness.parsing import (
-    Potentials,
     Rules,
+    Scheme,
     Surface,
     Words,
     check_graph,
-    decode,
-    labelled_graph,
     sentences,
     tagged,
     token_ranges,
@@ -86,8 +84,15 @@ class Parser(Runner):
     def _label(
         self, graphs: Sequence[ArgumentGraph], states: Mapping[str, States]
     ) -> dict[ArgumentGraph, ArgumentGraph]:
-        scores = self._score(graphs, states)
-        return {graph: self._decode(graph, found) for graph, found in zip(graphs, scores, strict=True)}
+        settings, scores = self.settings, self._score(graphs, states)
+        scheme = Scheme(
+            types=settings["types"],
+            link_types=settings["link_types"],
+            rules=Rules(settings["order"]),
+            threshold=settings["threshold"],
+            link_type_by_ends=settings.get("link_type_by_ends"),
+        )
+        return {graph: scheme.graph(graph, found) for graph, found in zip(graphs, scores, strict=True)}
 
     def _score(self, graphs: Sequence[ArgumentGraph], states: Mapping[str, States]) -> list[Arrays]:
         """For each comment, the probabilities of `types`, `links` and perhaps the links' `labels`."""
@@ -131,14 +136,6 @@ class Parser(Runner):
         # Few comments are equally long, so these graphs pad on a CPU too. They are always in float32.
         graph.pads = True
         return in_batches(graph, sizes, run, "Parsing")
-
-    def _decode(self, graph: ArgumentGraph, scores: Mapping[str, Floats]) -> ArgumentGraph:
-        settings = self.settings
-        potentials = Potentials(scores["types"], scores["links"] - settings["threshold"])
-        labelling = decode(potentials, Rules(settings["order"]))
-        return labelled_graph(
-            graph, labelling, settings["types"], settings["link_types"], scores.get("labels")
-        )
 
 
 class UnbatchedParser(Parser):

@@ -64,7 +64,7 @@ def train_matcher(
     # The encoder's checkpoint stays until the cross-encoder has finished too.
     with context.checkpoints(*key) as checkpoints:
         coverage = _tune_encoder(context, encoder, topics, epochs, checkpoints / ENCODER_ADAPTERS)
-        save_adapters(coverage.network, folder / ENCODER_ADAPTERS)
+        (folder / ENCODER_ADAPTERS).write_bytes(save_adapters(coverage.network))
         pairs = [
             pair
             for topic in progress(topics, "Finding hard pairs")

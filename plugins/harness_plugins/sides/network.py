@@ -48,12 +48,12 @@ class PairNetwork(nn.Module):
 def cross_encoder_model(model: Pretrained, adapters: Path | None = None) -> TorchModel:
     network = PairNetwork(model)
     if adapters:
-        merge_adapters(network, adapters)
+        merge_adapters(network, adapters.read_bytes())
     is_relevance = len(network.order) == 1
     return pair_model(network, "probabilities", network.tokenizer, network.limit, claim_first=is_relevance)
 
 
 def encoder_model(model: Pretrained, adapters: Path) -> TorchModel:
     network, tokenizer = load_transformer(model)
-    merge_adapters(network, adapters)
+    merge_adapters(network, adapters.read_bytes())
     return custom_model(network, tokenizer, min(_MOST_TOKENS, token_limit(network, tokenizer)))

@@ -53,7 +53,7 @@ def tune_entailment(
     key = (model.revision, str(hardware), [[*map(astuple, examples)] for examples in epochs])
     with context.checkpoints(*key) as folder:
         fine_tune(network, batches, loss, rate=_RATE, seed=context.seed, checkpoint=folder / path.name)
-        save_adapters(network, path)
+        path.write_bytes(save_adapters(network))
     return network
 
 

@@ -39,7 +39,7 @@ PARSERS: dict[str, type[Parser[Any]]] = {
 
 def load_parser(context: Context, recipe: type[Learned], folder: Path) -> Parser[Any]:
     config = read_config(folder, recipe.name)
-    settings = recipe.model_validate(config.settings)
+    settings = recipe.model_validate({**recipe.if_unsaved, **config.settings})
     parser = PARSERS[recipe.name](context, settings, config.revisions)
     parser.restore(config, folder)
     return parser

@@ -16,6 +16,8 @@ from harness import ArgumentGraph, Context, StructurePredictor, System
 from harness_plugins.encoders.pretrained import BERT
 from harness_plugins.tuning.trainable import Trainable
 
+DEBERTA = "cross-encoder/nli-deberta-v3-base"
+
 Share = Annotated[float, Field(ge=0, lt=1)]
 Variant = Literal["basic", "full", "strict"]
 Criterion = Literal["average", "links", "types", "last"]
@@ -38,6 +40,8 @@ class Learned(Trainable):
     kind: ClassVar[str] = "structure"
     name: ClassVar[str]
     """Of the system, and of its structure predictor."""
+    if_unsaved: ClassVar[Mapping[str, Any]] = {}
+    """What a trained folder was made with, if it is older than one of these settings."""
 
     preset: Literal["default", "paper"] = "default"
     epochs: PositiveInt
@@ -52,10 +56,14 @@ class Learned(Trainable):
         """The published schedule. Our own parsers have only their default."""
         return {}
 
+    @classmethod
+    def presets(cls, given: Mapping[str, Any]) -> dict[str, dict[str, Any]]:
+        return {"paper": cls.paper(given)}
+
     @model_validator(mode="before")
     @classmethod
     def _apply_preset(cls, given: dict[str, Any]) -> dict[str, Any]:
-        return cls.paper(given) | given if given.get("preset") == "paper" else given
+        return cls.presets(given).get(str(given.get("preset")), {}) | given
 
     def shortened(self) -> str | None:
         """The settings that give less training than the paper's."""
@@ -78,8 +86,7 @@ class Learned(Trainable):
     ) -> None:
         self._check_untrained(self.name)
         parser: Any = self.build(context)
-        parser.fit(train, dev)
-        parser.fit_boundaries([*train, *dev])
+        parser.fit_raw(train, dev)
         parser.save(folder)
 
 
@@ -97,7 +104,8 @@ class Svm(Learned):
 
     name: ClassVar[str] = "svm_strict"
 
-    epochs: PositiveInt = 20
+    epochs: PositiveInt = 100
+    select: Criterion = "last"
     variant: Variant = "strict"
     c: PositiveFloat | None = None
     """None is the paper's: 0.3 for basic, and 0.1 for the others."""
@@ -108,26 +116,38 @@ class Svm(Learned):
         return {"epochs": 100, "select": "last"}
 
 
-class Rnn(Descent):
+class OnWords(Descent):
+    """A network that reads word vectors."""
+
+    if_unsaved: ClassVar[Mapping[str, Any]] = {"random_unknowns": False}
+
+    vectors: str | None = None
+    random_unknowns: bool = True
+    """Each word that the vectors lack gets a random one. With zeros, CDCP's `__URL__` is a blank."""
+
+
+class Rnn(OnWords):
     """Niculae's structured RNN."""
 
     name: ClassVar[str] = "rnn_basic"
 
-    epochs: PositiveInt = 45
-    """More than the paper's: at 25 the loss is still falling fast."""
+    epochs: PositiveInt = 25
     batch: PositiveInt = 1
     rate: PositiveFloat = 1e-3
     dropout: Share = 0.25
     variant: Variant = "basic"
-    vectors: str | None = None
+    link_weight: PositiveFloat = 8
+    """Of a missed link in the gradient. At the paper's 1, nearly every pair settles just below no link."""
 
     @classmethod
     def paper(cls, given: Mapping[str, Any]) -> dict[str, Any]:
         by_variant: dict[str, Any] = {"full": {"epochs": 100}, "strict": {"epochs": 10, "dropout": 0.2}}
-        return {"epochs": 25, "select": "last", **by_variant.get(given.get("variant", "basic"), {})}
+        return {"epochs": 25, "select": "last", "link_weight": 1} | by_variant.get(
+            given.get("variant", ""), {}
+        )
 
 
-class DeepResidual(Descent):
+class DeepResidual(OnWords):
     """Galassi's residual pair network, at the epoch that is best on links."""
 
     name: ClassVar[str] = "deep_residual_lg"
@@ -138,7 +158,6 @@ class DeepResidual(Descent):
     batch: PositiveInt = 8
     rate: PositiveFloat = 5e-3
     dropout: Share = 0.1
-    vectors: str | None = None
     tune_threshold: bool = True
     """In a short run, few links reach the paper's threshold of a half."""
 
@@ -154,6 +173,7 @@ class DeepBasic(DeepResidual):
     name: ClassVar[str] = "deep_basic_pg"
     residual: ClassVar[bool] = False
 
+    epochs: PositiveInt = 100
     select: Criterion = "types"
 
 
@@ -223,6 +243,18 @@ class Fast(Ours):
     batch: PositiveInt = 16
     rate: PositiveFloat = 2e-3
     dropout: Share = 0.3
+    preset: Literal["default", "paper", "adapted"] = "default"  # type: ignore[assignment]
+    """`adapted` is the shipped parser's."""
+    adapter_epochs: NonNegativeInt = 0
+    """Of adapting the encoder to boundaries and types, before the heads are trained."""
+    variations: bool = False
+    """Whether to train on short, untidy and joined comments too, which are made from the given ones."""
+    autocast: bool = True
+
+    @classmethod
+    def presets(cls, given: Mapping[str, Any]) -> dict[str, dict[str, Any]]:
+        adapted = {"encoder_model": DEBERTA, "adapter_epochs": 4, "variations": True, "dropout": 0.5}
+        return {"adapted": adapted}
 
 
 class Joint(Ours):

@@ -1,10 +1,9 @@
 """Low-rank adapters (Hu et al. 2022), so that what is tuned of a hub model takes a few MB."""
 
 import re
-from pathlib import Path
 
 import torch
-from safetensors.torch import load_file, save_file
+from safetensors.torch import load, save
 from torch import Tensor, nn
 
 from harness import LoadError
@@ -43,14 +42,15 @@ def add_adapters(network: nn.Module, rank: int, layers: int | None = None) -> No
             part.p = 0
 
 
-def save_adapters(network: nn.Module, path: Path) -> None:
+def save_adapters(network: nn.Module) -> bytes:
+    """The content of a safetensors file."""
     tuned = {name: weight for name, weight in network.named_parameters() if weight.requires_grad}
-    save_file({name: weight.detach().cpu().half() for name, weight in tuned.items()}, path)
+    return save({name: weight.detach().cpu().half() for name, weight in tuned.items()})
 
 
-def merge_adapters(network: nn.Module, path: Path) -> None:
+def merge_adapters(network: nn.Module, adapters: bytes) -> None:
     """Add saved adapters into the stock network's matrices, which then runs as fast as before."""
-    saved, weights = {name: w.float() for name, w in load_file(path).items()}, network.state_dict()
+    saved, weights = {name: w.float() for name, w in load(adapters).items()}, network.state_dict()
     try:
         with torch.no_grad():
             for name, down in saved.items():
@@ -58,4 +58,4 @@ def merge_adapters(network: nn.Module, path: Path) -> None:
                     matrix = name.removesuffix(".down.weight")
                     weights[f"{matrix}.weight"] += _SCALE * saved[f"{matrix}.up.weight"] @ down
     except (KeyError, RuntimeError) as error:
-        raise LoadError(f"The adapters in {path} do not fit their model.") from error
+        raise LoadError("The trained adapters do not fit their model.") from error

@@ -7,6 +7,7 @@ import torch
 from torch import Tensor, nn
 
 from harness import LoadError
+from harness_plugins.encoders import deberta
 from harness_plugins.encoders.pretrained import Pretrained
 from harness_plugins.encoders.torch_models import load_transformer, token_limit
 
@@ -21,6 +22,7 @@ class SplitEncoder(NamedTuple):
     @classmethod
     def load(cls, model: Pretrained, tuned_layers: int | None, device: torch.device) -> "SplitEncoder":
         network, tokenizer = load_transformer(model)
+        deberta.speed_up(network)
         max_tokens = token_limit(network, tokenizer)
         if hasattr(network, "pooler"):
             network.pooler = None
@@ -32,6 +34,7 @@ class SplitEncoder(NamedTuple):
 
 def _split(network: Any, tokenizer: Any, tuned: int, name: str) -> tuple[Any, Any]:
     """The lower part, which is `network` itself, and the upper part, which takes `inputs_embeds`."""
+    tuned = min(tuned, network.config.num_hidden_layers)
     refusal = f"The lower layers of '{name}' cannot be frozen. Set tuned_layers=none."
     if not hasattr(getattr(network, "encoder", None), "layer"):
         raise LoadError(refusal)

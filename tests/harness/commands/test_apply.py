@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 import harness
-from harness.kinds.structure.brat import read_document
+from harness.kinds.structure.corpora.brat import read_document
 
 COMMENT = "I was with children. shops should pay. because people suffer."
 

@@ -9,7 +9,7 @@ import pytest
 
 from harness import UsageError
 from harness.kinds.similarity.corpora.ukp import UKP
-from harness.kinds.structure.cdcp import CDCP, read_cdcp
+from harness.kinds.structure.corpora.cdcp import CDCP, read_cdcp
 from harness.storage import downloads as source
 
 CONTENT = b"the corpus"

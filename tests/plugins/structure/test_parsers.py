@@ -10,7 +10,7 @@ import requests
 
 import harness
 from harness import ArgumentGraph, Link, Proposition
-from harness.kinds.structure.cdcp import read_cdcp
+from harness.kinds.structure.corpora.cdcp import read_cdcp
 from harness.parsing import closure
 from harness.results.predictions import read_rows
 from harness_plugins.structure.learning.parser import Parser

@@ -39,13 +39,16 @@ class Labels(BaseModel):
     """The types of source and target that some link joins."""
     transitive: bool
     pairs_per_link: float
+    trees: bool = False
+    link_type_by_ends: list[list[int]] | None = None
+    """As `Scheme` takes it."""
 
     @classmethod
     def of(cls, graphs: Sequence[ArgumentGraph]) -> "Labels":
         types = [str(span.type) for graph in graphs for span in graph.propositions]
         links = [(graph.propositions, link) for graph in graphs for link in graph.links]
         pairs = sum(len(graph.propositions) * (len(graph.propositions) - 1) for graph in graphs)
-        return cls(
+        labels = cls(
             types=sorted(set(types)),
             type_counts=[types.count(name) for name in sorted(set(types))],
             link_types=sorted({link.type for _, link in links}, key=str) or [None],
@@ -54,12 +57,24 @@ class Labels(BaseModel):
             ),
             transitive=all(map(_is_transitive, graphs)),
             pairs_per_link=pairs / max(len(links), 1),
+            trees=all(map(_is_tree, graphs)),
         )
+        typed = {(spans[link.source].type, spans[link.target].type, link.type) for spans, link in links}
+        if labels.trees and len(typed) == len(labels.linked_types):
+            index = {(a, b): labels.link_types.index(own) for a, b, own in typed}
+            labels.link_type_by_ends = [[index.get((a, b), -1) for b in labels.types] for a in labels.types]
+        return labels
+
+    @property
+    def type_weights(self) -> Tensor:
+        """F1 is averaged over types, so rarer ones count for more."""
+        counts = torch.tensor(self.type_counts, dtype=torch.float32)
+        return (counts.mean() / counts).sqrt().clamp(max=2)
 
     @property
     def order(self) -> Order:
         """The strictest rule that suits the corpus."""
-        return "transitive" if self.transitive else "acyclic"
+        return "tree" if self.trees else "transitive" if self.transitive else "acyclic"
 
     def example(self, graph: ArgumentGraph, inputs: Inputs, device: torch.device) -> Example:
         types = torch.tensor([self.types.index(str(span.type)) for span in graph.propositions])
@@ -70,10 +85,21 @@ class Labels(BaseModel):
 
 
 def _is_transitive(graph: ArgumentGraph) -> bool:
+    links = _matrix(graph)
+    return bool(((closure(links) == links) | np.eye(len(links), dtype=bool)).all())
+
+
+def _is_tree(graph: ArgumentGraph) -> bool:
+    links = _matrix(graph)
+    is_acyclic = not closure(links).diagonal().any()
+    return is_acyclic and sorted(links.sum(axis=1)) == [0] + [1] * (len(links) - 1)
+
+
+def _matrix(graph: ArgumentGraph) -> NDArray[np.bool_]:
     links = np.zeros((len(graph.propositions),) * 2, dtype=bool)
     for link in graph.links:
         links[link.source, link.target] = True
-    return bool(((closure(links) == links) | np.eye(len(links), dtype=bool)).all())
+    return links
 
 
 def token_ranges(graph: ArgumentGraph, offsets: NDArray[np.integer]) -> Tensor:

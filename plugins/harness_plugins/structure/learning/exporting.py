@@ -65,6 +65,7 @@ class ExportableParser(Parser[S]):
                 "link_types": self.labels.link_types,
                 "order": self.rules.order,
                 "threshold": self.tuned["threshold"],
+                "link_type_by_ends": self.labels.link_type_by_ends,
                 "stop_words": sorted(Surface.stop_words()),
                 "vocabulary": self.vocabulary,
             },

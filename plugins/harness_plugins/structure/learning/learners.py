@@ -36,9 +36,13 @@ class GradientLearner:
     decay: Callable[[float], float] = lambda epochs: 1.0
     """The factor on the learning rate after a number of epochs, which may be fractional."""
     clip: float | None = None
+    buckets: bool = True
+    """Whether a batch's comments are of like length, which saves padding."""
 
     def run_epoch(self, examples: Sequence[Example], epoch: int, shuffler: random.Random) -> float:
-        batches = bucketed_batches(examples, self.batch, lambda example: len(example.graph.text), shuffler)
+        batches = bucketed_batches(
+            examples, self.batch, lambda example: len(example.graph.text) if self.buckets else 0, shuffler
+        )
         schedule = LambdaLR(self.optimiser, lambda step: self.decay(epoch + (step + 0.5) / len(batches)))
         shown = progress(batches, f"Epoch {epoch + 1}")
         return train_steps(self.network, shown, self._loss, schedule, clip=self.clip)

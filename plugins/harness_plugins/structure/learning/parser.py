@@ -3,7 +3,7 @@
 import logging
 import random
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import astuple
 from functools import cached_property, partial
 from pathlib import Path
@@ -26,7 +26,7 @@ from harness import (
     progress,
     trained_on,
 )
-from harness.parsing import Labelling, Potentials, Rules, check_graph, climb, decode, labelled_graph
+from harness.parsing import Rules, Scheme, check_graph, climb
 from harness_plugins.structure.learning.examples import Example, Inputs, Labels
 from harness_plugins.structure.learning.learners import Learner
 from harness_plugins.structure.learning.network import Network
@@ -47,6 +47,7 @@ class Parser(ABC, Generic[S]):
     ensemble = False
     """Whether the folds' networks are averaged. If not, only the best one is kept."""
     stored_as = torch.float32
+    has_probabilities = True
 
     labels: Labels
 
@@ -73,6 +74,13 @@ class Parser(ABC, Generic[S]):
     def learn_vocabulary(self, graphs: Sequence[ArgumentGraph]) -> dict[str, Any]:
         """Whatever `inputs` and `network` need to know of the training comments, as JSON values."""
         return {}
+
+    def variations(self, graphs: Sequence[ArgumentGraph]) -> list[ArgumentGraph]:
+        """More comments to train on, each with the id of the one that it was made from."""
+        return []
+
+    def adapt(self, graphs: Sequence[ArgumentGraph], checkpoints: Path) -> None:
+        """Train whatever `inputs` depends on."""
 
     @abstractmethod
     def inputs(self, graphs: Sequence[ArgumentGraph]) -> list[Inputs]:
@@ -113,12 +121,8 @@ class Parser(ABC, Generic[S]):
                 f"Training needs train and dev comments with propositions, and {folds} or more in all."
             )
         self.labels = Labels.of(graphs)
-        self.vocabulary = self.learn_vocabulary(train if folds == 1 else graphs)
-        examples = [
-            self.labels.example(*comment, self.hardware.device) for comment in self._with_inputs(graphs)
-        ]
-        splits = [(examples[: len(train)], examples[len(train) :])] if folds == 1 else self._folds(examples)
-
+        learnt = train if folds == 1 else graphs
+        self.vocabulary, varied = self.learn_vocabulary(learnt), self.variations(learnt)
         key = (
             self.settings.model_dump(),
             self.revisions,
@@ -127,6 +131,12 @@ class Parser(ABC, Generic[S]):
             list(map(astuple, graphs)),
         )
         with self.context.checkpoints(key) as folder:
+            self.adapt([*learnt, *varied], folder)
+            examples, more = self._examples(graphs), self._examples(varied)
+            given = [(examples[: len(train)], examples[len(train) :])]
+            splits = [
+                _with_variations(*split, more) for split in (given if folds == 1 else self._folds(examples))
+            ]
             trained = [
                 (*self._train(number, *split, folder), split[1]) for number, split in enumerate(splits)
             ]
@@ -141,7 +151,13 @@ class Parser(ABC, Generic[S]):
         log.info("Held out: %s, at the threshold %.2f", self.notes["held_out"], threshold)
 
     def fit_boundaries(self, graphs: Sequence[ArgumentGraph]) -> None:
-        """Learn to find the propositions of raw text, if the method can. No benchmark needs it."""
+        """Learn to find the propositions of raw text, if the method can."""
+
+    def fit_raw(self, train: Sequence[ArgumentGraph], dev: Sequence[ArgumentGraph]) -> None:
+        """As `fit`, for a parser that will be given raw text."""
+        if not self._folder:
+            self.fit(train, dev)
+            self.fit_boundaries([*train, *dev])
 
     def predict(self, graphs: Sequence[ArgumentGraph]) -> list[ArgumentGraph]:
         """In torch, for the methods that have no ONNX graph."""
@@ -152,7 +168,7 @@ class Parser(ABC, Generic[S]):
         for graph, inputs in progress(self._with_inputs([g for g in graphs if g.propositions]), "Parsing"):
             votes = [self._scores(network, inputs) for network in self._networks]
             scores = {name: np.mean([vote[name] for vote in votes], axis=0) for name in votes[0]}
-            parsed.append(self._parse(graph, scores, self.tuned["threshold"], decode))
+            parsed.append(self._scheme(self.tuned["threshold"]).graph(graph, scores))
         in_order = iter(parsed)
         return [next(in_order) if graph.propositions else graph.unlabelled() for graph in graphs]
 
@@ -193,6 +209,10 @@ class Parser(ABC, Generic[S]):
         networks = nn.ModuleList(self.network() for _ in range(self._saved_networks))
         networks.load_state_dict(self._saved_weights)
         return networks.to(self.hardware.device)
+
+    def _examples(self, graphs: Sequence[ArgumentGraph]) -> list[Example]:
+        with_inputs = self._with_inputs(graphs) if graphs else []
+        return [self.labels.example(*comment, self.hardware.device) for comment in with_inputs]
 
     def _with_inputs(self, graphs: Sequence[ArgumentGraph]) -> list[tuple[ArgumentGraph, Inputs]]:
         found = []
@@ -244,7 +264,7 @@ class Parser(ABC, Generic[S]):
         pairs = sum(len(graph.propositions) * (len(graph.propositions) - 1) for graph in gold)
         results = []
         for threshold in self.thresholds:
-            parsed = [self._parse(graph, scores, threshold, climb) for graph, scores in scored]
+            parsed = [self._scheme(threshold).graph(graph, scores, climb) for graph, scores in scored]
             links, types = graph_f1(parsed, gold)
             rate = 100 * sum(len(graph.links) for graph in parsed) / max(pairs, 1)
             results.append(Validation(link_f1=links, type_f1=types, link_rate=rate))
@@ -252,14 +272,19 @@ class Parser(ABC, Generic[S]):
         smooth = np.convolve(np.pad([result.link_f1 for result in results], 1, "edge"), [1, 2, 1], "valid")
         return self.thresholds[best := int(smooth.argmax())], results[best]
 
-    def _parse(
-        self,
-        graph: ArgumentGraph,
-        scores: dict[str, Floats],
-        threshold: float,
-        search: Callable[[Potentials, Rules], Labelling],
-    ) -> ArgumentGraph:
-        factors = {name: value for name, value in scores.items() if name != "labels"}
-        potentials = Potentials(**factors | {"links": scores["links"] - threshold})
-        found = search(potentials, self.rules)
-        return labelled_graph(graph, found, self.labels.types, self.labels.link_types, scores.get("labels"))
+    def _scheme(self, threshold: float) -> Scheme:
+        return Scheme(
+            types=self.labels.types,
+            link_types=self.labels.link_types,
+            rules=self.rules,
+            threshold=threshold,
+            has_probabilities=self.has_probabilities,
+            link_type_by_ends=self.labels.link_type_by_ends,
+        )
+
+
+def _with_variations(
+    train: list[Example], held_out: list[Example], variations: Sequence[Example]
+) -> tuple[list[Example], list[Example]]:
+    ids = {example.graph.id for example in held_out}
+    return [*train, *(example for example in variations if example.graph.id not in ids)], held_out

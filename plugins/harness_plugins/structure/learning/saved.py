@@ -8,6 +8,7 @@ from harness_plugins.structure.learning.examples import Labels
 from harness_plugins.tuning.saved import SavedConfig
 
 WEIGHTS = "parser.safetensors"
+ADAPTERS = "adapters.safetensors"
 BOUNDARIES = "boundaries.safetensors"
 
 

@@ -1,5 +1,6 @@
 """Where parsers get their token vectors: word vectors, and a frozen encoder on ONNX Runtime."""
 
+import zlib
 from collections import Counter
 from collections.abc import Sequence
 from functools import cached_property
@@ -24,7 +25,7 @@ class WordVectors:
     def __init__(self, parser: Parser[Any], vectors: str | None) -> None:
         encoder = parser.context.encoder("static", vectors, revision=parser.revisions.get("vectors"))
         self.encoder = cast(StaticEncoder, encoder)
-        self._notes = parser.notes
+        self._notes, self._random_unknowns = parser.notes, getattr(parser.settings, "random_unknowns", False)
         self._words = self._covered = 0
         parser.revisions["vectors"] = self.encoder.provenance["revision"]
 
@@ -38,6 +39,8 @@ class WordVectors:
         self._covered += sum(int(tokens.vectors.any(axis=1).sum()) for tokens in encoded)
         share = self._covered / max(self._words, 1)
         self._notes["vectors"] = f"{self.encoder.provenance['model']}, covering {share:.1%} of tokens"
+        if self._random_unknowns:
+            return [_filled(graph.text, words) for graph, words in zip(graphs, encoded, strict=True)]
         return encoded
 
     def vocabulary(self, graphs: Sequence[ArgumentGraph], *kinds: str) -> dict[str, dict[str, int]]:
@@ -50,6 +53,15 @@ class WordVectors:
             shared = sorted(form for form, count in counts.items() if count > 1)
             vocabulary[kind] = {form: index for index, form in enumerate(shared, 1)}
         return vocabulary
+
+
+def _filled(text: str, words: Tokens) -> Tokens:
+    """An unknown word seeds its own vector, which is so the same in every comment."""
+    vectors = words.vectors.copy()
+    for index in np.flatnonzero(~vectors.any(axis=1)):
+        seed = zlib.crc32(text[slice(*words.offsets[index])].encode(errors="replace"))
+        vectors[index] = np.random.RandomState(seed).uniform(-0.5, 0.5, vectors.shape[1])
+    return Tokens(vectors, words.offsets)
 
 
 def word_inputs(graph: ArgumentGraph, words: Tokens, vocabulary: dict[str, dict[str, int]]) -> Inputs:

@@ -38,11 +38,12 @@ def rules_of(variant: Variant, labels: Labels) -> Rules:
 
 
 class FactorGraph(Network):
-    def __init__(self, variant: Variant, labels: Labels) -> None:
+    def __init__(self, variant: Variant, labels: Labels, link_weight: float = 1) -> None:
+        """A missed link's cost is split into `link_weight`, on its gradient, and a margin."""
         super().__init__()
         self.variant = variant
         self.rules = rules_of(variant, labels)
-        self.missed_link_cost = max(labels.pairs_per_link - 1, 1)
+        self.missed_link_cost, self.link_weight = max(labels.pairs_per_link - 1, 1), link_weight
         gates, types = 1 if variant == "basic" else 3, len(labels.types)
         self.compatibility = nn.Parameter(torch.zeros(gates, 2, types, types))
 
@@ -68,7 +69,7 @@ class FactorGraph(Network):
         type_count = tables["types"].shape[1]
         augmented = {
             "types": tables["types"] + ~gold.earned("types", type_count),
-            "links": tables["links"] + np.where(gold.links, -self.missed_link_cost, 1),
+            "links": tables["links"] + np.where(gold.links, -self.missed_link_cost / self.link_weight, 1),
         }
         predicted = climb(Potentials(**tables | augmented), self.rules)
         wrong = (predicted.types != gold.types).sum() + (predicted.links & ~gold.links).sum()
@@ -76,13 +77,15 @@ class FactorGraph(Network):
         margins = []
         for name, table in scores.items():
             signs = predicted.earned(name, type_count).astype(np.float32) - gold.earned(name, type_count)
+            if name in ("links", "link_types"):
+                signs[signs < 0] *= self.link_weight
             margins.append((table * torch.from_numpy(signs).to(table.device)).sum())
         return torch.stack(margins).sum(), float(cost)
 
 
 class FactorGraphParser(Parser[S]):
     # Its scores are margins, and not probabilities.
-    thresholds = (0.0,)
+    has_probabilities, thresholds = False, (0.0,)
 
     def prepare(self) -> None:
         self._vectors = WordVectors(self, self.settings.vectors)

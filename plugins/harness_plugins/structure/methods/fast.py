@@ -1,4 +1,4 @@
-"""`plba_fast`: an ensemble of small heads on a frozen encoder."""
+"""`plba_fast`: an ensemble of small heads on an encoder that is frozen, perhaps once it has been adapted."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -14,8 +14,10 @@ from harness_plugins.structure.learning.examples import Example, Inputs, collate
 from harness_plugins.structure.learning.exporting import ExportableNetwork, only_comment
 from harness_plugins.structure.learning.learners import GradientLearner, Learner, warm_up_and_decay
 from harness_plugins.structure.learning.network import Network
-from harness_plugins.structure.learning.saved import BOUNDARIES, ParserConfig
+from harness_plugins.structure.learning.saved import ADAPTERS, BOUNDARIES, ParserConfig
 from harness_plugins.structure.learning.sources import FrozenStates
+from harness_plugins.structure.learning.variations import variations
+from harness_plugins.structure.methods.adapted import AdaptedStates
 from harness_plugins.structure.methods.boundaries import BoundaryTagger, train_boundaries
 from harness_plugins.structure.methods.head import (
     HEAD_INPUTS,
@@ -58,10 +60,21 @@ class FastParser(HeadParser[Fast]):
     stored_as = torch.float16
 
     def prepare(self) -> None:
-        self._states = FrozenStates(self, self.settings.encoder_model, [_DEPTH])
+        self._adapted = AdaptedStates(self) if self.settings.adapter_epochs else None
+        self._states = self._adapted or FrozenStates(self, self.settings.encoder_model, [_DEPTH])
         self._boundaries: BoundaryTagger | None = None
 
+    def variations(self, graphs: Sequence[ArgumentGraph]) -> list[ArgumentGraph]:
+        return variations(graphs, self.context.seed) if self.settings.variations else []
+
+    def adapt(self, graphs: Sequence[ArgumentGraph], checkpoints: Path) -> None:
+        if self._adapted:
+            self._adapted.fit(graphs, checkpoints)
+            self.notes["adapters"] = "They learnt the types of the held-out folds, but none of the links."
+
     def fit_boundaries(self, graphs: Sequence[ArgumentGraph]) -> None:
+        graphs = [graph for graph in graphs if graph.propositions]
+        graphs += self.variations(graphs)
         self._boundaries = train_boundaries(graphs, self._states.encode(graphs), self.context.seed)
         # The weights are no longer those of any folder.
         self._revision = None
@@ -69,12 +82,16 @@ class FastParser(HeadParser[Fast]):
 
     def save(self, folder: Path) -> None:
         super().save(folder)
+        if self._adapted:
+            (folder / ADAPTERS).write_bytes(self._adapted.adapters)
         if self._boundaries is not None:
             weights = {name: weight.half() for name, weight in self._boundaries.state_dict().items()}
             save_file(weights, folder / BOUNDARIES)
 
     def restore(self, config: ParserConfig, folder: Path) -> None:
         super().restore(config, folder)
+        if self._adapted:
+            self._adapted.adapters = (folder / ADAPTERS).read_bytes()
         if (folder / BOUNDARIES).is_file():
             self._boundaries = BoundaryTagger.from_weights(load_file(folder / BOUNDARIES))
 
@@ -102,8 +119,8 @@ class FastParser(HeadParser[Fast]):
         return self._states.torch_model(), [[0] for _ in self._networks]
 
     def learner(self, network: Network, examples: int) -> Learner:
-        settings = self.settings
+        settings, hardware = self.settings, replace(self.hardware, bfloat16=False)
         optimiser = head_optimiser(network, settings)
         return GradientLearner(
-            network, optimiser, self.hardware, settings.batch, warm_up_and_decay(settings.epochs), 5
+            network, optimiser, hardware, settings.batch, warm_up_and_decay(settings.epochs), 5
         )

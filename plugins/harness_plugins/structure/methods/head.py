@@ -68,9 +68,7 @@ class Head(nn.Module):
         self.pair = nn.Linear(_ROLE, 1)
         nn.init.constant_(self.pair.bias, -3.0)
         self.neighbours = _Neighbours()
-        # F1 is averaged over types, so rarer ones count for more.
-        counts = torch.tensor(labels.type_counts, dtype=torch.float32)
-        self.register_buffer("type_weights", (counts.mean() / counts).sqrt().clamp(max=2), persistent=False)
+        self.register_buffer("type_weights", labels.type_weights, persistent=False)
 
     def forward(self, vectors: Tensor, inputs: Inputs) -> Logits:
         """From vectors (comments, n, width) and the padded `HEAD_INPUTS`."""
@@ -120,8 +118,12 @@ def surface_inputs(graph: ArgumentGraph) -> Inputs:
 
 
 class HeadParser(ExportableParser[S]):
-    thresholds = THRESHOLDS
     ensemble = True
+
+    @property
+    def thresholds(self) -> Sequence[float]:
+        """A tree has as many links whatever the threshold."""
+        return (0.5,) if self.rules.order == "tree" else THRESHOLDS
 
     @property
     def rules(self) -> Rules:

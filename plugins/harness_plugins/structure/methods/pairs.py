@@ -149,4 +149,6 @@ class PairParser(Parser[DeepResidual]):
             self.hardware,
             self.settings.batch,
             lambda epochs: 1 / (1 + 0.001 * int(epochs)),
+            # Batch normalisation needs each batch to be a fair sample.
+            buckets=False,
         )

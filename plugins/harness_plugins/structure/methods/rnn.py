@@ -33,7 +33,7 @@ class _Triples(nn.Module):
 
 class RnnNetwork(FactorGraph):
     def __init__(self, words: int, width: int, labels: Labels, settings: Rnn) -> None:
-        super().__init__(settings.variant, labels)
+        super().__init__(settings.variant, labels, settings.link_weight)
         # Added to the static vectors, which is the same as training them from that start.
         self.changes = nn.Embedding(1 + words, width)
         nn.init.zeros_(self.changes.weight)

@@ -5,8 +5,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import harness
-from harness.kinds.structure.brat import read_brat, read_document
-from harness.kinds.structure.splitting import split_graph
+from harness.kinds.structure.corpora.brat import read_brat, read_document
+from harness.kinds.structure.corpora.splitting import split_graph
 
 TEXT = "Title\nBan cars. They pollute. Some need them."
 SPANS = [("Claim", 6, 15), ("Premise", 16, 29), ("Premise", 30, 45)]

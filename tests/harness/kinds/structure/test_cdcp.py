@@ -4,7 +4,7 @@ from collections import Counter
 import pytest
 
 from harness import Link, Proposition, UsageError
-from harness.kinds.structure.cdcp import read_cdcp, read_comments
+from harness.kinds.structure.corpora.cdcp import read_cdcp, read_comments
 
 
 def comment(folder, text=b"aabbccddee", **changes):

@@ -7,9 +7,9 @@ from sklearn.metrics import confusion_matrix, f1_score
 
 import harness
 from harness import ArgumentGraph, HarnessError, Link, Proposition
-from harness.kinds.structure.cdcp import TYPES, read_cdcp
-from harness.kinds.structure.metrics import score_graphs
-from harness.kinds.structure.task import StructureTask
+from harness.kinds.structure.corpora.cdcp import TYPES, read_cdcp
+from harness.kinds.structure.tasks.given import StructureTask
+from harness.kinds.structure.tasks.metrics import score_graphs
 
 
 def random_graphs(seed):

@@ -1,7 +1,7 @@
 """The Cornell eRulemaking Corpus, and the preprocessing of Niculae, Park and Cardie (2017)."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Literal, NamedTuple
 
@@ -10,7 +10,7 @@ from pydantic import BaseModel, StrictInt
 from harness.api.argument_graphs import ArgumentGraph, Link, Proposition
 from harness.api.errors import HarnessError, UsageError
 from harness.api.examples import hold_out
-from harness.kinds.structure.corpus import GraphCorpus
+from harness.kinds.structure.corpora.corpus import GraphCorpus
 from harness.storage.decoding import read_json, read_text
 from harness.storage.downloads import Source
 
@@ -66,9 +66,14 @@ class AnnotatedComment:
         return ArgumentGraph(self.id, self.text, propositions, _closed(links))
 
     def unmerged(self) -> ArgumentGraph:
+        """The annotated graph, with the links that it implies."""
+        return replace(graph := self.annotated(), links=_closed(graph.links))
+
+    def annotated(self) -> ArgumentGraph:
         """The graph over the annotated spans, with a link from each part of a source."""
-        links = [Link(i, s.target, s.type) for s in self.supports for i in range(s.first, s.last + 1)]
-        return ArgumentGraph(self.id, self.text, self.propositions, _closed(links))
+        links = {(i, s.target): s.type for s in self.supports for i in range(s.first, s.last + 1)}
+        in_order = tuple(Link(*ends, links[ends]) for ends in sorted(links))
+        return ArgumentGraph(self.id, self.text, self.propositions, in_order)
 
 
 def _splits(other: Support, support: Support) -> bool:
@@ -90,8 +95,9 @@ def _closed(links: Sequence[Link]) -> tuple[Link, ...]:
     )
 
 
-def read_cdcp(folder: Path, *, merged: bool = True) -> GraphCorpus:
-    graph = AnnotatedComment.merged if merged else AnnotatedComment.unmerged
+def read_cdcp(folder: Path, *, merged: bool = True, closed: bool = True) -> GraphCorpus:
+    unmerged = AnnotatedComment.unmerged if closed else AnnotatedComment.annotated
+    graph = AnnotatedComment.merged if merged else unmerged
     training, test = (
         [graph(comment) for comment in read_comments(folder / part)] for part in ("train", "test")
     )

@@ -11,8 +11,8 @@ from harness.api.argument_graphs import ArgumentGraph, Link, Proposition
 from harness.api.errors import UsageError
 from harness.api.examples import hold_out
 from harness.api.spans import Span
-from harness.kinds.structure.corpus import GraphCorpus
-from harness.kinds.structure.splitting import split_graph
+from harness.kinds.structure.corpora.corpus import GraphCorpus
+from harness.kinds.structure.corpora.splitting import split_graph
 from harness.storage.decoding import decode
 
 log = logging.getLogger(__name__)

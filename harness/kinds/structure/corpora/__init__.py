@@ -1,0 +1,1 @@
+"""The corpora of argument graphs."""

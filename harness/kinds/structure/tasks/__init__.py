@@ -1,0 +1,1 @@
+"""The tasks: with spans given, from raw text, and on trees."""
