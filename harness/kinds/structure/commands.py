@@ -9,7 +9,10 @@ from harness.commands.apply import open_system, read_texts
 from harness.engine.selection import Settings
 from harness.kinds.structure.comments import Comment, checked_comment
 from harness.kinds.structure.deployed import FIELDS, DeployedParser
-from harness.kinds.structure.formats import dot_lines, write_brat
+from harness.kinds.structure.formats.brat import write_brat
+from harness.kinds.structure.formats.dot import dot_lines
+from harness.kinds.structure.formats.html import html_lines
+from harness.kinds.structure.formats.xaif import xaif_lines
 from harness.tables import names
 from harness.tables.columns import find_column, text_of
 from harness.tables.options import Columns, Reading
@@ -17,7 +20,13 @@ from harness.tables.output import RECORDS, Formats, Saved
 from harness.tables.reading import Source
 from harness.tables.results import Results
 
-_FORMATS: Formats = {**RECORDS, "dot": dot_lines, "brat": Saved(write_brat, is_folder=True)}
+_FORMATS: Formats = {
+    **RECORDS,
+    "html": html_lines,
+    "xaif": xaif_lines,
+    "dot": dot_lines,
+    "brat": Saved(write_brat, is_folder=True),
+}
 
 
 def parse(
@@ -54,6 +63,6 @@ COMMANDS = (
     Command(
         function=parse,
         help="Find each text's propositions, their types, and which supports which.",
-        options={"format": "jsonl (default), dot, brat, csv, tsv or xlsx."},
+        options={"format": "jsonl (default), html, xaif, dot, brat, csv, tsv or xlsx."},
     ),
 )

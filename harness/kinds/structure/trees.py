@@ -7,6 +7,11 @@ from harness.api.argument_graphs import Link
 SUPPORT, ATTACK = "support", "attack"
 
 
+def is_attack(link_type: str | None) -> bool:
+    """By its name, which in a user's corpus may be "attacks" or "Attack"."""
+    return (link_type or "").lower().startswith(ATTACK)
+
+
 def parents(links: Sequence[Link]) -> dict[int, Link]:
     """Each source's link. If a prediction gives it several, the one to the earliest target counts."""
     return {link.source: link for link in sorted(links, key=lambda link: -link.target)}

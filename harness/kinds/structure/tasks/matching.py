@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from harness.api.argument_graphs import ArgumentGraph
 from harness.api.spans import Span
 from harness.api.tasks import Flip
-from harness.kinds.structure.trees import ATTACK
+from harness.kinds.structure.trees import is_attack
 from harness.parsing.boundaries import stripped
 
 
@@ -28,7 +28,7 @@ def flips(gold: ArgumentGraph, first: ArgumentGraph, second: ArgumentGraph) -> I
     actual, one, other = map(links_by_spans, (gold, first, second))
     for ends in sorted(one.keys() ^ other.keys()):
         verb = (
-            "does not support" if ends not in actual else "attacks" if actual[ends] == ATTACK else "supports"
+            "does not support" if ends not in actual else "attacks" if is_attack(actual[ends]) else "supports"
         )
         texts = [(gold.text[start:end], ()) for start, end in ends]
         yield Flip(

@@ -1,37 +1,13 @@
-"""Parsed comments for Graphviz and for brat."""
+"""Parsed comments for brat."""
 
 import re
-import textwrap
-from collections.abc import Iterator
 from pathlib import Path
 
+from harness.kinds.structure.trees import SUPPORT
 from harness.tables.columns import text_of
 from harness.tables.output import Output
-from harness.tables.writing import printable
 
-_UNTYPED_LINK = "support"
 _LINE = re.compile("[^\n\r\v\f\x1c-\x1e\x85\u2028\u2029]+")
-
-
-def dot_lines(output: Output) -> Iterator[str]:
-    """One graph, with a box round each row's propositions."""
-    yield "digraph arguments {\n  rankdir=BT;\n  node [shape=box];\n"
-    for number, row in enumerate(output.rows, 1):
-        yield f'  subgraph cluster_{number} {{\n    label="Row {number}";\n'
-        for index, span in enumerate(row["propositions"] or ()):
-            yield f"    p{number}_{index} [label={_label(span['type'], span['text'])}];\n"
-        for link in row["links"] or ():
-            ends = f"p{number}_{link['source']} -> p{number}_{link['target']}"
-            yield f"    {ends} [label={_label(link['type'] or _UNTYPED_LINK)}];\n"
-        yield "  }\n"
-    yield "}\n"
-
-
-def _label(*paragraphs: str) -> str:
-    """Graphviz reads entities and backslashes even within quotes, and limits a string's length."""
-    lines = [line for paragraph in paragraphs for line in textwrap.wrap(printable(paragraph), 44)]
-    escaped = [line.replace("\\", "\\\\").replace('"', '\\"').replace("&", "&amp;") for line in lines]
-    return '"' + '\\n" + "'.join(escaped) + '"'
 
 
 def write_brat(output: Output, folder: Path) -> None:
@@ -47,7 +23,7 @@ def write_brat(output: Output, folder: Path) -> None:
             quoted = " ".join(piece[0] for piece in pieces)
             lines.append(f"T{index}\t{name} {offsets or '{start} {end}'.format(**span)}\t{quoted}\n")
         for index, link in enumerate(row["links"] or (), 1):
-            link_types.add(name := "_".join((link["type"] or _UNTYPED_LINK).split()))
+            link_types.add(name := "_".join((link["type"] or SUPPORT).split()))
             lines.append(f"R{index}\t{name} Arg1:T{link['source'] + 1} Arg2:T{link['target'] + 1}\n")
         (folder / f"{number:06}.txt").write_bytes(text.encode())
         (folder / f"{number:06}.ann").write_bytes("".join(lines).encode())

@@ -1,0 +1,1 @@
+"""Parsed comments, to look at and for other tools."""
