@@ -5,11 +5,12 @@ from harness.api.calibration import Calibration
 from harness.api.components import Compressor, Encoder, Floats, Pooler, StructurePredictor, Tokens
 from harness.api.errors import ExportError, HarnessError, LoadError, UsageError
 from harness.api.examples import Compression, LabelledPair, Pair
+from harness.api.exchanges import Exchange
 from harness.api.hooks import hookimpl
 from harness.api.kinds import Command, Contract, Kind, Route
 from harness.api.papers import Paper, Step
 from harness.api.progress import progress
-from harness.api.scores import Evidence, Published, Scores
+from harness.api.scores import Evidence, Metric, Published, Scores
 from harness.api.secrets import Secret
 from harness.api.spans import Span, kept_spans, kept_text
 from harness.api.systems import System
@@ -24,7 +25,7 @@ from harness.commands.edit import merge_results, remove_entries
 from harness.commands.export import export
 from harness.commands.external import write_inputs
 from harness.commands.load import build, load
-from harness.commands.report import report
+from harness.commands.report import format_leaderboard, report
 from harness.commands.reproduce import reproduce
 from harness.commands.run import rescore, run
 from harness.commands.train import train
@@ -43,13 +44,13 @@ from harness.kinds.similarity.runners.matcher import Matcher, match_tokens
 from harness.kinds.similarity.runners.sided import SidedMatcher
 from harness.kinds.similarity.runners.tuned_matcher import TunedMatcher
 from harness.kinds.similarity.runners.word_vectors import encode_words
+from harness.kinds.similarity.search.command import search
 from harness.kinds.similarity.thresholds import best_threshold
 from harness.kinds.stance.commands import stance
 from harness.kinds.stance.runner import StanceClassifier
 from harness.kinds.stance.stances import LabelledStance
 from harness.kinds.structure.commands import parse
 from harness.kinds.structure.tasks.metrics import graph_f1
-from harness.results.formats import format_leaderboard
 from harness.results.leaderboard import read_leaderboard
 from harness.runtime.batching import equal_length_batches, text_chunks
 from harness.runtime.export import Exporter, TorchModel
@@ -58,6 +59,7 @@ from harness.runtime.target import Target
 from harness.runtime.text import encode_texts
 from harness.runtime.windows import windows
 from harness.serving.server import serve
+from harness.storage.decoding import read_text
 from harness.storage.trained import model_revision, trained_on
 from harness.tables.results import Results
 from harness.texts.cleaning import CleanedText, clean_text
@@ -76,6 +78,7 @@ __all__ = [
     "Embedder",
     "Encoder",
     "Evidence",
+    "Exchange",
     "ExportError",
     "Exporter",
     "Flip",
@@ -89,6 +92,7 @@ __all__ = [
     "Link",
     "LoadError",
     "Matcher",
+    "Metric",
     "Pair",
     "Paper",
     "PointMatcher",
@@ -148,12 +152,14 @@ __all__ = [
     "parse",
     "progress",
     "read_leaderboard",
+    "read_text",
     "remove_entries",
     "report",
     "reproduce",
     "rescore",
     "run",
     "score",
+    "search",
     "serve",
     "stance",
     "text_chunks",

@@ -43,6 +43,11 @@ def hold_out(items: Sequence[T]) -> tuple[list[T], list[T]]:
     return [item for index, item in enumerate(items) if index % 10], list(items[::10])
 
 
+def spread(items: Sequence[T], count: int) -> list[T]:
+    """At most `count`, at even steps, since a corpus is often sorted by its topics or labels."""
+    return [items[step * len(items) // count] for step in range(count)] if count < len(items) else [*items]
+
+
 def trial_texts() -> list[str]:
     """Model-written sentences, from which a kind's contract can make examples to train on."""
     subjects = ("A higher tax", "Cheap parking", "The new tram line", "Homework", "A ban on fireworks")

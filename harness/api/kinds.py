@@ -9,6 +9,7 @@ from pydantic import BaseModel
 
 from harness.api.calibration import Calibration
 from harness.api.examples import Row
+from harness.api.scores import Metric
 from harness.api.tasks import Task
 
 
@@ -82,6 +83,9 @@ class Kind:
     """A function, so that only a server pays for making the request models."""
     runners: Mapping[str, Any] = field(default_factory=dict)
     """The subclasses of `Runner` that its blueprints may name."""
+
+    metrics: Mapping[str, Metric] = field(default_factory=dict)
+    """For those of its tasks, by name."""
 
     # These take types of the higher layers, which are not public.
     component: str | None = None

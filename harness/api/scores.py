@@ -15,6 +15,17 @@ class Record(BaseModel):
     model_config = ConfigDict(extra="allow", allow_inf_nan=False, use_attribute_docstrings=True)
 
 
+@dataclass(frozen=True)
+class Metric:
+    """How tables and the page present one."""
+
+    title: str
+    meaning: str = ""
+    """One sentence."""
+    higher_is_better: bool = True
+    """If not, no value is marked as the best."""
+
+
 class Published(Record):
     """Figures from a paper."""
 

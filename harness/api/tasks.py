@@ -82,6 +82,14 @@ class OpenTask(Protocol):
         """One seed's predictions as they are saved, from a row for each input."""
 
 
+@runtime_checkable
+class LimitedTask(Protocol):
+    """A task that `--limit` can shorten."""
+
+    def limited(self, count: int) -> Task:
+        """One that tests on about `count` items, and has no more than that to train on."""
+
+
 def concatenated(folds: Sequence[Predictions]) -> Predictions:
     rows, tuned = [row for fold in folds for row in fold.rows], [p for fold in folds for p in fold.tuned]
     return replace(folds[-1], rows=rows, tuned=tuned)

@@ -3,7 +3,9 @@
 Commands import this only once they have something to show, as rich is slow to import.
 """
 
-from collections.abc import Iterable, Iterator, Sequence
+import re
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from itertools import accumulate, starmap
 
 from rich import box
 from rich.console import Console, Group, RenderableType
@@ -14,10 +16,15 @@ from rich.text import Text
 from harness.api.tasks import Flip
 from harness.commands.compare import Comparison
 from harness.commands.reproduce import Reproduction
+from harness.commands.run import PlannedRun
 from harness.results.formats import details, figure_cells, primary_interval
 from harness.results.schema import Entry, TaskBoard
 from harness.statistics.metrics import mean_metrics
 from harness.tables.writing import printable
+
+# A long name of a metric breaks after an underscore.
+_HEADING_LINE = re.compile(r".{1,12}$|.{1,11}_|.{1,12}")
+_FIGURE_WIDTH, _NAME_AND_INTERVAL = 6, 33
 
 
 def show(*parts: RenderableType) -> None:
@@ -114,16 +121,21 @@ def figure_table(title: str, subject: str, *figures: str) -> Table:
 
 
 def board_table(title: str, board: TaskBoard) -> Table:
-    metrics = board.shown_metrics or [board.primary_metric]
-    table = figure_table(title, "system", *metrics, "95% CI")
-    if any(entry.tied_with_best for entry in board.entries):
-        table.caption = "* The leaderboard's best entry, or one that cannot be told from it"
+    headings = {name: "\n".join(_HEADING_LINE.findall(name)) for name in board.columns}
+    widths = accumulate(1 + max(_FIGURE_WIDTH, *map(len, lines.split("\n"))) for lines in headings.values())
+    room = Console().width - _NAME_AND_INTERVAL
+    metrics = [name for name, width in zip(headings, widths, strict=True) if width <= room] or [*headings][:1]
+    table = figure_table(title, "system", *map(headings.__getitem__, metrics), "95% CI")
+    notes = ["* The leaderboard's best entry, or one that cannot be told from it"]
+    notes *= any(entry.tied_with_best for entry in board.entries)
+    notes += [f"No room for {', '.join(left)}"] if (left := [*headings][len(metrics) :]) else []
+    table.caption = Text("\n".join(notes), "italic") if notes else None
     for entry in board.entries:
         mark = "*" if entry.tied_with_best else ""
         name = Text.assemble((entry.system + mark, "bold"), f" {entry.id}\n", (details(entry), "dim"))
         name.rstrip()
         cells = figure_cells(metrics, entry.metrics, entry.spread, sign="\n±")
-        table.add_row(name, *cells, _interval(entry, metrics[0]))
+        table.add_row(name, *cells, _interval(entry, board.primary_metric))
     if board.published:
         table.add_section()
         table.add_row(Text("Published", "bold"))
@@ -132,8 +144,31 @@ def board_table(title: str, board: TaskBoard) -> Table:
     return table
 
 
+def overview_table(boards: Mapping[str, TaskBoard]) -> Table:
+    def row(title: str, board: TaskBoard) -> list[str]:
+        best, metric = board.entries[0], board.primary_metric
+        return [title, metric, f"{best.metrics[metric]:.2f}", best.label or best.system]
+
+    table = listing(["task", "metric", "best", "by"], starmap(row, boards.items()))
+    table.columns[0].no_wrap = False
+    return table
+
+
 def _interval(entry: Entry, metric: str) -> str:
     return "{:.1f}-{:.1f}".format(*interval) if (interval := primary_interval(entry, metric)) else ""
+
+
+def plan_table(runs: Sequence[PlannedRun]) -> Table:
+    def system(run: PlannedRun) -> str:
+        return " ".join([run.system, *(f"{key}={value}" for key, value in run.settings.items())])
+
+    rows = ([run.task, str(run.seed), "cached" if run.cached else "to run", system(run)] for run in runs)
+    table = listing(["task", "seed", "state", "system"], rows)
+    table.caption, table.caption_justify = (
+        f"{sum(not run.cached for run in runs)} of {len(runs)} to do",
+        "left",
+    )
+    return table
 
 
 def listing(headings: Sequence[str], rows: Iterable[Sequence[str]]) -> Table:

@@ -2,7 +2,7 @@
 
 import logging
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
@@ -22,13 +22,13 @@ from harness.cli.common import (
     Ray,
     Set,
     Sheet,
-    Task,
     clear_errors,
     echo,
     parse_settings,
 )
+from harness.engine.selection import split_items
 from harness.results.formats import FORMATS
-from harness.results.selecting import selected
+from harness.results.selecting import named_tasks, selected
 
 log = logging.getLogger(__name__)
 
@@ -42,17 +42,33 @@ def run(
     plugins: Annotated[
         str, typer.Option(help="Systems, plugin files, trained folders or bundles, separated by commas.")
     ] = "",
-    task: Task = None,
+    task: Annotated[
+        str | None,
+        typer.Option(help="Tasks, separated by commas. Default: the main one of each system's kind."),
+    ] = None,
+    config: Annotated[
+        Path | None, typer.Option(help="A study in TOML. The other options override it.")
+    ] = None,
     data: Data = None,
-    out: Out = Path("results"),
+    out: Annotated[Path | None, typer.Option(help="The folder of the leaderboard. Default: results.")] = None,
     settings: Set = None,
-    seeds: Annotated[str, typer.Option(help="Seeds to average over, separated by commas.")] = "0",
+    seeds: Annotated[
+        str | None, typer.Option(help="Seeds to average over, such as 0,1,2. Default: 0.")
+    ] = None,
     name: Annotated[str | None, typer.Option(help="A label for the entries.")] = None,
     split: Annotated[
-        str, typer.Option(help="test, or dev to try things and leave the leaderboard alone.")
-    ] = "test",
-    device: Device = "auto",
-    precision: Precision = "fp32",
+        str | None, typer.Option(help="test (default), or dev to try things and leave the leaderboard alone.")
+    ] = None,
+    limit: Annotated[
+        int | None, typer.Option(help="Try about so many items, and leave the leaderboard alone.")
+    ] = None,
+    dry_run: Annotated[
+        bool, typer.Option("--dry-run", help="Only list the runs, and which are cached.")
+    ] = False,
+    device: Annotated[str | None, typer.Option(help="auto (default), cpu or cuda.")] = None,
+    precision: Annotated[
+        str | None, typer.Option(help="fp32 (default), int8 for a CPU, fp16 for a GPU, or auto: the fastest.")
+    ] = None,
     fresh: Annotated[bool, typer.Option("--fresh", help="Predict again, though a result is cached.")] = False,
     predictions: Annotated[
         Path | None, typer.Option(help="Score this file, made elsewhere, under --name.")
@@ -75,7 +91,10 @@ def run(
             data=data,
             out=out,
             settings=parse_settings(settings),
-            seeds=_parse_seeds(seeds),
+            seeds=None if seeds is None else _parse_seeds(seeds),
+            config=config,
+            limit=limit,
+            dry_run=dry_run,
             name=name,
             split=split,
             device=device,
@@ -90,13 +109,18 @@ def run(
             sheet=sheet,
             encoding=encoding,
         )
+    if dry_run:
+        display.show(display.plan_table(result.runs))
     for title, board in result.tasks.items():
-        if split == "dev":
-            # Published figures are test figures.
-            title, board = f"{title}, dev split (not saved)", board.model_copy(update={"published": []})
+        if result.unsaved:
+            # Published figures are those of the whole test set.
+            title, board = (
+                f"{title}, {result.unsaved} (not saved)",
+                board.model_copy(update={"published": []}),
+            )
         display.show(display.board_table(title, board))
-    if result.tasks and split == "test":
-        log.info("Saved in %s", out / "leaderboard.json")
+    if result.best:
+        echo("\n  ".join(["To test the best point of each sweep, run:", *result.best]))
     if result.failures:
         only_mistakes = all(isinstance(error, LoadError | UsageError) for error in result.failures.values())
         raise typer.Exit(2 if only_mistakes and not result.tasks else 1)
@@ -106,12 +130,15 @@ def run(
 def leaderboard(
     folder: Folder = Path("results"),
     format: Annotated[str, typer.Option(help="table, markdown, csv or latex.")] = "table",
-    task: Annotated[str | None, typer.Option(help="Only this task.")] = None,
+    task: Annotated[str | None, typer.Option(help="Only these tasks, separated by commas.")] = None,
     select: Annotated[
         str, typer.Option(help="Show only these systems, labels or ids, separated by commas.")
     ] = "",
     remove: Annotated[list[str] | None, typer.Option(help="Delete this entry and its predictions.")] = None,
     merge: Annotated[list[Path] | None, typer.Option(help="Add the entries of this results folder.")] = None,
+    columns: Annotated[str, typer.Option(help="The metrics to show, separated by commas.")] = "",
+    caption: Annotated[str | None, typer.Option(help="How a LaTeX table's caption begins.")] = None,
+    label: Annotated[str | None, typer.Option(help="A LaTeX table's label.")] = None,
     data: Data = None,
 ) -> None:
     """Show a leaderboard, remove entries from it, or merge others into it."""
@@ -129,14 +156,23 @@ def leaderboard(
                 log.info("Removed %s %s", entry.system, entry.id)
             if task not in harness.read_leaderboard(folder).tasks:
                 task = None
-        boards = harness.read_leaderboard(folder).tasks.values()
+        saved, metrics = harness.read_leaderboard(folder), split_items(columns)
         # A comma may be part of a label.
-        is_whole = any(board.named(select) for board in boards)
-        names = [select] if is_whole else [name.strip() for name in select.split(",") if name.strip()]
+        is_whole = any(board.named(select) for board in saved.tasks.values())
+        names = [select] if is_whole else split_items(select)
         if format != "table":
-            return echo(harness.format_leaderboard(folder, format, task=task, select=names), end="")
-        for title, board in selected(harness.read_leaderboard(folder), task, names).items():
+            options: dict[str, Any] = {
+                "select": names,
+                "columns": metrics,
+                "caption": caption,
+                "label": label,
+            }
+            return echo(harness.format_leaderboard(folder, format, task=task, **options), end="")
+        boards = selected(saved, named_tasks(saved, task), names, metrics)
+        for title, board in boards.items():
             display.show(display.board_table(title, board))
+        if len(boards) > 1:
+            display.show(display.overview_table(boards))
     return None
 
 

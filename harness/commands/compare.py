@@ -51,7 +51,7 @@ def compare(
 
     `plugins` names the plugin file that has the task, if it was run elsewhere or has changed since.
     """
-    boards = selected(read_leaderboard(out), task, [first, second])
+    boards = selected(read_leaderboard(out), [task] if task else [], [first, second])
     task = task or _shared_task(boards, first, second)
     one, other = (only_match(name, boards[task].named(name)) for name in (first, second))
     if not (registry := registry_for(Path(out), [task], plugins)).has("task", task.partition(":")[0]):

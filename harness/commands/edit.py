@@ -34,7 +34,7 @@ def remove_entries(
     removed = []
     with editing(Path(out)) as leaderboard:
         for name in [names] if isinstance(names, str) else names:
-            boards = selected(leaderboard, task, [name])
+            boards = selected(leaderboard, [task] if task else [], [name])
             entry = only_match(name, [entry for board in boards.values() for entry in board.entries])
             (title,) = boards
             leaderboard.tasks[title].entries.remove(entry)

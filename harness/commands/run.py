@@ -1,10 +1,10 @@
 """Evaluating systems and recording their results."""
 
 import logging
-import shlex
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, nullcontext
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Unpack
 
@@ -20,13 +20,15 @@ from harness.api.examples import Row
 from harness.api.scores import Scores
 from harness.api.tasks import SPLITS
 from harness.commands.external import external_entry
+from harness.commands.planning import command, plan, testing_command, titles
+from harness.commands.study import Study, read_study
 from harness.engine.context import Environment
 from harness.engine.job import Job
 from harness.engine.ray_cluster import connected
 from harness.engine.registry import Registry
 from harness.engine.selection import Items, Settings, choose_systems, split_items
-from harness.engine.tasks import LoadedTask, load_task, reads_table, registry_for, remember_files, task_for
-from harness.results.leaderboard import check_writable, empty_board, save_entry
+from harness.engine.tasks import LoadedTask, load_task, reads_table, registry_for, remember_files
+from harness.results.leaderboard import check_writable, empty_board, save_entry, save_transcript
 from harness.results.predictions import read_rows
 from harness.results.schema import Entry, TaskBoard
 from harness.storage.downloads import data_folder
@@ -37,130 +39,191 @@ log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
+class PlannedRun:
+    task: str
+    system: str
+    settings: dict[str, object]
+    """Those that differ from the defaults."""
+    seed: int
+    cached: bool
+
+
+@dataclass(frozen=True)
 class RunResult:
     tasks: dict[str, TaskBoard]
     """This run's entries, by task."""
     failures: dict[str, Exception]
     """What stopped each system, or plugin file, that did not finish."""
+    runs: list[PlannedRun] = field(default_factory=list)
+    """What there was to do, as it stood at the start."""
+    best: list[str] = field(default_factory=list)
+    """For each task of each sweep on dev data, the command that tests its best point."""
+    unsaved: str | None = None
+    """Why the entries are not in the leaderboard, if they are not."""
 
 
 def run(
     plugins: Items = (),
     *,
-    task: str | None = None,
+    task: str | Sequence[str] | None = None,
     data: str | Path | None = None,
-    out: str | Path = "results",
+    out: str | Path | None = None,
     settings: Settings | None = None,
-    seeds: Sequence[int] = (0,),
+    seeds: Sequence[int] | None = None,
     name: str | None = None,
-    split: str = "test",
-    device: str = "auto",
-    precision: str = "fp32",
+    split: str | None = None,
+    device: str | None = None,
+    precision: str | None = None,
     fresh: bool = False,
     predictions: str | Path | None = None,
     ray: str | None = None,
     exporter: str | Path | None = None,
+    config: str | Path | None = None,
+    limit: int | None = None,
+    dry_run: bool = False,
     **reading: Unpack[ReadingOptions],
 ) -> RunResult:
     """Evaluate systems, and add each to the leaderboard in `out` as it finishes.
 
     `plugins` holds system names, plugin files and trained folders. A wrong name, setting or corpus raises
     `UsageError` before anything runs. A system that fails is logged and returned in `failures`.
+    A list, where a setting takes one value, is a sweep.
 
-    In their place, `predictions` names a file made elsewhere. `ray` is a cluster's address, or `local`.
+    In place of systems, `predictions` names a file made elsewhere. `ray` is a cluster's address, or `local`.
     `exporter` is the name of the one that makes the graphs, or a plugin file that has one.
     `columns`, `label`, `header`, `sheet` and `encoding` say how to read a file in `data`.
+
+    What is None comes from the TOML file `config`. Failing that, `out` is `results`, the seed is 0,
+    `split` is `test`, `device` is `auto` and `precision` is `fp32`.
     """
-    items, seeds = split_items(plugins), sorted(set(seeds))
-    options = Reading(**reading)
-    name = name and whole_characters(name)
-    if not seeds or seeds[0] < 0:
+    if seeds is not None and min(seeds, default=-1) < 0:
         raise UsageError("At least one seed is needed, and none may be negative.")
-    if split not in SPLITS:
-        raise unknown("split", split, SPLITS)
-
+    if split not in (None, *SPLITS):
+        raise unknown("split", str(split), SPLITS)
+    if limit is not None and limit < 1:
+        raise UsageError(f"--limit takes a whole number from 1, not {limit}.")
+    written = Study() if config is None else read_study(Path(config).expanduser())
+    paths = {
+        key: path and str(path) for key, path in {"data": data, "out": out, "exporter": exporter}.items()
+    }
+    study = written.overridden(
+        {"plugins": split_items(plugins) or None, "tasks": split_items(task or ()) or None, "set": settings}
+        | {"seeds": sorted({*(seeds or written.seeds)}), "name": name and whole_characters(name), "ray": ray}
+        | {"split": split, "limit": limit, "device": device, "precision": precision}
+        | {**paths, **vars(Reading(**reading))}
+    )
     if predictions is not None:
-        if (
-            not all(item.endswith(".py") for item in items)
-            or settings
-            or ray
-            or seeds != [0]
-            or not (task and name)
-        ):
-            raise UsageError(
-                "--predictions needs --task and --name, and takes no systems, settings or seeds."
-            )
-        registry = registry_for(Path(out), [task], items)
-        # The options are for the user's corpus if there is one, and otherwise for the predictions.
-        of_corpus, of_predictions = (
-            (options, AUTOMATIC) if reads_table(registry, task) else (AUTOMATIC, options)
-        )
-        loaded = load_task(registry, task, corpus := data_folder(data), of_corpus)
-        boards: dict[str, TaskBoard] = {}
-        if split == "test":
-            check_writable(Path(out))
-            remember_files(registry, Path(out), loaded)
-        entry, rows = external_entry(loaded, predictions, of_predictions, name, split, corpus)
-        _record(boards, loaded, entry, rows, out, split)
-        return RunResult(boards, {})
-
+        return _score_outside(predictions, study, dry_run=dry_run)
+    # The file may have settings for systems that the arguments have left out.
+    spare = written.set.keys() - (settings or {}).keys() if plugins else ()
     registry = Registry()
-    choices, failures = choose_systems(registry, items, settings or {})
-    environment = Environment.create(registry, data, device, precision, exporter)
-    kinds = dict.fromkeys(choice.kinds[0] for choice in choices)
-    tasks = {kind: task_for(registry, kind, task, environment.data, options) for kind in kinds}
-    jobs = [Job(choice, tasks[choice.kinds[0]], split, environment) for choice in choices]
-    for job in jobs:
-        for key in job.choice.secrets:
-            log.info(
-                "%s.%s holds a secret, so it is neither recorded nor in the cache's key.",
-                job.choice.name,
-                key,
-            )
-        if job.choice.kind_for(registry, (info := job.task.info).kind) is None:
-            raise UsageError(
-                f"{job.choice.name} is a {job.choice.kinds[0]} system, but {info.name} is a {info.kind} task."
-            )
-    if split == "test":
-        check_writable(Path(out))
-        for loaded in tasks.values():
-            remember_files(registry, Path(out), loaded)
+    choices, failures = choose_systems(registry, study.plugins, study.set, spare)
+    environment = Environment.create(registry, study.data, study.device, study.precision, study.exporter)
+    return _run_jobs(plan(study, choices, environment), study, failures, fresh=fresh, dry_run=dry_run)
+
+
+def _run_jobs(
+    jobs: Sequence[Job], study: Study, failures: dict[str, Exception], *, fresh: bool, dry_run: bool
+) -> RunResult:
+    for job in jobs if study.is_saved and not dry_run else ():
+        check_writable(Path(study.out))
+        remember_files(job.environment.registry, Path(study.out), job.task)
 
     # All are built before any runs: mistakes show at once, and a shared encoder learns who needs what.
-    built = []
-    for job in jobs:
-        with _isolated(job.choice.name, failures, unless=UsageError):
-            built.append((job, job.build(seeds[0])))
+    built, result = [], RunResult({}, failures, unsaved=_unsaved(study))
+    for job, title in zip(jobs, titles(jobs), strict=True):
+        with _isolated(title, failures, unless=UsageError):
+            system = job.build(study.seeds[0])
+            to_do = [seed for seed in study.seeds if fresh or not job.is_done(seed)]
+            built.append((job, title, system, to_do))
+            named = (job.task.info.name, job.choice.name, job.choice.changes)
+            result.runs.extend(PlannedRun(*named, seed, seed not in to_do) for seed in study.seeds)
+    if dry_run:
+        return result
 
-    boards = {}
-    with connected(ray) if ray else nullcontext() as cluster:
+    sweeps: dict[tuple[str, str], list[tuple[float, Job]]] = defaultdict(list)
+    with connected(study.ray) if study.ray else nullcontext() as cluster:
         if cluster:
-            for job, system in built:
-                job.elsewhere = cluster.start(job, system, [s for s in seeds if fresh or not job.is_done(s)])
-        for job, _ in built:
-            with _isolated(job.choice.name, failures):
-                command = _command(job, items, seeds, name, exporter)
-                entry, rows = job.evaluate(seeds, command=command, label=name, fresh=fresh)
-                _record(boards, job.task, entry, rows, out, split)
-    return RunResult(boards, failures)
+            for job, _, system, to_do in built:
+                job.elsewhere = cluster.start(job, system, to_do)
+        for job, title, _, _ in built:
+            with _isolated(title, failures):
+                own = command(job, study)
+                entry, rows = job.evaluate(study.seeds, command=own, label=study.name, fresh=fresh)
+                _record(result.tasks, job.task, entry, rows, study)
+                _keep_transcript(job, entry, study)
+                sweeps[job.task.info.name, job.choice.name].append(
+                    (entry.metrics[job.task.info.metrics[0]], job)
+                )
+    if study.split == "dev":
+        best = (max(points, key=lambda point: point[0])[1] for points in sweeps.values() if len(points) > 1)
+        result.best.extend(testing_command(job, study) for job in best)
+    elif any(len(points) > 1 for points in sweeps.values()):
+        log.warning("These are test scores. To choose among the settings, sweep with --split dev.")
+    return result
+
+
+def _score_outside(predictions: str | Path, study: Study, *, dry_run: bool) -> RunResult:
+    names_systems = not all(item.endswith(".py") for item in study.plugins)
+    if (
+        names_systems
+        or study.set
+        or study.ray
+        or study.seeds != [0]
+        or not (len(study.tasks) == 1 and study.name)
+    ):
+        raise UsageError("--predictions needs --task and --name, and takes no systems, settings or seeds.")
+    if study.limit or dry_run:
+        raise UsageError("--predictions scores a whole file at once, so it takes no --limit or --dry-run.")
+    (task,), out, result = study.tasks, Path(study.out), RunResult({}, {}, unsaved=_unsaved(study))
+    registry = registry_for(out, [task], study.plugins)
+    # The options are for the user's corpus if there is one, and otherwise for the predictions.
+    of_corpus, of_predictions = (study.reading, AUTOMATIC)[:: 1 if reads_table(registry, task) else -1]
+    loaded = load_task(registry, task, corpus := data_folder(study.data), of_corpus)
+    if study.is_saved:
+        check_writable(out)
+        remember_files(registry, out, loaded)
+    entry, rows = external_entry(loaded, predictions, of_predictions, study.name, study.split, corpus)
+    _record(result.tasks, loaded, entry, rows, study)
+    return result
+
+
+def _unsaved(study: Study) -> str | None:
+    reasons = ["dev split"] * (study.split == "dev") + [f"limited to {study.limit}"] * bool(study.limit)
+    return ", ".join(reasons) or None
 
 
 def _record(
-    boards: dict[str, TaskBoard],
-    task: LoadedTask,
-    entry: Entry,
-    rows: Sequence[Row],
-    out: str | Path,
-    split: str,
+    boards: dict[str, TaskBoard], task: LoadedTask, entry: Entry, rows: Sequence[Row], study: Study
 ) -> None:
-    saved = []
-    if split == "test":
-        saved = save_entry(Path(out), task.task, task.plugin.code_digest, task.info, entry, rows).entries
+    saved, out = [], Path(study.out)
+    if study.is_saved:
+        saved = save_entry(out, task.task, task.plugin.code_digest, task.info, entry, rows).entries
+        if not boards:
+            log.info("Saved in %s", out / "leaderboard.json")
     board = boards.setdefault(task.info.name, empty_board(task.info))
     # A new entry changes the ties of earlier ones, so each is taken as it now stands.
     current = {stored.id: stored for stored in saved}
     board.entries = [current.get(earlier.id, earlier) for earlier in (*board.entries, entry)]
     board.rank()
+
+
+def _keep_transcript(job: Job, entry: Entry, study: Study) -> None:
+    if not job.transcript:
+        return
+    trial = "-".join(
+        [job.task.info.name, *([] if study.is_saved else [study.split, str(study.limit or "all")])]
+    )
+    path = save_transcript(Path(study.out), trial, entry, job.transcript)
+    tokens = (sum(row[name] for row in job.transcript) for name in ("prompt_tokens", "completion_tokens"))
+    log.info(
+        "%s replies, for %s prompt and %s completion tokens, are in %s", len(job.transcript), *tokens, path
+    )
+    if unparsed := [row["reply"] for row in job.transcript if not row["is_parsed"]]:
+        log.warning(
+            "%d of the %d replies could not be parsed, and count as finding nothing. The first is %r.",
+            *(len(unparsed), len(job.transcript), unparsed[0][:200]),
+        )
 
 
 def rescore(
@@ -196,30 +259,3 @@ def _isolated(
         is_explained = isinstance(error, HarnessError) or needs_full_install(error)
         log.error("%s failed. %s", name, explain(error), exc_info=not is_explained)
         failures[name] = error
-
-
-def _command(
-    job: Job, items: Sequence[str], seeds: Sequence[int], label: str | None, exporter: object
-) -> str:
-    """The command that recreates an entry, wherever the results and the standard corpora are kept."""
-    sources = {plugin.source for plugin in job.plugins}
-    files = [item for item in items if Path(item).expanduser() in sources and item.endswith(".py")]
-    words = [
-        "harness run --plugins",
-        shlex.quote(",".join([*files, job.choice.item])),
-        "--task",
-        job.task.name,
-    ]
-    words += map(shlex.quote, job.task.data_arguments(job.environment.data))
-    words += job.choice.arguments()
-    if list(seeds) != [0]:
-        words += ["--seeds", ",".join(map(str, seeds))]
-    if job.environment.target.precision != "fp32":
-        words += ["--precision", job.environment.target.precision]
-    if job.environment.exporter:
-        words += ["--exporter", shlex.quote(str(exporter))]
-    if job.split != "test":
-        words += ["--split", job.split]
-    if label:
-        words += ["--name", shlex.quote(label)]
-    return " ".join(words)

@@ -16,6 +16,7 @@ from typing import Any, TypeVar, cast
 from harness.api.calibration import SeenData
 from harness.api.components import Compressor, Encoder, Pooler, StructurePredictor
 from harness.api.errors import LoadError, UsageError
+from harness.api.exchanges import Exchange
 from harness.api.secrets import is_secret
 from harness.bundles.blueprint import Blueprint
 from harness.bundles.loading import open_bundle, reopen_part, write_part
@@ -29,9 +30,10 @@ from harness.results.schema import ComponentRecord
 from harness.runtime.export import Exporter, TorchModel, write_graph
 from harness.runtime.session import Graph
 from harness.runtime.target import Target, choose_target
-from harness.storage.cache import cached_folder, model_folder, resumable_folder, stored_per_text
+from harness.storage.cache import cached_folder, model_folder, resumable_folder
 from harness.storage.downloads import data_folder
 from harness.storage.hashing import code_digest, digest
+from harness.storage.per_text import Compute, stored_per_text
 from harness.storage.scratch import scratch_folder
 from harness.storage.trained import is_trained, read_training_record, trained_on
 
@@ -105,6 +107,8 @@ class Usage:
         """The hashes of the data that it came trained or tuned on."""
         self.contexts = weakref.WeakSet["Context"]()
         self.asked_for_device = False
+        self.exchanges: list[Exchange] | None = None
+        """While a run predicts, what it has asked of language models."""
 
     @property
     def may_use_gpu(self) -> bool:
@@ -213,13 +217,27 @@ class Context:
         return self._exported(name, revision, load, self._target, write_part, reopen)
 
     def stored(
-        self, key: object, texts: Sequence[str], compute: Callable[[Sequence[str]], Sequence[Any]]
+        self,
+        key: object,
+        texts: Sequence[str],
+        compute: Compute,
+        *,
+        workers: int | None = None,
+        remote: bool = False,
     ) -> list[Any]:
-        """A JSON value for each text, kept on disk. `compute` is given only those texts that have none.
+        """A JSON value for each text, kept on disk as it arrives. `compute` is given those that have none.
 
-        The JSON-like `key` identifies the model. The precision and the package of `compute` count too.
+        It is called on small batches, and may yield. With `workers`, so many threads call it on a text each.
+        The JSON-like `key` identifies the model. The precision and the package of `compute` count too,
+        unless the model is `remote`.
         """
-        return stored_per_text(digest(key, self._code_of(compute), self._target.precision), texts, compute)
+        local = () if remote else (self._code_of(compute), self._target.precision)
+        return stored_per_text(digest(key, *local), texts, compute, workers)
+
+    def transcribe(self, exchange: Exchange) -> None:
+        """Note a request to a language model, for the run's transcript and its counts."""
+        if self._usage.exchanges is not None:
+            self._usage.exchanges.append(exchange)
 
     def default_model(self, system: str) -> Path:
         """The folder that `harness train` wrote for a system when it was given no other."""

@@ -11,6 +11,7 @@ from harness.api.examples import Row
 from harness.api.systems import TrainableSystem, configured
 from harness.engine.context import Environment, Usage
 from harness.engine.selection import Choice
+from harness.storage.hashing import digest
 from harness.texts.placeholders import is_placeholder
 from harness.texts.readability import Vocabulary
 
@@ -19,6 +20,7 @@ T = TypeVar("T")
 WARNING = "warning"
 """The field of a result that has one. The server sends it, and a command reports it once for all rows."""
 PLACEHOLDER = 'A placeholder, such as "n/a" or "see attached", is no argument. It is set apart.'
+UNANSWERED = "The model's reply could not be parsed, so there is no result."
 UNREADABLE = "The model cannot read a text in another language or script, or one of emoji alone."
 
 
@@ -39,6 +41,20 @@ class Deployed:
     @property
     def embeds(self) -> bool:
         return hasattr(self.built, "embed")
+
+    @property
+    def revision(self) -> str:
+        """It changes with whatever could change an answer."""
+        plugins = {
+            self.choice.plugin,
+            *self.usage.plugins,
+            self.environment.registry.get("kind", self.kind).plugin,
+        }
+        return digest(
+            [self.name, self.choice.changes, self.environment.target.precision],
+            [record.model_dump() for record in self.usage.components],
+            sorted(plugin.code_digest for plugin in plugins),
+        )
 
     def describe(self) -> Row:
         return {
@@ -76,7 +92,10 @@ class Deployed:
             else:
                 arguments[index] = item
         results = work([*arguments.values()]) if arguments else []
+        unanswered = getattr(self.built, "unanswered", ())
         for (index, item), row in zip(arguments.items(), results, strict=True):
+            if tuple(texts(item)) in unanswered:
+                row = {**dict.fromkeys(fields), WARNING: UNANSWERED}
             rows[index] = row if all(map(self.can_read, texts(item))) else {**row, **self.if_unreadable}
         return rows
 
@@ -100,6 +119,10 @@ class Deployed:
         if not isinstance(self.choice.system, TrainableSystem):
             advice = "Only `harness run` gives it any."
         return UsageError(f"{self.name} has to learn from labels first. {advice}")
+
+
+def needs_labels(built: object) -> bool:
+    return hasattr(built, "fit") and getattr(built, "supervised", True)
 
 
 def deploy(choice: Choice, environment: Environment, kind: str) -> Deployed:

@@ -5,7 +5,7 @@ import platform
 import time
 from collections.abc import Callable, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import asdict, dataclass, field
 from datetime import UTC, datetime
 from functools import cached_property, partial
 from importlib.metadata import PackageNotFoundError, version
@@ -15,8 +15,9 @@ from typing import Any
 
 from pydantic import BaseModel, JsonValue
 
-from harness.api.errors import UsageError
+from harness.api.errors import HarnessError, UsageError
 from harness.api.examples import Row
+from harness.api.exchanges import UNPARSED, Exchange, exchange_counts
 from harness.api.secrets import public_settings
 from harness.api.tasks import AuditedTask, OpenTask, TrainingTask
 from harness.engine.context import Environment, Usage
@@ -41,6 +42,8 @@ _LIBRARIES = (
     "torch",
     "transformers",
 )
+
+_TRANSCRIPT = "transcript.jsonl"
 
 
 def library_versions() -> dict[str, str]:
@@ -72,12 +75,15 @@ class Work:
     providers: set[str]
     seconds: float
     loading_seconds: float
+    exchanges: Sequence[Exchange] = ()
 
 
 def timed(usage: Usage, predict: Callable[[], Any]) -> Work:
-    usage.loading_seconds, started = 0.0, time.perf_counter()
+    usage.loading_seconds, usage.exchanges, started = 0.0, [], time.perf_counter()
     result = predict()
-    return Work(result, usage.providers, time.perf_counter() - started, usage.loading_seconds)
+    return Work(
+        result, usage.providers, time.perf_counter() - started, usage.loading_seconds, usage.exchanges
+    )
 
 
 @dataclass
@@ -89,12 +95,14 @@ class Job:
     usage: Usage = field(default_factory=Usage)
     elsewhere: dict[int, Callable[[], Work]] = field(default_factory=dict)
     """For each seed that a cluster is predicting, a call that waits for it."""
+    transcript: list[Row] = field(default_factory=list)
+    """Once it is evaluated, each seed's exchanges with language models."""
 
     def build(self, seed: int) -> object:
         return self.choice.build(self.environment, self.usage, seed, self.task.info.kind)
 
     def is_done(self, seed: int) -> bool:
-        return self.split == "test" and is_cached("runs", self._key(seed))
+        return self._is_reusable and is_cached("runs", self._key(seed))
 
     def evaluate(
         self, seeds: Sequence[int], *, command: str, label: str | None, fresh: bool
@@ -104,15 +112,16 @@ class Job:
         identity, versions = self._identity(components), self._versions()
         all_rows, runs = [], []
         for seed, key in {seed: self._key(seed) for seed in seeds}.items():
-            # Dev runs are not reused, as the task's fingerprint need not cover its dev data.
             with self.usage.keeping_checkpoints():
                 folder = cached_folder(
-                    "runs", key, partial(self._predict, seed), fresh=fresh or self.split == "dev"
+                    "runs", key, partial(self._predict, seed), fresh=fresh or not self._is_reusable
                 )
             rows = read_rows(folder / "predictions.jsonl")
             facts = _Facts.model_validate_json((folder / "facts.json").read_bytes())
             runs.append(self._score(seed, rows, facts))
             all_rows += rows
+            if (folder / _TRANSCRIPT).is_file():
+                self.transcript += read_rows(folder / _TRANSCRIPT)
         entry = Entry(
             id=digest(identity, list(seeds))[:8],
             system=self.choice.name,
@@ -159,16 +168,28 @@ class Job:
         code = sorted(plugin.code_digest for plugin in self.plugins)
         devices = (self.environment.device, self.environment.target.device)
         identity = self._identity(self._components())
-        return digest(digest(identity, self._versions(), code, *devices, seed), self.split, self._input_ids)
+        return digest(
+            digest(identity, self._versions(), code, *devices, seed),
+            self.split,
+            self.task.limit,
+            self._inputs,
+        )
+
+    @property
+    def _is_reusable(self) -> bool:
+        return self.split == "test" or bool(self._inputs)
 
     @cached_property
-    def _input_ids(self) -> str:
-        """Predictions refer to these. They can change while the examples stay, as when a blank row goes."""
+    def _inputs(self) -> str:
+        """A hash of what is predicted, if the task shows that.
+
+        The fingerprint need not cover dev data, and ids can change without it, as when a blank row goes.
+        """
         # A task may refuse to list its inputs, as clustering does.
         with suppress(UsageError):
             if isinstance(task := self.task.task, OpenTask):
-                return digest([str(row.get("id")) for row in task.inputs(self.split)])
-        return ""
+                return digest(repr(task.inputs(self.split)))
+        return digest(repr([*task.tested(self.split)])) if isinstance(task, AuditedTask) else ""
 
     def _components(self) -> list[ComponentRecord]:
         return [*self.usage.components, *self.environment.records()]
@@ -190,12 +211,13 @@ class Job:
         )
         self.environment.memo.borrowed_seconds()
         predictions = (work := self.elsewhere.get(seed, here)()).result
+        counts = _transcribe(work.exchanges, seed, folder) if work.exchanges else {}
         facts = _Facts(
             tuned=[dict(point) for point in predictions.tuned],
             supervised=predictions.supervised,
             shortened=predictions.shortened,
             in_sample=predictions.in_sample,
-            notes=dict(predictions.notes),
+            notes={**predictions.notes, **counts},
             details=dict(predictions.details),
             provider=", ".join(sorted(work.providers)) or None,
             timings=Timings(
@@ -220,3 +242,16 @@ class Job:
             timings=facts.timings,
             notes=facts.notes,
         )
+
+
+def _transcribe(exchanges: Sequence[Exchange], seed: int, folder: Path) -> dict[str, str]:
+    """Save them, and give their counts."""
+    counts = exchange_counts(exchanges)
+    if counts[UNPARSED] == len(exchanges):
+        raise HarnessError(
+            f"None of the {len(exchanges):,} replies could be parsed, so nothing is scored. "
+            f"The first is {exchanges[0].reply[:200]!r}."
+        )
+    rows = ({"seed": seed, **asdict(exchange)} for exchange in exchanges)
+    (folder / _TRANSCRIPT).write_text(format_rows(rows), encoding="utf-8")
+    return {name: str(count) for name, count in counts.items()}

@@ -49,6 +49,7 @@ class Cluster:
                 {provider for fold in folds for provider in fold.providers},
                 sum(fold.seconds for fold in folds),
                 sum(fold.loading_seconds for fold in folds),
+                [exchange for fold in folds for exchange in fold.exchanges],
             )
 
         return {

@@ -1,9 +1,10 @@
 """From what the user asked for to configured systems."""
 
+import json
 import logging
 import re
 import shlex
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -15,6 +16,7 @@ from harness.api.systems import System, configured
 from harness.bundles.manifest import is_bundle, read_bundle
 from harness.engine.context import Context, Environment, Usage
 from harness.engine.registry import Plugin, Registration, Registry
+from harness.engine.sweeps import sweep
 from harness.storage.trained import is_trained, read_training_record
 
 log = logging.getLogger(__name__)
@@ -84,16 +86,25 @@ class Choice:
     def arguments(self) -> list[str]:
         if isinstance(self.system, BundleSystem):
             return []
-        assignments = {key: shlex.quote(f"{self.name}.{key}={value}") for key, value in self.changes.items()}
+        assignments = {
+            key: shlex.quote(f"{self.name}.{key}={_as_typed(value)}") for key, value in self.changes.items()
+        }
         # Whoever repeats the command supplies a secret in a variable of the shell.
         assignments |= {key: f'{self.name}.{key}="${key.upper()}"' for key in self.secrets}
         return [f"--set {assignment}" for assignment in assignments.values()]
 
 
+def _as_typed(value: object) -> str:
+    return json.dumps(value) if isinstance(value, list | dict) else str(value)
+
+
 def choose_systems(
-    registry: Registry, given: Sequence[str | Path], settings: Settings
+    registry: Registry, given: Sequence[str | Path], settings: Settings, spare: Collection[str] = ()
 ) -> tuple[list[Choice], dict[str, Exception]]:
-    """The systems that names, plugin files and trained folders stand for, and the files that are broken."""
+    """The systems that names, plugin files and trained folders stand for, and the files that are broken.
+
+    A sweep gives a choice for each of its points. The settings of the `spare` systems may go unused.
+    """
     items = [*map(as_item, given)]
     names_in_file: dict[str, list[str]] = {}
     broken: dict[str, Exception] = {}
@@ -123,12 +134,13 @@ def choose_systems(
 
     for name, own_settings in wanted:
         found = registry.get("system", name)
-        system = configured(name, found.value, {**own_settings, **settings.get(name, {})})
-        kinds = (system.kind, *system.other_kinds)
-        if (choice := Choice(name, system, found.value, found.plugin, kinds)) not in choices:
-            choices.append(choice)
+        for point in sweep(name, found.value, {**own_settings, **settings.get(name, {})}):
+            system = configured(name, found.value, point)
+            kinds = (system.kind, *system.other_kinds)
+            if (choice := Choice(name, system, found.value, found.plugin, kinds)) not in choices:
+                choices.append(choice)
     if not broken:
-        _check_used(settings, [choice.name for choice in choices])
+        _check_used([name for name in settings if name not in spare], [choice.name for choice in choices])
     return choices, broken
 
 
@@ -164,13 +176,12 @@ def one_system(registry: Registry, system: str | Path, settings: Settings | None
     return choices[0]
 
 
-def _check_used(settings: Settings, names: Sequence[str]) -> None:
+def _check_used(changed: Sequence[str], names: Sequence[str]) -> None:
     if not names:
         raise UsageError("No system was named. Name some with --plugins. `harness plugins` lists them.")
-    if unused := [name for name in settings if name not in names]:
-        raise UsageError(
-            f"There are settings for '{unused[0]}', but the systems to run are: {', '.join(names)}."
-        )
+    if unused := [name for name in changed if name not in names]:
+        listed = ", ".join(dict.fromkeys(names))
+        raise UsageError(f"There are settings for '{unused[0]}', but the systems to run are: {listed}.")
 
 
 def _add_file(registry: Registry, path: Path) -> list[str]:

@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from harness.api.errors import CorpusUnavailableError, LoadError, UsageError
-from harness.api.tasks import Task, TaskInfo
+from harness.api.tasks import LimitedTask, Task, TaskInfo
 from harness.engine.registry import Plugin, Registry
 from harness.engine.selection import Items, split_items
 from harness.results.schema import TaskBoard
@@ -30,6 +30,12 @@ class LoadedTask:
     info: TaskInfo
     """With the figures that plugins have published for it."""
     reading: Reading = AUTOMATIC
+    limit: int | None = None
+
+    def limited(self, count: int) -> "LoadedTask":
+        if not isinstance(self.task, LimitedTask):
+            raise UsageError(f"The task {self.name} cannot be run on a part of its items. Leave out --limit.")
+        return replace(self, task=self.task.limited(count), limit=count)
 
     def data_arguments(self, data: Path | None) -> list[str]:
         """What a command needs to find and read the corpus, if it is not the task's standard one."""

@@ -1,14 +1,11 @@
-"""A leaderboard as Markdown, CSV or LaTeX, with all that a reader needs to weigh each figure."""
+"""A leaderboard as Markdown or CSV, with all that a reader needs to weigh each figure."""
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import chain
-from pathlib import Path
 
-from harness.api.errors import unknown
-from harness.results.leaderboard import read_leaderboard
+from harness.api.exchanges import UNPARSED
 from harness.results.schema import Entry, TaskBoard
-from harness.results.selecting import selected
 from harness.tables.writing import delimited_lines, printable
 
 FORMATS = ("table", "markdown", "csv", "latex")
@@ -17,32 +14,15 @@ _FACTS = (
     *("task", "id", "system", "label", "supervised", "shortened", "in_sample", "external", "tied_with_best"),
     *("precision", "seeds", "published_in", "note", "command", "interval_low", "interval_high"),
 )
-_LATEX = {
-    **{mark: f"\\{mark}" for mark in "&%$#_{}"},
-    **{"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}", "±": r"$\pm$"},
-    **{"<": r"\textless{}", ">": r"\textgreater{}", "|": r"\textbar{}", "[": "{[}", "]": "{]}"},
-}
 
 
-def format_leaderboard(
-    folder: str | Path = "results",
-    format: str = "markdown",
-    *,
-    task: str | None = None,
-    select: Sequence[str] = (),
-) -> str:
-    """As `markdown`, `csv` or `latex`. `select` keeps the entries with those systems, labels or ids."""
-    boards = selected(read_leaderboard(folder), task, [select] if isinstance(select, str) else select)
-    if format == "csv":
-        return _csv(boards)
-    if format not in (writers := {"markdown": _markdown, "latex": _latex}):
-        raise unknown("format", format, FORMATS[1:])
-    return "\n\n".join("\n".join(writers[format](*item)) for item in boards.items()) + "\n"
+def markdown(boards: Mapping[str, TaskBoard]) -> str:
+    return "\n\n".join("\n".join(_markdown(*item)) for item in boards.items()) + "\n"
 
 
 def _cells(board: TaskBoard) -> tuple[list[str], list[list[str]], list[list[str]], list[str]]:
     """The heading, our rows, the published rows, and the notes."""
-    metrics, measured = board.shown_metrics or [board.primary_metric], []
+    metrics, measured = board.columns, []
 
     for entry in board.entries:
         name = (
@@ -72,14 +52,23 @@ def _cells(board: TaskBoard) -> tuple[list[str], list[list[str]], list[list[str]
         *dict.fromkeys(
             f"{entry.system} is shortened: {entry.shortened}." for entry in board.entries if entry.shortened
         ),
-        *(f"{paper.name}: {paper.note}" for paper in board.published if paper.note),
+        *(f"{', '.join(names)}: {note}" for note, names in published_notes(board).items()),
     ]
     return ["System", *metrics, f"95% interval of {board.primary_metric}"], measured, published, notes
 
 
+def published_notes(board: TaskBoard) -> dict[str, list[str]]:
+    """Each note once, with the rows that it is on."""
+    notes: dict[str, list[str]] = {}
+    for paper in board.published:
+        if paper.note:
+            notes.setdefault(paper.note, []).append(paper.name)
+    return notes
+
+
 def _markdown(title: str, board: TaskBoard) -> Iterator[str]:
     def escaped(text: str) -> str:
-        return re.sub(r"[\\`*\[\]<>|&~$]|(?<![^\W_])_|_(?![^\W_])", r"\\\g<0>", _one_line(text))
+        return re.sub(r"[\\`*\[\]<>|&~$]|(?<![^\W_])_|_(?![^\W_])", r"\\\g<0>", one_line(text))
 
     heading, measured, published, notes = _cells(board)
     yield f"### {escaped(title)}\n"
@@ -88,28 +77,7 @@ def _markdown(title: str, board: TaskBoard) -> Iterator[str]:
     yield from (f"\n{escaped(note)}" for note in notes)
 
 
-def _latex(title: str, board: TaskBoard) -> Iterator[str]:
-    def escaped(text: str) -> str:
-        return "".join(_LATEX.get(character, character) for character in _one_line(text))
-
-    heading, measured, published, notes = _cells(board)
-    yield "% It needs the package booktabs."
-    yield from (
-        r"\begin{table*}",
-        r"\centering\small",
-        rf"\begin{{tabular}}{{p{{0.34\linewidth}}{'r' * (len(heading) - 1)}}}",
-    )
-    for rule, rows in (
-        (r"\toprule", [[*heading[:-1], "95% CI"]]),
-        (r"\midrule", measured),
-        (r"\midrule", published),
-    ):
-        yield from [rule, *(" & ".join(map(escaped, row)) + r" \\" for row in rows)] if rows else ()
-    caption = " ".join([f"Results on {title}, with bootstrap intervals on {board.primary_metric}.", *notes])
-    yield from (r"\bottomrule", r"\end{tabular}", rf"\caption{{{escaped(caption)}}}", r"\end{table*}")
-
-
-def _csv(boards: Mapping[str, TaskBoard]) -> str:
+def csv(boards: Mapping[str, TaskBoard]) -> str:
     rows: list[dict[str, object]] = []
     for title, board in boards.items():
         for entry in board.entries:
@@ -118,6 +86,7 @@ def _csv(boards: Mapping[str, TaskBoard]) -> str:
             rows.append(
                 own
                 | {"task": title, "interval_low": low, "interval_high": high}
+                | {"note": unparsed(entry)}
                 | _figures(entry.metrics)
                 | _figures(entry.spread, "_spread")
             )
@@ -133,7 +102,7 @@ def _figures(metrics: Mapping[str, float], suffix: str = "") -> dict[str, float]
     return {"metric_" * (name in _FACTS) + name + suffix: value for name, value in metrics.items()}
 
 
-def _one_line(text: str) -> str:
+def one_line(text: str) -> str:
     return printable(" ".join(text.split()))
 
 
@@ -151,6 +120,13 @@ def primary_interval(entry: Entry, metric: str) -> tuple[float, float] | None:
     return entry.intervals.get(metric, entry.runs[0].interval if len(entry.runs) == 1 else None)
 
 
+def unparsed(entry: Entry) -> str | None:
+    """How many of a language model's replies could not be parsed, if any."""
+    counted = [run.notes for run in entry.runs if UNPARSED in run.notes]
+    count, total = (sum(int(notes[key]) for notes in counted) for key in (UNPARSED, "replies"))
+    return f"{count} of {total} replies unparsed" if count else None
+
+
 def details(entry: Entry) -> str:
     """What tells this entry from others of the same system, and which compressor it had."""
     named = [key for key in entry.settings if key == "compressor" or key in entry.changed_settings]
@@ -163,5 +139,6 @@ def details(entry: Entry) -> str:
         "supervised" if entry.supervised else None,
         "in-sample and not ranked" if entry.in_sample else None,
         "shortened" if entry.shortened else None,
+        unparsed(entry),
     ]
     return ", ".join(filter(None, details))

@@ -85,6 +85,10 @@ class TaskBoard(Record):
     """Best first."""
     published: list[Published] = []
 
+    @property
+    def columns(self) -> list[str]:
+        return self.shown_metrics or [self.primary_metric]
+
     def rank(self) -> None:
         self.entries.sort(key=lambda e: (e.in_sample, -e.metrics[self.primary_metric], e.system, e.id))
 

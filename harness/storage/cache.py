@@ -4,15 +4,14 @@ import json
 import logging
 import os
 import shutil
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager, suppress
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
 
 from filelock import FileLock, Timeout
 from platformdirs import user_cache_path
 
-from harness.storage.hashing import checksums, digest
+from harness.storage.hashing import checksums
 from harness.storage.scratch import beside
 
 log = logging.getLogger(__name__)
@@ -31,7 +30,7 @@ def model_folder(system: str) -> Path:
 
 def cached_folder(section: str, key: str, fill: Callable[[Path], object], *, fresh: bool = False) -> Path:
     """The entry for a key, which `fill` writes unless an intact one exists."""
-    with _locked(section, key) as folder:
+    with locked(section, key) as folder:
         if folder.exists() and not fresh:
             if _intact(folder):
                 return folder
@@ -41,42 +40,22 @@ def cached_folder(section: str, key: str, fill: Callable[[Path], object], *, fre
 
 
 def is_cached(section: str, key: str) -> bool:
-    with _locked(section, key) as folder:
+    with locked(section, key) as folder:
         return _intact(folder)
-
-
-def stored_per_text(
-    key: str, texts: Sequence[str], compute: Callable[[Sequence[str]], Sequence[Any]]
-) -> list[Any]:
-    """Results as JSON Lines, added as they come. A line that is damaged is worked out again."""
-    with _locked("texts", key) as folder:
-        path, found = folder.with_suffix(".jsonl"), {}
-        wanted = {digest(text)[:32]: text for text in texts}
-        with path.open("a+", encoding="ascii", errors="replace") as file:
-            file.seek(0)
-            for line in (line for line in file if line[2:34] in wanted):
-                with suppress(ValueError):
-                    name, value, check = json.loads(line)
-                    if check == digest(value)[:8]:
-                        found[wanted[name]] = value
-            missing = {name: text for name, text in wanted.items() if text not in found}
-            for name, value in zip(missing, compute([*missing.values()]) if missing else (), strict=True):
-                file.write("\n" + json.dumps([name, value, digest(value)[:8]]))
-                found[missing[name]] = json.loads(json.dumps(value))
-    return [found[text] for text in texts]
 
 
 @contextmanager
 def resumable_folder(key: str, remove: Callable[[Path], object] = shutil.rmtree) -> Iterator[Path]:
     """A folder for unfinished work. It is kept if the block is interrupted."""
-    with _locked("checkpoints", key) as folder:
+    with locked("checkpoints", key) as folder:
         folder.mkdir(exist_ok=True)
         yield folder
         remove(folder)
 
 
 @contextmanager
-def _locked(section: str, key: str) -> Iterator[Path]:
+def locked(section: str, key: str) -> Iterator[Path]:
+    """The place of an entry, which no other process may use meanwhile."""
     folder = cache_root() / section / key[:24]
     folder.parent.mkdir(parents=True, exist_ok=True)
     lock = FileLock(folder.with_suffix(".lock"))

@@ -23,8 +23,11 @@ class Results(Sequence[Row]):
         fields: Sequence[str],
         answers: Callable[[], Iterable[Row]],
         formats: Formats,
+        chosen: Callable[[], Iterable[Row]] | None = None,
     ) -> None:
-        self._table, self._answers, self._formats = table, answers, formats
+        """`chosen` gives the rows that have answers, if they are not all the table's."""
+        self._answers, self._formats = answers, formats
+        self._given, self._count = chosen or table.rows, 0 if chosen else table.count
         self._names = {column: column for column in table.columns}
         for column in set(fields) & set(table.columns):
             while self._names[column] in (*fields, *table.columns):
@@ -38,7 +41,7 @@ class Results(Sequence[Row]):
     def save(self, output: str | Path | None = None, format: str | None = None) -> None:
         """Write a file, whole or not at all, or else standard output. Its suffix implies the format."""
         rows = self._rows if "_rows" in vars(self) else self._stream()
-        save(Output(rows, self.columns, self._text_column, self._table.count), output, format, self._formats)
+        save(Output(rows, self.columns, self._text_column, self._count), output, format, self._formats)
 
     def __getitem__(self, index: Any) -> Any:
         return self._rows[index]
@@ -55,5 +58,5 @@ class Results(Sequence[Row]):
         return list(self._stream())
 
     def _stream(self) -> Iterator[Row]:
-        for row, answer in zip(self._table.rows(), self._answers(), strict=True):
+        for row, answer in zip(self._given(), self._answers(), strict=True):
             yield {self._names[column]: value for column, value in row.items()} | answer

@@ -101,6 +101,7 @@ class CosineScorer:
             and isinstance(self.compressor, Tagger)
             and isinstance(self.encoder, TransformerEncoder)
             and self.encoder.provenance["revision"] == self.compressor.config.revision
+            and not self.encoder.prompt
         ):
             return self.compressor
         return None

@@ -70,6 +70,7 @@ def register_poolers(register: Callable[[str, Callable[..., Pooler]], None]) -> 
 def register_defaults(register: Callable[[str, str], None]) -> None:
     register("score", "aspect")
     register("cluster", "sbert")
+    register("search", "sbert")
     register("compress", "tagger")
     # The systems in which a lone component is tried.
     register("encoder", "bert_mean")

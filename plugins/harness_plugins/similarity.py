@@ -16,11 +16,14 @@ class _Embedding(System):
     encoder: str = "transformer"
     model: str | None = None
     pooler: str | None = "mean"
+    prompt: str | None = None
+    """What is put before each text, such as "query: " for E5, or the name of one of the model's prompts."""
 
     def _encoder(self, context: Context) -> Encoder:
+        options = {} if self.prompt is None else {"prompt": self.prompt}
         if self.model is None and (Path(self.encoder) / "config.json").is_file():
-            return context.encoder(type(self).model_fields["encoder"].default, self.encoder)
-        return context.encoder(self.encoder, self.model)
+            return context.encoder(type(self).model_fields["encoder"].default, self.encoder, **options)
+        return context.encoder(self.encoder, self.model, **options)
 
     def _parts(self, context: Context) -> tuple[Encoder, Pooler | None]:
         return self._encoder(context), None if self.pooler is None else context.pooler(self.pooler)

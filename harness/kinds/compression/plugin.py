@@ -5,6 +5,7 @@ from pathlib import Path
 
 from harness.api.hooks import hookimpl
 from harness.api.kinds import Kind, Route
+from harness.api.scores import Metric
 from harness.api.tasks import Task, leaderboard_name
 from harness.kinds.compression import google, runners
 from harness.kinds.compression.commands import COMMANDS
@@ -28,9 +29,17 @@ def _routes() -> Sequence[Route]:
     return ROUTES
 
 
+_METRICS = {
+    "word_f1": Metric("Word F1", "F1 of the kept words against the reference's."),
+    "precision": Metric("Precision", "The share of the kept words that the reference keeps."),
+    "recall": Metric("Recall", "The share of the reference's words that are kept."),
+    "ratio": Metric("Ratio", "The share of the characters that are kept.", higher_is_better=False),
+}
+
 KIND = Kind(
     summary="Which words of a sentence to keep.",
     main_task="compression",
+    metrics=_METRICS,
     contract=CONTRACT,
     example_hash=lambda item: digest(google.unspaced(item))[:12],
     commands=COMMANDS,

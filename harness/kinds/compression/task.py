@@ -1,16 +1,19 @@
 """Sentence compression, scored by the F1 of the kept words."""
 
 import logging
+import sys
 from collections.abc import Callable, Sequence
+from contextlib import suppress
+from copy import copy
+from functools import cached_property
 from pathlib import Path
 from statistics import fmean
 from typing import Any
 
 import numpy as np
 
-from harness.api.components import Compressor
 from harness.api.errors import HarnessError, UsageError
-from harness.api.examples import Compression, Row
+from harness.api.examples import Compression, Row, spread
 from harness.api.scores import Evidence, Scores
 from harness.api.spans import Span, kept_spans, kept_text
 from harness.api.tasks import Flip, Predictions, TaskInfo, TrainingData, remarks
@@ -35,13 +38,32 @@ class CompressionTask:
         )
         self._folder = folder
         self._test = test
+        self._limit = sys.maxsize
+
+    def limited(self, count: int) -> "CompressionTask":
+        smaller = copy(self)
+        smaller._limit = count
+        return smaller
+
+    def __getstate__(self) -> dict[str, Any]:
+        """A worker on another machine has no such folder, so the dev sentences go along if there are any."""
+        with suppress(UsageError):
+            return vars(self) | {"_dev": self._dev}
+        return vars(self)
+
+    @cached_property
+    def _dev(self) -> Sequence[Compression]:
+        return google.read_dev(self._folder)
 
     def training_data(self) -> TrainingData:
-        train, dev = google.read_train(self._folder), google.read_dev(self._folder)
+        train, dev = google.read_train(self._folder), self._dev
         return TrainingData(train, dev, google.fingerprint([*train, *dev]))
 
-    def predict(self, build: Callable[[], Compressor], split: str) -> Predictions:
+    def predict(self, build: Callable[[], Any], split: str) -> Predictions:
         compressor = build()
+        if supervised := getattr(compressor, "supervised", False) and hasattr(compressor, "fit"):
+            data = self.training_data()
+            compressor.fit(spread(data.train, self._limit), spread(data.dev, self._limit))
         sentences = [item.sentence for item in self.tested(split)]
         kept = {
             text: kept_spans(text, spans)
@@ -49,7 +71,7 @@ class CompressionTask:
             for text, spans in zip(chunk, compressor.compress(chunk), strict=True)
         }
         rows = [{"split": split, "id": id_, "kept": kept[text]} for id_, text in enumerate(sentences)]
-        return Predictions(rows, **remarks(compressor))
+        return Predictions(rows, supervised=supervised, **remarks(compressor))
 
     def inputs(self, split: str) -> list[Row]:
         return [{"id": id_, "sentence": item.sentence} for id_, item in enumerate(self.tested(split))]
@@ -118,7 +140,7 @@ class CompressionTask:
         return saved
 
     def tested(self, split: str) -> Sequence[Compression]:
-        return self._test if split == "test" else google.read_dev(self._folder)
+        return spread(self._test if split == "test" else self._dev, self._limit)
 
 
 def _ratio(texts: Sequence[str], items: Sequence[Compression]) -> float:

@@ -6,7 +6,7 @@ from typing import Any
 
 from harness.api.components import Floats
 from harness.api.errors import UsageError
-from harness.engine.deployed import Deployed, deploy
+from harness.engine.deployed import Deployed, deploy, needs_labels
 from harness.engine.ray_cluster import Cluster
 from harness.engine.selection import one_system
 from harness.kinds.keypoints.matchers import SimilarityMatcher, Statement, match
@@ -44,7 +44,7 @@ class DeployedMatcher(Deployed):
             self._scorer = deploy(self.choice, self.environment, "similarity")
             self.usage = self._scorer.usage
             return SimilarityMatcher(self._scorer.built)
-        if hasattr(built := self._build({}), "fit"):
+        if needs_labels(built := self._build({})):
             raise self._untrained()
         return built
 

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from harness.api.hooks import hookimpl
 from harness.api.kinds import Kind
+from harness.api.scores import Metric
 from harness.api.tasks import Task, leaderboard_name
 from harness.kinds.keypoints.commands import COMMANDS
 from harness.kinds.keypoints.contract import CONTRACT
@@ -39,9 +40,26 @@ def _corpus(task: str, data: Path | None) -> tuple[str, dict[str, Split]]:
     return leaderboard_name(task, fingerprint(*splits.values()), _OFFICIAL, folder), splits
 
 
+_METRICS = {
+    "strict_map": Metric(
+        "Strict mAP", "Mean average precision of the surer half of the matches. An unlabelled one is wrong."
+    ),
+    "relaxed_map": Metric("Relaxed mAP", "The same, where an unlabelled match is right."),
+    "uncorrected_strict": Metric(
+        "Uncorrected strict", "Strict mAP as papers gave it before its correction in 2021."
+    ),
+    "adjusted_rand": Metric(
+        "Adjusted Rand", "How well the groups agree with the experts' key points, above chance."
+    ),
+    "one_sided": Metric("One-sided", "The share of the assigned arguments that are on their group's side."),
+    "covered": Metric("Covered", "The share of the arguments that are assigned to a point."),
+    "points": Metric("Points", "How many points a topic gets.", higher_is_better=False),
+}
+
 KIND = Kind(
     summary="Which key points a comment makes.",
     main_task="argkp",
+    metrics=_METRICS,
     contract=CONTRACT,
     adapters={"similarity": SimilarityMatcher},
     example_hash=match_hash,

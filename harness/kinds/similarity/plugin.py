@@ -5,6 +5,7 @@ from pathlib import Path
 
 from harness.api.hooks import hookimpl
 from harness.api.kinds import Kind, Route
+from harness.api.scores import Metric
 from harness.api.tasks import Task, leaderboard_name
 from harness.kinds.compression import plugin as compression
 from harness.kinds.similarity.calibration import calibrator
@@ -21,6 +22,7 @@ from harness.kinds.similarity.runners.matcher import Matcher
 from harness.kinds.similarity.runners.sided import SidedMatcher
 from harness.kinds.similarity.runners.tuned_matcher import TunedMatcher
 from harness.kinds.similarity.runners.word_vectors import WordEmbedder
+from harness.kinds.similarity.search.command import SEARCH
 from harness.kinds.similarity.tasks import graded, own
 from harness.kinds.similarity.tasks.binary import SimilarityTask
 from harness.kinds.similarity.tasks.clustering import ClusteringTask
@@ -61,13 +63,26 @@ def _routes() -> Sequence[Route]:
     return ROUTES
 
 
+_METRICS = {
+    "f_mean": Metric(
+        "F-mean", "The mean of F-sim and F-dissim, by topic, at a threshold that is tuned on dev topics."
+    ),
+    "f_sim": Metric("F-sim", "F1 on the similar pairs."),
+    "f_dissim": Metric("F-dissim", "F1 on the dissimilar pairs."),
+    "auc": Metric("AUC", "How often a similar pair outscores a dissimilar one of its topic."),
+    "exact_f_mean": Metric("Exact F-mean", "F-mean with any threshold, and not only steps of 0.05."),
+    "spearman": Metric("Spearman", "The rank correlation of the scores with the graded labels."),
+    "pearson": Metric("Pearson", "The linear correlation of the scores with the graded labels."),
+}
+
 KIND = Kind(
     summary="How alike two arguments are.",
     main_task="ukp",
     sample_task="sample",
+    metrics=_METRICS,
     contract=CONTRACT,
     example_hash=pair_hash,
-    commands=COMMANDS,
+    commands=(*COMMANDS, SEARCH),
     routes=_routes,
     runners={
         "embedder": Embedder,

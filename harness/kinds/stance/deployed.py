@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from types import MappingProxyType
 
 from harness.api.examples import Row
-from harness.engine.deployed import UNREADABLE, WARNING, Deployed
+from harness.engine.deployed import UNREADABLE, WARNING, Deployed, needs_labels
 from harness.kinds.stance.claims import NOT_A_CLAIM, is_claim
 from harness.kinds.stance.stances import classify, stance_scores, stances_of
 
@@ -30,6 +30,6 @@ class DeployedClassifier(Deployed):
         return self.screened(pairs, lambda pair: pair[:1], decide, FIELDS)
 
     def _ready(self) -> object:
-        if hasattr(built := self._build({}), "fit"):
+        if needs_labels(built := self._build({})):
             raise self._untrained()
         return built

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from harness.api.hooks import hookimpl
 from harness.api.kinds import Kind, Route
+from harness.api.scores import Metric
 from harness.api.tasks import Task, leaderboard_name
 from harness.kinds.stance.argkp import ARGKP, read_argkp
 from harness.kinds.stance.commands import COMMANDS
@@ -53,9 +54,15 @@ def _routes() -> Sequence[Route]:
     return ROUTES
 
 
+_METRICS = {
+    "macro_f1": Metric("Macro F1", "The mean F1 of the two sides."),
+    "auc": Metric("AUC", "How often a text for its claim outscores one against."),
+}
+
 KIND = Kind(
     summary="Whether a text is for or against a claim.",
     main_task="argkp-stance",
+    metrics=_METRICS,
     contract=CONTRACT,
     example_hash=stance_hash,
     commands=COMMANDS,

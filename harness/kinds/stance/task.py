@@ -8,7 +8,7 @@ import numpy as np
 
 from harness.api.components import Booleans, Floats
 from harness.api.errors import UsageError
-from harness.api.examples import Row
+from harness.api.examples import Row, spread
 from harness.api.scores import Evidence, Scores
 from harness.api.tasks import Flip, Predictions, TaskInfo, TrainingData, remarks
 from harness.kinds.stance.stances import NEUTRAL, PRO, LabelledStance, classify, stance_scores, stances_of
@@ -40,6 +40,13 @@ class StanceTask:
 
     def tested(self, split: str) -> Sequence[LabelledStance]:
         return self._splits[split]
+
+    def limited(self, count: int) -> "StanceTask":
+        def both_sides(items: Sequence[LabelledStance]) -> list[LabelledStance]:
+            pro, con = ([item for item in items if (item.stance == PRO) == side] for side in (True, False))
+            return spread(pro, (count + 1) // 2) + spread(con, max(count // 2, 1))
+
+        return StanceTask(self.info.name, {name: both_sides(items) for name, items in self._splits.items()})
 
     def predict(self, build: Callable[[], Any], split: str) -> Predictions:
         classifier = build()

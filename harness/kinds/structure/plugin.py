@@ -7,6 +7,7 @@ from pathlib import Path
 from harness.api.errors import UsageError
 from harness.api.hooks import hookimpl
 from harness.api.kinds import Kind, Route
+from harness.api.scores import Metric
 from harness.api.tasks import Task, leaderboard_name
 from harness.kinds.structure.commands import COMMANDS
 from harness.kinds.structure.contract import CONTRACT
@@ -94,9 +95,26 @@ def _routes() -> Sequence[Route]:
     return ROUTES
 
 
+_METRICS = {
+    "average_f1": Metric("Average F1", "The mean of link F1 and common-type F1."),
+    "link_f1": Metric("Link F1", "F1 of the links. Both ends must be right."),
+    "common_type_f1": Metric(
+        "Common-type F1", "The mean F1 of the types of proposition, without the rarest."
+    ),
+    "type_f1": Metric("Type F1", "The mean F1 of all the types of proposition."),
+    "component_f1": Metric("Component F1", "F1 of the propositions. The span and the type must be right."),
+    "span_f1": Metric("Span F1", "F1 of the propositions, whatever their types."),
+    "mean_f1": Metric("Mean F1", "The mean of the other four."),
+    "central_claim_f1": Metric("Central claim", "Macro F1 of whether a proposition is the root."),
+    "role_f1": Metric("Role", "Macro F1 of proponent and opponent."),
+    "function_f1": Metric("Function", "Macro F1 of root, support and attack."),
+    "attachment_f1": Metric("Attachment", "Macro F1 of whether an ordered pair is linked."),
+}
+
 KIND = Kind(
     summary="A text's propositions, their types, and which supports which.",
     main_task="cdcp",
+    metrics=_METRICS,
     contract=CONTRACT,
     example_hash=lambda graph: digest("".join(graph.text.split()))[:12],
     page=graphs_beside_gold,

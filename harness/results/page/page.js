@@ -14,3 +14,22 @@ for (const heading of document.querySelectorAll(".board thead th")) {
     for (const body of heading.closest("table").tBodies) body.append(...[...body.rows].sort(compare));
   });
 }
+
+// A saved figure has no style sheet, so each shape takes its look along. It is always the light theme's.
+const LOOKS = ["fill", "stroke", "stroke-width", "stroke-dasharray", "font-family", "font-size"];
+for (const button of document.querySelectorAll(".save")) {
+  button.addEventListener("click", () => {
+    const figure = button.previousElementSibling;
+    const copy = figure.cloneNode(true);
+    const shapes = [copy, ...copy.querySelectorAll("*")];
+    figure.classList.add("light");
+    [figure, ...figure.querySelectorAll("*")].forEach((shape, index) => {
+      for (const look of LOOKS) shapes[index].setAttribute(look, getComputedStyle(shape).getPropertyValue(look));
+    });
+    figure.classList.remove("light");
+    const link = document.createElement("a");
+    link.href = URL.createObjectURL(new Blob([new XMLSerializer().serializeToString(copy)], { type: "image/svg+xml" }));
+    link.download = `${button.closest("section").querySelector("h2").textContent} ${figure.getAttribute("aria-label")}.svg`;
+    link.click();
+  });
+}

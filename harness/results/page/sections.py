@@ -13,7 +13,8 @@ from harness.api.errors import UsageError
 from harness.api.kinds import Kind
 from harness.api.spans import Span, character_mask
 from harness.api.tasks import ComparableTask, Flip, Task, flips_between
-from harness.results.formats import TIE, details, primary_interval
+from harness.results.formats import TIE, details, primary_interval, published_notes
+from harness.results.glossary import Glossary
 from harness.results.page import charts
 from harness.results.schema import Entry, TaskBoard
 from harness.results.standings import evidence_of, saved_rows
@@ -119,8 +120,9 @@ class Section:
         return found
 
 
-def page(sections: Sequence[Section], *, text: bool) -> str:
+def page(sections: Sequence[Section], glossary: Glossary, *, text: bool) -> str:
     helpers = {"charts": charts, "details": details, "interval_of": primary_interval, "runs_of": _runs}
+    helpers |= {"metric_of": glossary.metric, "published_notes": published_notes}
     return render(Path(__file__).with_name("page.html"), sections=sections, text=text, tie=TIE, **helpers)
 
 

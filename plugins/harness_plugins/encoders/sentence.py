@@ -15,9 +15,11 @@ class SentenceEncoder:
 
     is_only_a_graph = True
 
-    def __init__(self, context: Context, model: str = "all-mpnet-base-v2") -> None:
+    def __init__(
+        self, context: Context, model: str = "all-mpnet-base-v2", *, prompt: str | None = None
+    ) -> None:
         is_short_name = "/" not in model and not Path(model).expanduser().is_dir()
-        self._context = context
+        self._context, self._prompt = context, prompt
         self._model = resolve(f"{_ORGANISATION}/{model}" if is_short_name else model)
         self.provenance = self._model.provenance
 
@@ -25,9 +27,11 @@ class SentenceEncoder:
         return remembered_tokens(self._context, self.graph(), texts)
 
     def graph(self) -> Graph:
-        return self._context.graph(self._model.name, f"sentence {self._model.revision}", self.torch_model)
+        return self._context.graph(
+            self._model.name, f"sentence {self._model.revision} {self._prompt!r}", self.torch_model
+        )
 
     def torch_model(self) -> TorchModel:
         from harness_plugins.encoders.torch_models import sentence_model
 
-        return sentence_model(self._model)
+        return sentence_model(self._model, self._prompt)

@@ -1,6 +1,7 @@
 """Token vectors from any layer of a Hugging Face encoder."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 
 from harness import Context, Graph, Tokens, TorchModel, UsageError, encode_texts
 from harness_plugins.encoders.pretrained import BERT, resolve
@@ -15,11 +16,17 @@ class TransformerEncoder:
     is_only_a_graph = True
 
     def __init__(
-        self, context: Context, model: str = BERT, *, revision: str | None = None, layer: int | None = None
+        self,
+        context: Context,
+        model: str = BERT,
+        *,
+        revision: str | None = None,
+        layer: int | None = None,
+        prompt: str = "",
     ) -> None:
         self._context = context
         self._model = resolve(model, revision)
-        self._layer = layer
+        self._layer, self.prompt = layer, prompt
         self._wanted: set[int | None] = context.memo.shared((TransformerEncoder, self._model.revision), set)
         self._wanted.add(layer)
         self.provenance = self._model.provenance
@@ -49,7 +56,7 @@ class TransformerEncoder:
         return self._load({"tokens": self._layer, **layers})
 
     def _graph(self) -> Graph:
-        return self._context.graph(self._model.name, self._model.revision, self._load)
+        return self._context.graph(self._model.name, f"{self._model.revision} {self.prompt}", self._load)
 
     def _checked_output(self, layer: int | None) -> str:
         graph = self._graph()
@@ -63,7 +70,8 @@ class TransformerEncoder:
         from harness_plugins.encoders.torch_models import transformer_model
 
         load = exported_model if is_exported(self._model) else transformer_model
-        return load(self._model, layers)
+        model = load(self._model, layers)
+        return replace(model, metadata={**model.metadata, "prompt": self.prompt}) if self.prompt else model
 
 
 def _output(graph: Graph, layer: int | None) -> str:

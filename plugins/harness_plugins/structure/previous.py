@@ -10,6 +10,8 @@ from harness import ArgumentGraph, HarnessError, Link
 class Previous:
     """Each proposition supports the one before it, and has the commonest type."""
 
+    supervised = False
+
     def __init__(self) -> None:
         self._types: Counter[str | None] = Counter()
 

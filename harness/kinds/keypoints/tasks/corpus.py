@@ -1,9 +1,11 @@
 """What the tasks on ArgKP have in common."""
 
 from collections.abc import Callable, Mapping, Sequence
+from copy import copy
 from dataclasses import astuple
-from typing import Any
+from typing import Any, Self
 
+from harness.api.examples import spread
 from harness.api.tasks import TaskInfo, TrainingData
 from harness.kinds.keypoints.matchers import LabelledMatch
 from harness.kinds.stance.argkp import Split
@@ -38,6 +40,21 @@ class KeyPointTask:
 
     def tested(self, split: str) -> list[LabelledMatch]:
         return labelled_matches(self._splits[split])
+
+    def limited(self, count: int) -> Self:
+        """Arguments of each split's first topic, since they are ranked and grouped within one."""
+
+        def part(split: Split) -> Split:
+            topic = next(iter(split.arguments.values())).topic
+            arguments = dict(
+                spread([item for item in split.arguments.items() if item[1].topic == topic], count)
+            )
+            matches = {pair: label for pair, label in split.matches.items() if pair[0] in arguments}
+            return Split(arguments, split.key_points, matches)
+
+        smaller = copy(self)
+        smaller._splits = {name: part(split) for name, split in self._splits.items()}
+        return smaller
 
     def _fitted(self, build: Callable[[], Any]) -> tuple[Any, bool]:
         """The matcher, and whether it has learnt from the corpus's labels."""

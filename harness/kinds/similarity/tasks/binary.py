@@ -10,7 +10,7 @@ import numpy as np
 
 from harness.api.components import Booleans, Floats
 from harness.api.errors import UsageError
-from harness.api.examples import LabelledPair, Pair, Row
+from harness.api.examples import LabelledPair, Pair, Row, spread
 from harness.api.scores import Evidence, Scores
 from harness.api.spans import Span, kept_spans
 from harness.api.tasks import Flip, Predictions, TaskInfo, TrainingData, concatenated, remarks
@@ -32,6 +32,7 @@ Candidates = list[tuple[Mapping[str, float], ScoresById]]
 ByTopic = dict[str, dict[str, float]]
 
 _TESTED = ("f_mean", "auc", "exact_f_mean")
+_PAIRS_A_TOPIC = 25
 
 
 @dataclass(frozen=True)
@@ -100,6 +101,16 @@ class SimilarityTask:
     def tested(self, split: str) -> Iterable[LabelledPair]:
         """All of them, as the folds take turns."""
         return self._examples.values()
+
+    def limited(self, count: int) -> "SimilarityTask":
+        """The first fold. A topic is scored by itself, so each part gets few topics, with more pairs each."""
+        fold, sizes = self._folds[0], {"train": count, "dev": max(count // 2, 1), "test": (count + 1) // 2}
+        topics = {part: getattr(fold, part)[: 1 + size // _PAIRS_A_TOPIC] for part, size in sizes.items()}
+        ids = [id_ for part, size in sizes.items() for id_ in spread(self._ids(topics[part]), size)]
+        groups = {id_: topic for topic, own in self._by_topic.items() for id_ in own}
+        left = Fold(*(tuple(t for t in own if t in map(groups.get, ids)) for own in topics.values()))
+        corpus = PairCorpus([self._examples[id_] for id_ in ids], [left])
+        return type(self)(self.info.name, corpus, groups=[groups[id_] for id_ in ids], rows=ids)
 
     def predict(self, build: Callable[[], Any], split: str) -> Predictions:
         scorer, numbers = build(), range(self.fold_count)

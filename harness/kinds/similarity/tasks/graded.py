@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from harness.api.components import Floats
-from harness.api.examples import LabelledPair, Row, hold_out
+from harness.api.examples import LabelledPair, Row, hold_out, spread
 from harness.api.scores import Evidence, Scores
 from harness.api.tasks import Predictions, TaskInfo, TrainingData, concatenated, remarks
 from harness.kinds.similarity.scorers import SupervisedScorer, is_supervised, score_pairs
@@ -54,6 +54,15 @@ class GradedTask:
     def tested(self, split: str) -> Iterable[LabelledPair]:
         """All of them, as the folds take turns."""
         return self._examples
+
+    def limited(self, count: int) -> "GradedTask":
+        """Each fold needs two pairs to rank."""
+        share, groups = max(count // self.fold_count, 2), np.array(self._groups)
+        ids = [
+            id_ for topic in self._topics for id_ in spread(np.flatnonzero(groups == topic).tolist(), share)
+        ]
+        examples, rows = [self._examples[id_] for id_ in ids], [self._rows[id_] for id_ in ids]
+        return GradedTask(self.info.name, examples, groups=groups[ids].tolist(), rows=rows)
 
     def predict(self, build: Callable[[], Any], split: str) -> Predictions:
         first = build()

@@ -1,6 +1,7 @@
 """Trees of supports and attacks, cross-validated and scored as Peldszus and Stede (2015) do."""
 
 from collections.abc import Callable, Sequence
+from copy import copy
 from dataclasses import replace
 from itertools import chain, permutations
 from typing import Any
@@ -33,6 +34,12 @@ class TreeTask:
         for number, test in enumerate(folds):
             train, dev = hold_out([*chain(*folds[:number], *folds[number + 1 :])])
             self._folds.append(StructureTask(name, GraphCorpus(train, dev, test, types=())))
+
+    def limited(self, count: int) -> "TreeTask":
+        """The first fold."""
+        smaller = copy(self)
+        smaller.fold_count, smaller._folds = 1, [self._folds[0].limited(count)]
+        return smaller
 
     def predict(self, build: Callable[[], Any], split: str) -> Predictions:
         return self.join([self.predict_fold(build(), split, n) for n in range(self.fold_count)], split)

@@ -1,11 +1,13 @@
 """Argument structure with the spans given: a type for each proposition, and the support links."""
 
 from collections.abc import Callable, Sequence
-from typing import Any, ClassVar
+from copy import copy
+from dataclasses import replace
+from typing import Any, ClassVar, Self
 
 from harness.api.argument_graphs import ArgumentGraph
 from harness.api.errors import HarnessError, UsageError
-from harness.api.examples import Row, hold_out
+from harness.api.examples import Row, hold_out, spread
 from harness.api.scores import Evidence, Scores
 from harness.api.tasks import Flip, Predictions, TaskInfo, TrainingData, remarks
 from harness.kinds.structure.comments import cleaned_graph, with_spans_of
@@ -36,6 +38,12 @@ class StructureTask:
         train, dev = self._corpus.train, self._corpus.dev
         return TrainingData(self._shown(train), self._shown(dev), fingerprint(train, dev))
 
+    def limited(self, count: int) -> Self:
+        smaller, corpus = copy(self), self._corpus
+        train, dev, test = (spread(part, count) for part in (corpus.train, corpus.dev, corpus.test))
+        smaller._corpus = replace(corpus, train=train, dev=dev, test=test)
+        return smaller
+
     def predict(self, build: Callable[[], Any], split: str) -> Predictions:
         predictor = build()
         # What is scored never chooses an epoch or a threshold, so a dev run holds out its own dev data.
@@ -48,7 +56,7 @@ class StructureTask:
         return Predictions(
             [row_of(graph, split) for graph in predicted],
             tuned=[tuned] if (tuned := getattr(predictor, "tuned", None)) else [],
-            supervised=True,
+            supervised=getattr(predictor, "supervised", True),
             **remarks(predictor),
         )
 

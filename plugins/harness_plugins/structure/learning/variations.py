@@ -51,7 +51,11 @@ def _shortest_links(graphs: Sequence[ArgumentGraph]) -> list[tuple[ArgumentGraph
 def _joined(graph: ArgumentGraph, link: Link, generator: random.Random) -> ArgumentGraph:
     """A reason and its claim in one sentence."""
     reason, claim = (_clause(_text(graph, end)) for end in (link.source, link.target))
-    comma, stop, word = (generator.choice(options) for options in ([",", ""], [".", ".", ""], range(5)))
+    comma, stop, word = (
+        generator.choice([",", ""]),
+        generator.choice([".", ".", ""]),
+        generator.choice(range(5)),
+    )
     if reason_is_last := word < 3:
         first, second = claim + comma, f"{'since' if word == 2 else 'because'} {reason}"
     else:

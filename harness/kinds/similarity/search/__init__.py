@@ -1,0 +1,1 @@
+"""Finding the arguments that are nearest to others."""

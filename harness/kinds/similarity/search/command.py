@@ -1,0 +1,152 @@
+"""Searching a user's file."""
+
+import logging
+from collections.abc import Iterator, Sequence
+from functools import cache, partial
+from itertools import islice
+from pathlib import Path
+
+from harness.api.errors import UsageError
+from harness.api.examples import LONGEST_TEXT, Row
+from harness.api.kinds import Command
+from harness.commands.apply import open_system, read_texts
+from harness.engine.deployed import UNREADABLE
+from harness.engine.selection import Settings
+from harness.kinds.similarity.commands import check_threshold
+from harness.kinds.similarity.deployed import DeployedScorer
+from harness.kinds.similarity.pairs import clean_topic, topic_column
+from harness.kinds.similarity.search.index import Index
+from harness.tables.columns import text_of
+from harness.tables.options import AUTOMATIC, Columns, Reading
+from harness.tables.output import TABLES
+from harness.tables.reading import Source
+from harness.tables.results import Results
+from harness.texts.cleaning import clean_text
+from harness.texts.placeholders import is_placeholder
+
+log = logging.getLogger(__name__)
+
+_MOST_SEARCHED = 500_000
+_NEAR_DUPLICATE = 0.9
+
+Found = tuple[int, Row]
+"""A row's index, and the fields that it gets."""
+
+
+def search(
+    source: Source,
+    *,
+    query: str | None = None,
+    queries: Source | None = None,
+    duplicates: bool = False,
+    top: int = 10,
+    threshold: float | None = None,
+    candidates: int = 100,
+    topic: str | None = None,
+    system: str | Path | None = None,
+    columns: Columns = None,
+    header: str | int | None = None,
+    sheet: str | int | None = None,
+    encoding: str | None = None,
+    settings: Settings | None = None,
+    device: str = "auto",
+    precision: str = "fp32",
+) -> Results:
+    """The `top` rows that are nearest to `query`, or to each of `queries`, best first and with their `score`.
+
+    With `duplicates`, every row that nearly repeats an earlier one. A row must score above `threshold`.
+    A system that has no embeddings reranks the best `candidates` of the default one.
+    """
+    check_threshold(threshold)
+    if (query is not None) + (queries is not None) + duplicates != 1:
+        raise UsageError("Give one of --query TEXT, --queries FILE and --duplicates.")
+    if min(top, candidates) < 1:
+        raise UsageError("--top and --candidates take a whole number from 1.")
+    if query is not None and not (len(query) <= LONGEST_TEXT and clean_text(query)):
+        raise UsageError(f"The query is empty, or has more than {LONGEST_TEXT:,} characters.")
+    asked = [query] if query else [] if queries is None else _texts_in(queries)
+    reading = Reading(columns=columns, header=header, sheet=sheet, encoding=encoding)
+    texts = read_texts(source, reading, 1, _MOST_SEARCHED)
+    rows, (column,) = [*texts.table.rows()], texts.columns
+    places = _places([text_of(row, column) for row in rows])
+    topics_in = topic_column(texts.table, column)
+    topics = {text: clean_topic(text_of(rows[own[0]], topics_in), topic) for text, own in places.items()}
+    opened = partial(open_system, "search", "similarity", device=device, precision=precision)
+    index = Index(opened(system, settings), [*places], topics, candidates, partial(opened, None, None))
+    if duplicates:
+        fields, least = ["score", "duplicate_of", "duplicate_text"], _NEAR_DUPLICATE
+        found = partial(_duplicates, index, places, [text_of(row, column) for row in rows])
+    else:
+        fields, least = ["score", *["query_row", "query"] * (query is None)], -float("inf")
+        found = partial(_hits, index, places, asked, top)
+
+    @cache
+    def chosen() -> list[Found]:
+        above = least if threshold is None else threshold
+        return [(place, own) for place, own in (found() if places else ()) if own["score"] > above]
+
+    def answers() -> Iterator[Row]:
+        return ({name: own[name] for name in fields} for _, own in chosen())
+
+    return Results(texts.table, "", fields, answers, TABLES, lambda: (rows[place] for place, _ in chosen()))
+
+
+def _texts_in(source: Source) -> list[str]:
+    texts = read_texts(source, AUTOMATIC, 1, _MOST_SEARCHED)
+    return [text_of(row, *texts.columns) for row in texts.table.rows()]
+
+
+def _places(given: Sequence[str]) -> dict[str, list[int]]:
+    """The rows of each clean text that is an argument."""
+    places: dict[str, list[int]] = {}
+    for place, text in enumerate(map(clean_text, given)):
+        places.setdefault(text, []).append(place)
+    return {text: own for text, own in places.items() if text and not is_placeholder(text)}
+
+
+def _hits(index: Index, places: dict[str, list[int]], asked: Sequence[str], top: int) -> Iterator[Found]:
+    queries = [*_places(asked)] if len(asked) > 1 else [*filter(None, map(clean_text, asked))]
+    hits = dict(zip(queries, index.nearest(queries, top) if queries else (), strict=True))
+    _warn_of_unreadable(
+        index.system, [*queries, *(index.texts[row] for own in hits.values() for row, _ in own)]
+    )
+    for number, query in enumerate(asked, 1):
+        scored = ((p, s) for row, s in hits.get(clean_text(query), ()) for p in places[index.texts[row]])
+        for place, score in islice(scored, top):
+            yield place, {"score": round(score, 6), "query_row": number, "query": query}
+
+
+def _duplicates(index: Index, places: dict[str, list[int]], given: Sequence[str]) -> Iterator[Found]:
+    found = []
+    for text, hits in zip(index.texts, index.nearest_earlier(), strict=True):
+        first, *copies = places[text]
+        found += [(copy, first, 1.0) for copy in copies]
+        # Texts that a model cannot read all look alike to it.
+        found += [
+            (first, places[index.texts[row]][0], round(score, 6))
+            for row, score in hits
+            if index.system.can_read(text)
+        ]
+    for place, earlier, score in sorted(found, key=lambda each: (-each[2], each[0])):
+        yield place, {"score": score, "duplicate_of": earlier + 1, "duplicate_text": given[earlier]}
+
+
+def _warn_of_unreadable(system: DeployedScorer, texts: Sequence[str]) -> None:
+    if unreadable := next((text for text in texts if not system.can_read(text)), None):
+        log.warning("%s Do not rely on the scores of such as %r.", UNREADABLE, unreadable[:60])
+
+
+SEARCH = Command(
+    function=search,
+    help="Find the arguments that are nearest to a query, or that nearly repeat each other.",
+    options={
+        "query": "The text to search for.",
+        "queries": "A file of texts, each of which is searched for.",
+        "duplicates": "List the rows that nearly repeat an earlier one.",
+        "top": "How many rows to give for a query.",
+        "threshold": f"The score that a row must exceed. Default: {_NEAR_DUPLICATE} for duplicates.",
+        "candidates": "How many rows a system without embeddings reranks.",
+        "topic": "For a system that reranks, and rows that have none in a column 'topic'.",
+        "format": "csv (default), tsv, jsonl or xlsx.",
+    },
+)

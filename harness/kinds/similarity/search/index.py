@@ -1,0 +1,61 @@
+"""A system that searches: by its own vectors, or by reranking what an embedding system finds."""
+
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from harness.api.examples import Pair
+from harness.kinds.similarity.deployed import DeployedScorer
+from harness.kinds.similarity.groups import is_pairwise
+from harness.kinds.similarity.search.embeddings import cached_embeddings
+from harness.kinds.similarity.search.nearest import Hits, nearest, nearest_earlier
+
+
+@dataclass(frozen=True)
+class Index:
+    system: DeployedScorer
+    texts: Sequence[str]
+    """They are clean and distinct."""
+    topics: Mapping[str, str | None]
+    candidates: int
+    retriever: Callable[[], DeployedScorer]
+    """It is opened only if there are more texts than candidates."""
+
+    def nearest(self, queries: Sequence[str], count: int) -> Iterator[Hits]:
+        def by_vectors(system: DeployedScorer, most: int) -> Iterator[Hits]:
+            if system.embeds:
+                return nearest(system.embed(queries), self._vectors(system), most)
+            # Words are weighed by all the texts together.
+            vectors = system.built.sparse_vectors([*queries, *self.texts])
+            return nearest(vectors[: len(queries)], vectors[len(queries) :], most)
+
+        return self._search(queries, count, by_vectors, (range(len(self.texts)) for _ in queries))
+
+    def nearest_earlier(self) -> Iterator[Hits]:
+        def by_vectors(system: DeployedScorer, most: int) -> Iterator[Hits]:
+            return nearest_earlier(self._vectors(system), most)
+
+        return self._search(self.texts, 1, by_vectors, map(range, range(len(self.texts))))
+
+    def _search(
+        self,
+        queries: Sequence[str],
+        count: int,
+        by_vectors: Callable[[DeployedScorer, int], Iterator[Hits]],
+        every: Iterable[Sequence[int]],
+    ) -> Iterator[Hits]:
+        if not is_pairwise(self.system):
+            return by_vectors(self.system, count)
+        if len(self.texts) > (most := max(self.candidates, count)):
+            every = ([row for row, _ in hits] for hits in by_vectors(self.retriever(), most))
+        return (self._reranked(query, rows)[:count] for query, rows in zip(queries, every, strict=True))
+
+    def _reranked(self, query: str, rows: Sequence[int]) -> Hits:
+        pairs = [Pair(query, self.texts[row], self.topics[self.texts[row]]) for row in rows]
+        scores = self.system.call(self.system.scores, pairs).tolist() if pairs else []
+        return sorted(zip(rows, scores, strict=True), key=lambda hit: (-hit[1], hit[0]))
+
+    def _vectors(self, system: DeployedScorer) -> Any:
+        if system.embeds:
+            return cached_embeddings(system.revision, self.texts, system.embed)
+        return system.built.sparse_vectors(self.texts)

@@ -1,0 +1,77 @@
+"""Results that are dear to work out, kept for each text as they arrive."""
+
+import json
+import threading
+import time
+from collections.abc import Callable, Iterable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from typing import Any
+
+from harness.api.progress import progress
+from harness.storage.cache import locked
+from harness.storage.hashing import digest
+
+Compute = Callable[[Sequence[str]], Iterable[Any]]
+
+_SECONDS_AT_RISK = 1
+
+
+def stored_per_text(key: str, texts: Sequence[str], compute: Compute, workers: int | None) -> list[Any]:
+    """They are JSON Lines. A line that is damaged is worked out again."""
+    names, found, writing = {text: digest(text)[:32] for text in texts}, {}, threading.Lock()
+    with (
+        locked("texts", key) as place,
+        place.with_suffix(".jsonl").open("a+", encoding="ascii", errors="replace") as file,
+    ):
+        file.seek(0)
+        wanted = set(names.values())
+        for line in (line for line in file if line[2:34] in wanted):
+            with suppress(ValueError):
+                name, value, check = json.loads(line)
+                if check == digest(value)[:8]:
+                    found[name] = value
+
+        def keep(batch: Sequence[str]) -> None:
+            for text, value in zip(batch, compute(batch), strict=True):
+                found[names[text]] = value = json.loads(json.dumps(value))
+                with writing:
+                    file.write("\n" + json.dumps([names[text], value, digest(value)[:8]]))
+                    file.flush()
+
+        missing = [text for text, name in names.items() if name not in found]
+        if workers:
+            _in_threads(keep, missing, workers)
+        else:
+            _in_growing_batches(keep, missing)
+    return [found[names[text]] for text in texts]
+
+
+def _in_growing_batches(keep: Callable[[Sequence[str]], None], texts: Sequence[str]) -> None:
+    """A failure loses the batch that it strikes, so a batch grows only while it is quick."""
+    done, size = 0, 1
+    while done < len(texts):
+        started = time.monotonic()
+        keep(texts[done : done + size])
+        done += size
+        size *= 2 if time.monotonic() - started < _SECONDS_AT_RISK else 1
+
+
+def _in_threads(keep: Callable[[Sequence[str]], None], texts: Sequence[str], workers: int) -> None:
+    """After a failure or Ctrl-C no text is begun, and those under way are finished and kept."""
+    has_stopped = threading.Event()
+
+    def attempt(text: str) -> None:
+        try:
+            if not has_stopped.is_set():
+                keep([text])
+        except BaseException:
+            has_stopped.set()
+            raise
+
+    with ThreadPoolExecutor(workers) as pool:
+        try:
+            for future in progress([pool.submit(attempt, text) for text in texts], "Waiting for answers"):
+                future.result()
+        finally:
+            has_stopped.set()
