@@ -161,7 +161,8 @@ def test_training_lowers_the_stance_error_and_the_bundle_agrees(tiny_nli, traine
 def test_the_runner_matches_tokens_as_training_does(matcher_settings, tiny_bert, context_for, topic):
     coverage = Coverage(context_for(device="cpu"), resolve(tiny_bert)).eval()
     merge_adapters(
-        coverage.network, Path(matcher_settings["point_match"]["model"]) / "encoder-adapters.safetensors"
+        coverage.network,
+        Path(matcher_settings["point_match"]["model"]).joinpath("encoder-adapters.safetensors").read_bytes(),
     )
     with torch.no_grad():
         comments, points = coverage.read(TEXTS, TEXTS[:0:-1], topic)

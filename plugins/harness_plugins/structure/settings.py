@@ -142,9 +142,12 @@ class Rnn(OnWords):
     @classmethod
     def paper(cls, given: Mapping[str, Any]) -> dict[str, Any]:
         by_variant: dict[str, Any] = {"full": {"epochs": 100}, "strict": {"epochs": 10, "dropout": 0.2}}
-        return {"epochs": 25, "select": "last", "link_weight": 1} | by_variant.get(
-            given.get("variant", ""), {}
-        )
+        return {
+            "epochs": 25,
+            "select": "last",
+            "link_weight": 1,
+            **by_variant.get(given.get("variant", ""), {}),
+        }
 
 
 class DeepResidual(OnWords):

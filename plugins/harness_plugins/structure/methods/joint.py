@@ -128,4 +128,6 @@ class JointParser(HeadParser[Joint]):
         ]
         optimiser = torch.optim.AdamW(groups, weight_decay=0.1, fused=True)
         decay = warm_up_and_decay(settings.epochs)
-        return _HeadsFirst(network, optimiser, self.hardware, settings.batch, decay, 5, settings.head_epochs)
+        return _HeadsFirst(
+            network, optimiser, self.hardware, settings.batch, decay, 5, head_epochs=settings.head_epochs
+        )
