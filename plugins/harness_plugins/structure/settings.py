@@ -256,8 +256,8 @@ class Fast(Ours):
 
     @classmethod
     def presets(cls, given: Mapping[str, Any]) -> dict[str, dict[str, Any]]:
-        adapted = {"encoder_model": DEBERTA, "adapter_epochs": 4, "variations": True, "dropout": 0.5}
-        return {"adapted": adapted}
+        adapted = {"encoder_model": DEBERTA, "adapter_epochs": 4, "variations": True}
+        return {"adapted": adapted | {"dropout": 0.5, "epochs": 16}}
 
 
 class Joint(Ours):

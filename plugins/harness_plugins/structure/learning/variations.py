@@ -8,15 +8,21 @@ from itertools import accumulate
 
 from harness import ArgumentGraph, Link, Proposition
 
-_CUT_SHARE, _JOINED_SHARE = 0.6, 0.12
+_CUT_SHARE, _JOINED_SHARE = 0.5, 0.12
 _EDGES = re.compile(
     r"^\W*(?:(?:and|as|because|but|for example|however|since|so|therefore|thus)\b\W*)*|[\s.,;:!?]+$", re.I
 )
+_REASON = re.compile(r"\w,? because (?!of)|, (?:so|since) ")
+_DEMAND = re.compile(r".*\b(?:should|must|needs? to) ")
 
 
 def variations(graphs: Sequence[ArgumentGraph], seed: int) -> list[ArgumentGraph]:
     generator = random.Random(seed)
     cuts = [_cut(graph, generator) for graph in graphs if generator.random() < _CUT_SHARE]
+    # Annotators often leave a reason inside a long proposition. In a short comment it is to be split off.
+    cuts = [
+        cut for cut in cuts if not any(_REASON.search(_text(cut, i)) for i in range(len(cut.propositions)))
+    ]
     joined = [_joined(*link, generator) for link in _shortest_links(graphs) for _ in range(2)]
     return [graph for graph in (*cuts, *joined) if all(span.start < span.end for span in graph.propositions)]
 
@@ -51,6 +57,10 @@ def _shortest_links(graphs: Sequence[ArgumentGraph]) -> list[tuple[ArgumentGraph
 def _joined(graph: ArgumentGraph, link: Link, generator: random.Random) -> ArgumentGraph:
     """A reason and its claim in one sentence."""
     reason, claim = (_clause(_text(graph, end)) for end in (link.source, link.target))
+    if generator.random() < 0.4:
+        # As terse as "Ban cars because they pollute".
+        parts = (reason, _DEMAND.sub("", claim))
+        reason, claim = (" ".join(part.split()[: generator.randint(2, 5)]) for part in parts)
     comma, stop, word = (
         generator.choice([",", ""]),
         generator.choice([".", ".", ""]),

@@ -17,7 +17,6 @@ from harness_plugins.encoders.samples import MASKS
 from harness_plugins.tuning.batches import in_groups
 from harness_plugins.tuning.loop import train_steps
 
-_EPOCHS = 8
 _COMMENTS_A_STEP = 4
 _UNITS = 128
 
@@ -56,14 +55,16 @@ class BoundaryTagger(nn.Module):
         return TorchModel(module=copy.deepcopy(self), samples=samples, outputs=["logits"])
 
 
-def train_boundaries(graphs: Sequence[ArgumentGraph], encoded: Sequence[Tokens], seed: int) -> BoundaryTagger:
+def train_boundaries(
+    graphs: Sequence[ArgumentGraph], encoded: Sequence[Tokens], epochs: int, seed: int
+) -> BoundaryTagger:
     torch.manual_seed(seed)
     network, shuffler = BoundaryTagger(encoded[0].vectors.shape[1]), random.Random(seed)
     examples = [
         (torch.from_numpy(tokens.vectors)[None], torch.from_numpy(tags_of(graph, tokens.offsets)))
         for graph, tokens in zip(graphs, encoded, strict=True)
     ]
-    order = [example for _ in range(_EPOCHS) for example in shuffler.sample(examples, len(examples))]
+    order = [example for _ in range(epochs) for example in shuffler.sample(examples, len(examples))]
     batches = in_groups(order, _COMMENTS_A_STEP)
 
     def loss(batch: Sequence[tuple[Tensor, Tensor]]) -> Tensor:

@@ -75,7 +75,9 @@ class FastParser(HeadParser[Fast]):
     def fit_boundaries(self, graphs: Sequence[ArgumentGraph]) -> None:
         graphs = [graph for graph in graphs if graph.propositions]
         graphs += self.variations(graphs)
-        self._boundaries = train_boundaries(graphs, self._states.encode(graphs), self.context.seed)
+        # Adapted states already show the training comments' boundaries, so a tagger soon overfits on them.
+        epochs = 3 if self._adapted else 8
+        self._boundaries = train_boundaries(graphs, self._states.encode(graphs), epochs, self.context.seed)
         # The weights are no longer those of any folder.
         self._revision = None
         self._forget_runner()
