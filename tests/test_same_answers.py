@@ -33,6 +33,23 @@ SCORERS = {
 COMPRESSORS = {"tagger": {"model": "./tagger"}, "bart": {"model": "./bart"}}
 SETTINGS = SCORERS | COMPRESSORS
 
+PAIRS = [("simply shops", "shops should pay"), ("people often money", "shops should pay")]
+POINTS = ["money", "shops"]
+MATCHER = {"model": "./point_match", "stance": "./stance_small", "subjects": "./encoder"}
+SIDED = {
+    "stance_small": ({"model": "./stance_small"}, lambda built: built.classify(PAIRS)),
+    "nli_stance": ({"model": "./entailment"}, lambda built: built.classify(PAIRS)),
+    "cross_encoder": (
+        {"model": "./entailment"},
+        lambda built: built.score([harness.Pair(*p) for p in PAIRS]),
+    ),
+    "same_point": (
+        {"models": "encoder", "stance": "./stance_small"},
+        lambda built: built.score([harness.Pair(*pair, "shops should pay") for pair in PAIRS]),
+    ),
+    "point_match": (MATCHER, lambda built: built.match([text for text, _ in PAIRS], POINTS, PAIRS[0][1])),
+}
+
 
 @pytest.fixture(autouse=True)
 def beside_the_models(own_folder, fixtures, monkeypatch):
@@ -66,7 +83,17 @@ def test_no_system_with_a_graph_is_left_out():
         if (found.kind, found.plugin.package) == ("system", "argument-harness")
         and found.value.kind != "structure"
     }
-    assert built_in - SETTINGS.keys() == {"tfidf", "random"}
+    assert built_in - {*SETTINGS, *SIDED} == {"tfidf", "random", "llm", "llm_embeddings"}
+
+
+@pytest.mark.parametrize("system", SIDED)
+def test_a_system_that_tells_sides_agrees_with_its_bundle(system, tmp_path):
+    settings, call = {system: SIDED[system][0]}, SIDED[system][1]
+    options = {"task": "sample"} if system == "same_point" else {}
+    bundle = harness.load(harness.export(system, out=tmp_path / "bundle", settings=settings, **options))
+    found = np.asarray(call(harness.build(system, settings=settings)))
+    assert np.ptp(found) > 1e-4
+    assert np.asarray(call(bundle)) == pytest.approx(found, abs=1e-5)
 
 
 @pytest.mark.parametrize("system", SETTINGS)

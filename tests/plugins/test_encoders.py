@@ -137,3 +137,24 @@ def test_a_models_input_embeddings_serve_as_word_vectors(context_for, tiny_bert)
         AutoTokenizer.from_pretrained(tiny_bert).convert_tokens_to_ids(["money", "x", "##q"])
     ]
     np.testing.assert_allclose(tokens.vectors, torch.stack([money, sum(pieces) / 2]), atol=1e-6)
+
+
+@pytest.mark.parametrize(
+    ("prompts", "setting", "expected"),
+    [
+        ({"query": "for people: ", "document": "money: "}, None, "for people: "),
+        ({"query": "for people: ", "document": "money: "}, "document", "money: "),
+        ({"query": "for people: "}, None, ""),
+        ({}, "shops: ", "shops: "),
+    ],
+)
+def test_the_prompt_is_the_setting_s_or_else_the_model_s_own(
+    tiny_bert, sentences, prompts, setting, expected
+):
+    from sentence_transformers import SentenceTransformer
+
+    (reference := SentenceTransformer(tiny_bert, device="cpu", prompts=prompts)).save("model")
+    vectors = reference.encode(sentences[:4], prompt=expected, normalize_embeddings=True)
+    for system in ["sbert", "bert_mean"][: 1 if prompts else 2]:
+        ours = build(system, settings={system: {"model": "model", "prompt": setting}}).embed(sentences[:4])
+        np.testing.assert_allclose(ours, vectors, atol=1e-5)

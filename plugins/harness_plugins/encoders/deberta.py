@@ -10,6 +10,8 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
+_PROJECTIONS = ("key_proj", "query_proj")
+
 
 def speed_up(network: nn.Module) -> None:
     """Any other network is left as it is."""
@@ -19,6 +21,22 @@ def speed_up(network: nn.Module) -> None:
             part.disentangled_attention_bias = MethodType(_position_scores, part)
 
 
+def fix_positions(network: nn.Module) -> None:
+    """Project the table of positions once and for all, in a sped-up network whose training is over."""
+    encoders: list[Any] = [part for part in network.modules() if hasattr(part, "get_rel_embedding")]
+    for encoder in encoders:
+        for part in (layer.attention.self for layer in encoder.layer):
+            for name in _PROJECTIONS if "disentangled_attention_bias" in vars(part) else ():
+                with torch.no_grad():
+                    projected = _by_head(part, getattr(part, name)(encoder.get_rel_embedding()))
+                part.register_buffer(f"{name}_positions", projected.contiguous(), persistent=False)
+
+
+def _by_head(attention: Any, vectors: Tensor) -> Tensor:
+    """From (positions, heads * width) to (heads, positions, width)."""
+    return vectors.unflatten(-1, (attention.num_attention_heads, -1)).transpose(0, 1)
+
+
 def _position_scores(
     attention: Any, queries: Tensor, keys: Tensor, buckets: Tensor, table: Tensor, scale_factor: int
 ) -> Tensor:
@@ -26,14 +44,17 @@ def _position_scores(
     heads, length, buckets = attention.num_attention_heads, queries.shape[1], buckets[0]
     # The distance 0 stands twice, so that neither half is ever empty.
     in_order = torch.cat([buckets[0].flip(0), buckets[:, 0]]) + attention.pos_ebd_size
-    vectors = table[in_order.clamp(0, 2 * attention.pos_ebd_size - 1)]
+    rows = in_order.clamp(0, 2 * attention.pos_ebd_size - 1)
     places = torch.arange(length, device=queries.device)
     distances = places[:, None] - places + length - (places[:, None] < places).long()
 
-    def scores(tokens: Tensor, project: nn.Module, index: Tensor) -> Tensor:
-        by_head = project(vectors).unflatten(-1, (heads, -1)).permute(1, 2, 0)
-        products = (tokens.unflatten(0, (-1, heads)) @ by_head).flatten(0, 1)
+    def scores(tokens: Tensor, projection: str, index: Tensor) -> Tensor:
+        if (fixed := getattr(attention, f"{projection}_positions", None)) is not None:
+            positions = fixed.index_select(1, rows)
+        else:
+            positions = _by_head(attention, getattr(attention, projection)(table[rows]))
+        products = (tokens.unflatten(0, (-1, heads)) @ positions.mT).flatten(0, 1)
         return torch.gather(products, -1, index.expand(tokens.shape[0], -1, -1))
 
-    both = scores(queries, attention.key_proj, distances) + scores(keys, attention.query_proj, distances.T).mT
+    both = scores(queries, "key_proj", distances) + scores(keys, "query_proj", distances.T).mT
     return both / math.sqrt(queries.shape[-1] * scale_factor)

@@ -1,7 +1,9 @@
 """The report in headless Chromium."""
 
 import shutil
+from itertools import combinations
 from pathlib import Path
+from xml.etree import ElementTree
 
 import pytest
 
@@ -55,12 +57,12 @@ def test_it_shows_the_figures_and_sorts_them(open_page, results):
     assert column(3) == ["{:.1f} to {:.1f}".format(*entry.intervals["f_mean"]) for entry in entries]
     assert ["*" in name for name in column(1)] == [entry.tied_with_best for entry in entries]
     for descending in (True, False):
-        table.get_by_role("button", name="auc").click()
+        table.get_by_role("button", name="AUC").click()
         assert column(6) == [
             f"{auc:.2f}" for auc in sorted((e.metrics["auc"] for e in entries), reverse=descending)
         ]
     assert (LABEL in table.inner_text(), page.locator("img").count()) == (True, 0)
-    assert "supervised" in page.locator("table.board").last.inner_text()
+    assert "supervised" not in page.locator("table.board").last.inner_text()
 
 
 def test_it_draws_folds_the_sweep_speed_flips_and_graphs(open_page):
@@ -92,3 +94,47 @@ def test_a_flag_leaves_corpus_text_out(cli, results, cdcp_data):
         ), "should pay" in page
 
     assert (quotes(), quotes("--no-text")) == ((True, True), (False, False))
+
+
+def test_an_overview_comes_first_and_metrics_are_explained(open_page, results):
+    page, boards = open_page(), harness.read_leaderboard(results).tasks
+    rows = [row.split("\t") for row in page.locator("main > :first-child tbody tr").all_inner_texts()]
+    best = {title: f"{board.entries[0].metrics[board.primary_metric]:.2f}" for title, board in boards.items()}
+    assert {row[0]: row[3] for row in rows} == best
+    assert page.locator("#task-1 dt").all_inner_texts() == [
+        "F-mean",
+        "F-sim",
+        "F-dissim",
+        "AUC",
+        "Exact F-mean",
+    ]
+
+
+def test_a_figure_saves_as_a_whole_svg_in_light_colours(open_page):
+    page = open_page(color_scheme="dark")
+    with page.expect_download() as download:
+        page.locator(".speed .save").first.click()
+    figure = ElementTree.parse(download.value.path()).getroot()
+    assert download.value.suggested_filename.endswith(".svg")
+    assert {circle.get("fill") for circle in figure.iterfind(".//{*}circle")} == {"rgb(31, 99, 198)"}
+
+
+def test_on_the_committed_results_no_labels_collide_and_a_note_stands_once(browser):
+    folder = shutil.copytree(Path(__file__).parents[3] / "benchmarks" / "results", "results")
+    page = browser.new_page(offline=True)
+    page.goto(harness.report(folder, text=False).resolve().as_uri())
+    assert page.inner_text("#task-1").count("As another paper quotes it") == 1
+    boxes = "chart => [chart, ...chart.querySelectorAll('text')].map(each => each.getBoundingClientRect())"
+    for chart in page.locator("svg.plot").all():
+        frame, *labels = chart.evaluate(boxes)
+        assert max(label["right"] for label in labels) <= frame["right"]
+        for a, b in combinations(labels, 2):
+            assert (
+                min(
+                    a["right"] - b["left"],
+                    b["right"] - a["left"],
+                    a["bottom"] - b["top"],
+                    b["bottom"] - a["top"],
+                )
+                < 1
+            )

@@ -25,7 +25,9 @@ def obeys(rules, types, links):
         return all((a, d) in links for a, b in links for c, d in links if b == c) and all(
             a != b for a, b in links
         )
-    while rules.order == "acyclic" and links:
+    if rules.order == "tree" and not len(links) == len({a for a, _ in links}) == len(types) - 1:
+        return False
+    while rules.order != "free" and links:
         targets = {b for _, b in links}
         if (rest := {(a, b) for a, b in links if a in targets}) == links:
             return False
@@ -59,7 +61,7 @@ def brute_force(potentials, rules):
     graphs = [
         {p for p, on in zip(pairs, ons, strict=True) if on} for ons in product((0, 1), repeat=len(pairs))
     ]
-    ordered = [links for links in graphs if obeys(Rules(rules.order), None, links)]
+    ordered = [links for links in graphs if obeys(Rules(rules.order), range(count), links)]
     options = product(product(range(types), repeat=count), ordered)
     return max(
         plain_score(potentials, *option) for option in options if obeys(Rules("free", rules.allowed), *option)
@@ -87,3 +89,26 @@ def test_a_long_comment_gets_a_lawful_and_repeatable_graph(order, count, factors
     assert found[1]
     assert obeys(rules, *found)
     assert found == plain(decode(potentials, rules))
+
+
+@pytest.mark.parametrize("factors", [(), FACTORS[1:2], FACTORS])
+def test_a_tree_agrees_with_brute_force(factors):
+    for seed, count in enumerate([1, 2, 2, *[3] * 6, *[4] * 6]):
+        potentials, rules = random_problem(seed, count, "tree", factors)
+        best = plain(decode(potentials, rules))
+        assert obeys(rules, *best)
+        assert plain_score(potentials, *best) == pytest.approx(brute_force(potentials, rules))
+
+
+@pytest.mark.parametrize("seed", range(0, 8, 2))
+def test_a_larger_tree_agrees_with_a_search_of_every_choice_of_parents(seed):
+    potentials, rules = random_problem(seed, count := 6, "tree", ())
+    # The root is its own parent.
+    graphs = ({(a, b) for a, b in enumerate(row) if a != b} for row in product(range(count), repeat=count))
+    best = max(sum(potentials.links[link] for link in g) for g in graphs if obeys(rules, range(count), g))
+    assert potentials.links[decode(potentials, rules).links].sum() == pytest.approx(best)
+
+
+def test_a_long_comment_gets_one_tree():
+    potentials, rules = random_problem(0, 60, "tree", FACTORS[1:2])
+    assert obeys(rules, *plain(decode(potentials, rules)))

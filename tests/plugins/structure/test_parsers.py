@@ -1,19 +1,23 @@
 import gc
+import json
 import logging
 import tempfile
-from dataclasses import asdict, replace
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 import pytest
 import requests
+import torch
+from safetensors.torch import load_file
 
 import harness
 from harness import ArgumentGraph, Link, Proposition
 from harness.kinds.structure.corpora.cdcp import read_cdcp
-from harness.parsing import closure
+from harness.parsing import check_graph, closure
 from harness.results.predictions import read_rows
 from harness_plugins.structure.learning.parser import Parser
+from harness_plugins.structure.learning.variations import variations
 
 BUDGETS = {
     "svm_strict": {"epochs": 8, "c": 10},
@@ -56,6 +60,10 @@ ODD = [
 ]
 
 
+def links_in(rows):
+    return [[(link["source"], link["target"], link["type"]) for link in row["links"]] for row in rows]
+
+
 def check_probabilities(parser, bundle, graphs):
     """The graphs give what torch does, for a comment alone and in a padded batch."""
 
@@ -88,6 +96,10 @@ def test_a_parser_learns_takes_any_comment_and_predicts_the_same_once_saved(
     assert links > 70
     assert types > 85
     assert [graph.unlabelled() for graph in parsed] == given
+    chances = {each.probability for graph in parsed for each in (*graph.propositions, *graph.links)}
+    assert (
+        chances == {None} if system in ("svm_strict", "rnn_basic") else 0 <= min(chances) < max(chances) <= 1
+    )
     assert all(span.type for graph in parsed for span in graph.propositions)
     labelled = system not in ("svm_strict", "rnn_basic", "plba")
     assert {link.type for graph in parsed for link in graph.links} == {"reason" if labelled else None}
@@ -106,13 +118,14 @@ def test_a_parser_learns_takes_any_comment_and_predicts_the_same_once_saved(
             {"text": graph.text, "spans": [[span.start, span.end] for span in graph.propositions]}
             for graph in corpus.test
         ]
-        links = [[asdict(link) for link in graph.links] for graph in parsed[: len(rows)]]
-        assert [row["links"] for row in harness.parse(rows, system=system, settings=chosen)] == links
+        links = [[(link.source, link.target, link.type) for link in g.links] for g in parsed[: len(rows)]]
+        assert links_in(harness.parse(rows, system=system, settings=chosen)) == links
         with server("bundle") as (_, url):
             served = requests.post(f"{url}/parse", json={"texts": rows}, timeout=60).json()["results"]
         (board,) = harness.run(system, data=cdcp_data, settings=chosen).tasks.values()
         saved = read_rows(Path("results", board.entries[0].predictions))
-        assert [row["links"] for row in served] == [row["links"] for row in saved] == links
+        assert links_in(served) == links_in(saved) == links
+        assert served[1]["links"][0]["probability"] == pytest.approx(parsed[1].links[0].probability, abs=2e-3)
         texts = [graph.text for graph in given]
         assert parser.parse(texts) == bundle.parse(texts)
     else:
@@ -232,3 +245,56 @@ def test_a_span_outside_its_comment_is_refused(settings, corpus):
     bad = ArgumentGraph("bad", "short", (Proposition(0, 9, "policy"),))
     with pytest.raises(harness.UsageError, match=r"Comment bad: the span \(0, 9\)"):
         harness.build("svm_strict", settings=settings("svm_strict")).fit([bad], corpus.dev)
+
+
+def test_an_adapted_deberta_parses_raw_text_as_torch_and_its_bundle_do(tiny_bert, cdcp_data, corpus):
+    from transformers import AutoConfig, AutoModel, AutoTokenizer
+
+    (tokenizer := AutoTokenizer.from_pretrained(tiny_bert)).save_pretrained("deberta")
+    sizes = {"hidden_size": 32, "num_hidden_layers": 8, "num_attention_heads": 2, "intermediate_size": 32}
+    relative = {"relative_attention": True, "position_buckets": 16, "pos_att_type": ["p2c", "c2p"]}
+    more = {"share_att_key": True, "vocab_size": len(tokenizer), "max_position_embeddings": 64}
+    torch.manual_seed(0)
+    config = AutoConfig.for_model("deberta-v2", initializer_range=0.15, **sizes, **relative, **more)
+    AutoModel.from_config(config).save_pretrained("deberta")
+    own = {"preset": "adapted", "encoder_model": "deberta", "folds": 2, "batch": 4, "autocast": False}
+    harness.train("plba_fast", task="cdcp-raw", data=cdcp_data, out="model", settings={"plba_fast": own})
+
+    bundle = harness.load(harness.export("./model", out="bundle"))
+    check_probabilities(harness.build("./model"), bundle, [*(g.unlabelled() for g in corpus.test), ODD[-1]])
+    (board,) = harness.run("./bundle", task="cdcp-raw", data=cdcp_data).tasks.values()
+    assert board.entries[0].metrics["link_f1"] > 60
+    assert any(
+        weight.any() for name, weight in load_file("model/adapters.safetensors").items() if ".up." in name
+    )
+
+
+def test_variations_keep_their_labels_and_come_from_one_comment_each(corpus):
+    made = variations(corpus.train, seed=0)
+    assert {graph.id for graph in made} <= {graph.id for graph in corpus.train}
+    assert any(", so " in graph.text.lower() or " so " in graph.text for graph in made)
+    for graph in made:
+        check_graph(graph, labelled=True)
+        for link in graph.links:
+            assert [graph.propositions[end].type for end in (link.source, link.target)] == ["value", "policy"]
+
+
+def test_an_unknown_word_has_its_own_vector_unless_the_folder_is_older_than_that(corpus, context_for):
+    Path("vectors.txt").write_text("should 1 0\nbecause 0 1\n")
+    own = {"vectors": "vectors.txt", "epochs": 1}
+    parser = harness.build("deep_basic_pg", settings={"deep_basic_pg": own})
+    first, second = (
+        each["vectors"] for each in parser.inputs([comment("should __URL__"), comment("__URL__ x")])
+    )
+    assert first[1].any()
+    assert first[1].equal(second[0])
+    assert not first[1].equal(second[1])
+
+    parser.fit(corpus.train, corpus.dev)
+    (folder := Path("older")).mkdir()
+    parser.save(folder)
+    saved = json.loads((folder / "parser.json").read_text())
+    del saved["settings"]["random_unknowns"]
+    (folder / "parser.json").write_text(json.dumps(saved))
+    older = context_for().structure_predictor("deep_basic_pg", "older")
+    assert not older.inputs([comment("__URL__")])[0]["vectors"].any()
