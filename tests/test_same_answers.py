@@ -44,7 +44,7 @@ SIDED = {
         lambda built: built.score([harness.Pair(*p) for p in PAIRS]),
     ),
     "same_point": (
-        {"models": "encoder", "stance": "./stance_small"},
+        {"models": "encoder", "sides": "./point_match"},
         lambda built: built.score([harness.Pair(*pair, "shops should pay") for pair in PAIRS]),
     ),
     "point_match": (MATCHER, lambda built: built.match([text for text, _ in PAIRS], POINTS, PAIRS[0][1])),

@@ -245,7 +245,8 @@ class Job:
 
 
 def _transcribe(exchanges: Sequence[Exchange], seed: int, folder: Path) -> dict[str, str]:
-    """Save them, and give their counts."""
+    """Save them, and give their counts. A question that several folds ask is sent, and counted, once."""
+    exchanges = [*{repr(exchange.messages): exchange for exchange in exchanges}.values()]
     counts = exchange_counts(exchanges)
     if counts[UNPARSED] == len(exchanges):
         raise HarnessError(

@@ -77,7 +77,8 @@ def test_examples_come_from_the_fold_s_training_topics_alone(endpoint, settings)
 def test_an_unparsed_reply_is_counted_shown_and_gives_a_user_s_row_no_score(
     endpoint, settings, cli, caplog, bad
 ):
-    endpoint.answer = lambda question: bad if SAMPLE.examples[3].pair.first in question else '{"score": 0.7}'
+    pair = SAMPLE.examples[3].pair
+    endpoint.answer = lambda q: bad if pair.first in q and pair.second in q else '{"score": 0.7}'
     harness.run("llm", task="sample", settings=settings())
     assert "1 of the 128 replies could not be parsed" in caplog.text
     for name in ("markdown", "latex", "csv"):

@@ -50,7 +50,7 @@ def test_any_label_compiles_and_ties_are_marked(compiled, overlap):
 
 
 def test_an_unknown_column_is_named():
-    with pytest.raises(harness.UsageError, match="metric 'fmean'. Did you mean 'f_mean'"):
+    with pytest.raises(harness.UsageError, match=r"metric 'fmean'\. Did you mean 'f_mean'"):
         harness.format_leaderboard(RESULTS, "latex", task="ukp", columns=["fmean"])
 
 

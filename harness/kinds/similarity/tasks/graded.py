@@ -26,6 +26,8 @@ def fingerprint(examples: Sequence[LabelledPair]) -> str:
 
 
 class GradedTask:
+    _dev_step = 10
+
     def __init__(
         self,
         name: str,
@@ -62,7 +64,9 @@ class GradedTask:
             id_ for topic in self._topics for id_ in spread(np.flatnonzero(groups == topic).tolist(), share)
         ]
         examples, rows = [self._examples[id_] for id_ in ids], [self._rows[id_] for id_ in ids]
-        return GradedTask(self.info.name, examples, groups=groups[ids].tolist(), rows=rows)
+        smaller = GradedTask(self.info.name, examples, groups=groups[ids].tolist(), rows=rows)
+        smaller._dev_step = 2
+        return smaller
 
     def predict(self, build: Callable[[], Any], split: str) -> Predictions:
         first = build()
@@ -122,7 +126,9 @@ class GradedTask:
     def _ids(self, fold: int, part: str) -> list[int]:
         """Every tenth pair of the other topics is dev data."""
         is_test = [group == self._topics[fold] for group in self._groups]
-        parts = ["test" if test else "train" if id_ % 10 else "dev" for id_, test in enumerate(is_test)]
+        parts = [
+            "test" if test else "train" if id_ % self._dev_step else "dev" for id_, test in enumerate(is_test)
+        ]
         return [id_ for id_, own in enumerate(parts) if own == part]
 
     def _dev_spearman(self, ids: Sequence[int], scores: Floats) -> float:

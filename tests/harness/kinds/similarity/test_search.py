@@ -13,10 +13,10 @@ QUERY = "Shops should pay for the school"
 
 
 @pytest.fixture
-def system(bundles, empty_cache, monkeypatch):
+def system(reweighted_bundle, empty_cache, monkeypatch):
     monkeypatch.setattr("harness.kinds.similarity.search.nearest._SCORES_A_BLOCK", 500)
     monkeypatch.setattr("harness.kinds.similarity.search.embeddings._TEXTS_A_FILE", 16)
-    return bundles / "embedder"
+    return reweighted_bundle
 
 
 @pytest.fixture

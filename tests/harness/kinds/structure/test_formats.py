@@ -27,7 +27,7 @@ def parsed(plugin_file):
                 return [
                     replace(
                         graph,
-                        propositions=tuple(replace(p, type=f"t{i}") for i, p in enumerate(graph.propositions)),
+                        propositions=tuple(replace(p, type=str(p.start)) for p in graph.propositions),
                         links=tuple(links[: len(graph.propositions) - 1]),
                     )
                     for graph in graphs

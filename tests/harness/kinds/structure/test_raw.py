@@ -55,7 +55,7 @@ def test_a_system_without_a_segmenter_enters_and_is_compared_with_one_from_elsew
     (board,) = harness.run("previous", **task).tasks.values()
     assert (board.entries[0].metrics["span_f1"], board.entries[0].supervised) == (100, False)
     rows = [row_of(graph, "test") for graph in read_cdcp(cdcp_data / "cdcp", merged=False).test]
-    rows[0]["propositions"][0]["end"] -= 2
+    max(rows, key=lambda row: len(row["links"]))["propositions"][0]["end"] -= 2
     Path("answers.jsonl").write_text("".join(json.dumps(row) + "\n" for row in rows))
     harness.run(predictions="answers.jsonl", name="nearly", **task)
     comparison = harness.compare("nearly", "previous", data=cdcp_data)
