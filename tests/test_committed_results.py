@@ -7,7 +7,11 @@ import pytest
 import accuracy
 import harness
 from harness.api.systems import shipped_calibration
+from harness.commands.planning import plan
+from harness.commands.study import read_study
+from harness.engine.context import Environment
 from harness.engine.registry import Registry
+from harness.engine.selection import choose_systems
 from harness.kinds.similarity.calibration import Tuning, best_calibration
 from harness.kinds.similarity.corpora.ukp import read_ukp
 from harness.kinds.similarity.plugin import ukp
@@ -56,3 +60,20 @@ def test_a_shipped_threshold_is_the_best_on_the_saved_dev_scores(system, real_da
 def test_the_report_quotes_the_committed_figures():
     assert json.loads(accuracy.FILE.read_bytes()) == accuracy.measured()
     assert all(accuracy.measured().values())
+
+
+def test_the_committed_studies_make_exactly_the_committed_entries(real_data):
+    planned = []
+    for study in map(read_study, (FOLDER.parent / "studies").glob("*.toml")):
+        assert Path(study.out) == FOLDER
+        choices, _ = choose_systems(registry := Registry(), study.plugins, study.set)
+        jobs = plan(study, choices, Environment.create(registry, real_data, "cpu", study.precision))
+        planned += [
+            (j.task.name, j.choice.name, j.choice.changes, study.seeds, study.precision) for j in jobs
+        ]
+    committed = [
+        (task, e.system, {key: e.settings[key] for key in e.changed_settings}, e.seeds, e.precision)
+        for task, board in TASKS.items()
+        for e in board.entries
+    ]
+    assert sorted(planned, key=str) == sorted(committed, key=str)

@@ -24,9 +24,9 @@ def _reweighting(preset: str, bart: str, minutes: float) -> list[Step]:
 def _plba(*, paper: bool) -> list[Step]:
     rows = (
         # The system, its minutes by default and at the paper's schedule, and how our method differs.
-        ("svm_strict", 4, 20, "no features from parsers"),
-        ("rnn_basic", 10, 6, None),
-        ("deep_basic_pg", 7, 30, None),
+        ("svm_strict", 5, 5, "no features from parsers"),
+        ("rnn_basic", 6, 6, None),
+        ("deep_basic_pg", 9, 30, None),
         ("deep_residual_lg", 8, 30, None),
         ("tsp_plba", 13, 130, "BERT in place of ELMo"),
         ("plba", 28, 5000, "a proposition is the mean of its tokens"),

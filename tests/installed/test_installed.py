@@ -9,6 +9,7 @@ import re
 import site
 import subprocess
 import sys
+import tomllib
 import venv
 from pathlib import Path
 
@@ -76,11 +77,20 @@ def test_the_example_is_a_package_whose_encoder_exports_without_export_code(from
     assert scores().keys() == {"example"}
 
 
-def test_the_tutorial_leads_to_a_row_on_the_leaderboard(from_wheel):
-    page = (ROOT / "docs" / "tutorial.md").read_text()
+def test_the_tutorial_leads_to_a_table_that_compiles(from_wheel, endpoint, ukp_data, compiled, monkeypatch):
+    """With a mock as the language model, and the sample in the place of UKP ASPECT."""
+    monkeypatch.setenv("HARNESS_DATA", str(ukp_data))
+    page = (ROOT / "docs" / "tutorial.md").read_text().replace("http://127.0.0.1:8080/v1", endpoint.url)
+    printed = ""
     for name, language, code in re.findall(r"(?:`([\w./]+)`:\n\n)?```(\w+)\n(.*?)```", page, re.DOTALL):
         if language == "sh":
-            from_wheel(code)
+            printed += from_wheel(code)
         else:
             Path(name).write_text(code)
-    assert scores().keys() == {"reweighted", "cue_words"}
+    best = re.search(r"--set cue_words.alpha=(\S+)", printed)[1]
+    assert float(best) == tomllib.loads(Path("study.toml").read_text())["set"]["cue_words"]["alpha"]
+    assert "18 of 18 to do" in printed
+    table = compiled(Path("table.tex").read_text())
+    for system in ("cue", "sbert", "llm"):
+        assert re.search(rf"{system}.*(\d+\.\d\d\b.*){{4}}", table)
+    assert "over 3 seeds" in " ".join(table.split())

@@ -4,7 +4,7 @@ import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
-WIDTH, HEIGHT = 420, 280
+WIDTH, HEIGHT = 450, 280
 LEFT, RIGHT, TOP, BOTTOM = 42, 290, 12, 240
 """The edges of the plot. Labels stand to its right."""
 _LINE = 13

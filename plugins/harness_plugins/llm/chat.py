@@ -23,6 +23,8 @@ Reply = TypeVar("Reply", bound=BaseModel)
 
 
 class ChatSettings(Endpoint):
+    workers: int = Field(default=4, gt=0, le=256, exclude=True)
+    """The most requests that are under way at once."""
     prompt: str | None = None
     examples: NonNegativeInt = 0
     """How many solved examples to show. The seed draws them from the training data."""
@@ -95,6 +97,8 @@ class Chat:
             (self.unanswered.discard if reply else self.unanswered.add)(question.texts)
             messages = [*opening, {"role": "user", "content": text}]
             self._context.transcribe(Exchange(messages=messages, is_parsed=reply is not None, **answer))
+        if unparsed := replies.count(None):
+            log.warning("%d of %d replies could not be parsed.", unparsed, len(replies))
         return replies
 
     def _request(self, form: type[BaseModel]) -> dict[str, Any]:

@@ -24,8 +24,6 @@ class Endpoint(System):
     api_key: Secret | None = None
     """In place of the variable OPENAI_API_KEY."""
     # These change no answer, so results do not record them.
-    workers: int = Field(default=4, gt=0, le=256, exclude=True)
-    """The most requests that are under way at once."""
     retries: NonNegativeInt = Field(default=5, exclude=True)
     timeout: PositiveFloat = Field(default=300, exclude=True)
     """In seconds, for one attempt."""
