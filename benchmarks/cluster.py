@@ -7,6 +7,7 @@ network namespace and an empty /tmp, in which its cache is. It ends by comparing
 import json
 import os
 import re
+import secrets
 import signal
 import subprocess
 import sys
@@ -21,7 +22,7 @@ from harness.kinds.similarity.corpora.ukp import read_sample
 
 SCRIPT = Path(__file__).resolve()
 BUNDLE = SCRIPT.parents[1] / "tests/fixtures/bundles-v1/embedder"
-HEAD, CLIENT_PORT, ROWS = "10.99.0.2", 10001, 50_000
+HEAD, CLIENT_PORT, ROWS = "10.99.0.2", 10001, 30_000
 HARNESS = [sys.executable, "-m", "harness_launcher"]
 STUDY = """
 tasks = ["sample"]
@@ -122,7 +123,7 @@ def main() -> None:
     try:
         spread("run --config study.toml --out spread", nodes[1], "slow on sample, seed 2")
         nodes.append(start_node(5, Path("node5.log")))
-        spread("score pairs.jsonl --system ./bundle --output spread.jsonl", nodes[2], "of 50,000 rows")
+        spread("score pairs.jsonl --system ./bundle --output spread.jsonl", nodes[2], "of 30,000 rows")
     finally:
         for each in nodes:
             each.kill()
@@ -143,6 +144,7 @@ if __name__ == "__main__":
     elif sys.argv[1] == "driver":
         with TemporaryDirectory(dir="/tmp") as folder:
             os.environ.update(RAY_USAGE_STATS_ENABLED="0", HARNESS_CACHE=f"{folder}/cache")
+            os.environ.update(RAY_AUTH_MODE="token", RAY_AUTH_TOKEN=secrets.token_hex())
             os.chdir(folder)
             main()
     else:

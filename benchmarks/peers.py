@@ -125,8 +125,9 @@ class _TorchGraph:
 def torch_parser(settings: Mapping[str, object]) -> Parser:
     """`plba_fast` with its encoder and heads in torch, and without the layers that it never reads."""
     blueprint = harness.build("plba_fast", settings={"plba_fast": settings}).blueprint()
-    module = blueprint.models["encoder"].module
-    module.network.encoder.layer = module.network.encoder.layer[: max(module.numbers)]
+    # An adapted encoder has dropped them already.
+    if hasattr(module := blueprint.models["encoder"].module, "numbers"):
+        module.network.encoder.layer = module.network.encoder.layer[: max(module.numbers)]
     graphs: Any = {name: _TorchGraph(each) for name, each in {**blueprint.models, **blueprint.heads}.items()}
     return Parser(graphs, blueprint.settings, None)
 

@@ -12,7 +12,7 @@ def test_it_is_small():
 
 
 def test_it_parses_the_manuals_example(real_data):
-    """It downloads RoBERTa, and so runs only along with the other tests on real data."""
+    """It downloads DeBERTa, and so runs only along with the other tests on real data."""
     (code,) = re.findall(r"```python\n(.*?)```", MANUAL.read_text(), re.DOTALL)
     exec(code, names := {})
     assert names["graph"].propositions[0].type == "policy"
