@@ -24,7 +24,6 @@ _FLAGS = {
 }
 _LONGEST_NAME, _MOST_ROOMY_COLUMNS = 28, 4
 _ABSENT = "--"
-_WRAPPED = r"p{0.3\linewidth}"
 
 Row = Mapping[str, Entry]
 """One system with one set of settings, by task."""
@@ -46,15 +45,19 @@ class _Column:
         figure = f"{entry.metrics[self.name]:.2f}"
         if self.metric.higher_is_better and not entry.in_sample and figure == f"{max(ranked):.2f}":
             figure = rf"\textbf{{{figure}}}"
-        tie = "$^*$" if entry.tied_with_best and self.name == self.board.primary_metric else ""
-        spread = (
-            rf"{{\scriptsize\,$\pm$\,{entry.spread[self.name]:.2f}}}" if self.name in entry.spread else ""
-        )
-        return figure + tie + spread
+        spread = entry.spread.get(self.name)
+        tie = r"\rlap{$^*$}" if entry.tied_with_best and self.name == self.board.primary_metric else ""
+        return figure + tie + (self._no_spread if spread is None else _spread(spread))
+
+    @property
+    def _no_spread(self) -> str:
+        """Keeps a figure in line with those that have one."""
+        has_any = any(self.name in entry.spread for entry in self.board.entries)
+        return rf"\phantom{{{_spread(0)}}}" if has_any else ""
 
     def published(self, paper: Published) -> str:
         has_it = paper in self.board.published and self.name in paper.metrics
-        return f"{paper.metrics[self.name]:.2f}" if has_it else _ABSENT
+        return f"{paper.metrics[self.name]:.2f}{self._no_spread}" if has_it else _ABSENT
 
 
 def latex(boards: Mapping[str, TaskBoard], glossary: Glossary, caption: str | None, label: str | None) -> str:
@@ -83,14 +86,14 @@ def latex(boards: Mapping[str, TaskBoard], glossary: Glossary, caption: str | No
     ]
     theirs = [line(_citation(paper, notes), [c.published(paper) for c in columns]) for paper in papers]
     is_narrow = all(len(cells[0]) <= _LONGEST_NAME for cells in (*ours, *theirs))
-    crowded = (
-        r"\footnotesize\setlength{\tabcolsep}{3pt}" if len(heading) > 1 + _MOST_ROOMY_COLUMNS else r"\small"
-    )
+    is_crowded = len(heading) > 1 + _MOST_ROOMY_COLUMNS
+    size = r"\footnotesize\setlength{\tabcolsep}{3pt}" if is_crowded else r"\small"
+    names = "l" if is_narrow else rf"p{{{0.3 if is_crowded else 0.4}\linewidth}}"
     lines = [
         r"% It needs \usepackage{booktabs}.",
         r"\begin{table*}",
-        rf"\centering{crowded}",
-        rf"\begin{{tabular}}{{@{{}}{'l' if is_narrow else _WRAPPED}{'r' * (len(heading) - 1)}@{{}}}}",
+        rf"\centering{size}",
+        rf"\begin{{tabular}}{{@{{}}{names}{'r' * (len(heading) - 1)}@{{}}}}",
         r"\toprule",
         *(_task_headings(boards) if len(boards) > 1 else ()),
         *_lines([heading], is_narrow),
@@ -190,6 +193,10 @@ def _caption(
     for task, entry in entries:
         yield from [_escaped(f"{entry.system} on {task}: {count}.")] if (count := unparsed(entry)) else ()
     yield from (_raised(str(number)) + _escaped(note) for number, note in enumerate(notes, 1))
+
+
+def _spread(value: float) -> str:
+    return rf"{{\scriptsize\ $\pm$\,{value:.2f}}}"
 
 
 def _stacked(title: str) -> str:

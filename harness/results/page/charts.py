@@ -7,7 +7,7 @@ from dataclasses import dataclass
 WIDTH, HEIGHT = 450, 280
 LEFT, RIGHT, TOP, BOTTOM = 42, 290, 12, 240
 """The edges of the plot. Labels stand to its right."""
-_LINE = 13
+_LINE, _MOST_X_LABELS = 14, 6
 
 
 @dataclass(frozen=True)
@@ -38,15 +38,18 @@ def plot(series: Sequence[Series], *, logarithmic: bool = False) -> Plot:
         _scale(x_ticks, LEFT, RIGHT, math.log if logarithmic else float),
         _scale(y_ticks, BOTTOM, TOP, float),
     )
-    placed, free = [], float(TOP)
-    for line in sorted(series, key=lambda line: -line.points[-1][1]):
+    ranked, placed = sorted(series, key=lambda line: -line.points[-1][1]), []
+    free, lowest_label = float(TOP), max(BOTTOM, TOP + _LINE * (len(ranked) - 1))
+    for number, line in enumerate(ranked, 1):
         points = [(to_x(x), to_y(y)) for x, y in line.points]
-        placed.append(Series(line.name, points, line.hollow, label_y := max(free, points[-1][1])))
+        # As near its point as leaves room for the labels above it and below it.
+        label_y = min(max(free, points[-1][1]), lowest_label - _LINE * (len(ranked) - number))
+        placed.append(Series(line.name, points, line.hollow, label_y))
         free = label_y + _LINE
     ticks = [
         [(to(value), f"{value:g}") for value in values] for to, values in ((to_x, x_ticks), (to_y, y_ticks))
     ]
-    return Plot(placed, ticks[0], ticks[1], max(HEIGHT, free))
+    return Plot(placed, ticks[0][:: 1 + (len(x_ticks) - 1) // _MOST_X_LABELS], ticks[1], max(HEIGHT, free))
 
 
 def _round_numbers(low: float, high: float) -> list[float]:

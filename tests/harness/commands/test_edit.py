@@ -66,7 +66,8 @@ def test_each_format_has_the_spread_and_keeps_text_as_text(folders, cli):
         for name in ("markdown", "latex", "csv")
     }
     assert rf"(=50% \| \<b\>\_x\_ \& \\input{{y}}, seeds 0,1) | {mean} ± {spread} |" in shown["markdown"]
-    assert rf"\_x\_ \& \textbackslash{{}}input\{{y\}}, seeds 0,1) & {mean} $\pm$ {spread} &" in shown["latex"]
+    assert r"\_x\_ \& \textbackslash{}input\{y\}" in shown["latex"]
+    assert rf"{{{mean}}}{{\scriptsize\ $\pm$\,{spread}}}" in shown["latex"].replace(r"\rlap{$^*$}", "")
     (row,) = csv.DictReader(io.StringIO(shown["csv"]))
     assert (row["label"], float(row["f_mean_spread"])) == (f"'{LABEL}", entry.spread["f_mean"])
 
@@ -77,7 +78,11 @@ def test_a_paper_s_table_cites_and_marks():
     )
     assert all(
         words in table
-        for words in ("published (Bao et al. 2021)", "supervised", "plba is shortened: epochs 6")
+        for words in (
+            "Transition-based (Bao et al. 2021)",
+            r"plba\textsuperscript{s,r}",
+            "less time than in its paper",
+        )
     )
 
 

@@ -106,7 +106,9 @@ class SimilarityTask:
         """The first fold. A topic is scored by itself, so each part gets few topics, with more pairs each."""
         fold, sizes = self._folds[0], {"train": count, "dev": max(count // 2, 1), "test": (count + 1) // 2}
         topics = {part: getattr(fold, part)[: 1 + size // _PAIRS_A_TOPIC] for part, size in sizes.items()}
-        ids = [id_ for part, size in sizes.items() for id_ in spread(self._ids(topics[part]), size)]
+        # In order of grade, so that even a few pairs have both classes.
+        ranked = {p: sorted(self._ids(topics[p]), key=lambda id_: self._examples[id_].grade) for p in sizes}
+        ids = [id_ for part, size in sizes.items() for id_ in spread(ranked[part], size)]
         groups = {id_: topic for topic, own in self._by_topic.items() for id_ in own}
         left = Fold(*(tuple(t for t in own if t in map(groups.get, ids)) for own in topics.values()))
         corpus = PairCorpus([self._examples[id_] for id_ in ids], [left])
