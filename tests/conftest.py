@@ -444,7 +444,10 @@ def endpoint(monkeypatch, empty_cache):
             elif isinstance(answer := mock.answer(body["messages"][-1]["content"]), str):
                 content = {"choices": [{"message": {"role": "assistant", "content": answer}}], "usage": usage}
             else:
-                (status, headers), content = answer, {"error": f"No, {self.headers['Authorization']}"}
+                (status, headers), content = (
+                    answer,
+                    {"error": f"content_filter, {self.headers['Authorization']}"},
+                )
             self.send_response(status)
             for name, value in {"Content-Type": "application/json", **headers}.items():
                 self.send_header(name, value)

@@ -1,11 +1,9 @@
 """A system is a named recipe with typed settings. Its kind decides what it builds."""
 
-import json
 from abc import abstractmethod
 from collections.abc import Mapping, Sequence
-from contextlib import suppress
 from pathlib import Path
-from typing import Any, ClassVar, Protocol, get_origin, runtime_checkable
+from typing import Any, ClassVar, Protocol, runtime_checkable
 
 from pydantic import BaseModel, ConfigDict, ValidationError
 
@@ -42,21 +40,13 @@ def configured(name: str, system: System, changes: Mapping[str, object]) -> Syst
     for key in changes:
         if key not in recipe.model_fields:
             raise unknown(f"{name} setting", key, recipe.model_fields)
-    values = {key: _value(value, recipe.model_fields[key].annotation) for key, value in changes.items()}
+    values = {key: None if value in ("none", "None", "null") else value for key, value in changes.items()}
     try:
         # Only what was set is passed on, so that a validator can tell it from a default.
         own = {key: value for key, value in system if key in system.model_fields_set}
         return recipe.model_validate(own | values)
     except ValidationError as error:
         raise UsageError(f"Bad setting for {name}. {explain(error)}.") from error
-
-
-def _value(given: object, annotation: Any) -> object:
-    """On the command line, a list or a table is written as JSON."""
-    if isinstance(given, str) and get_origin(annotation) in (dict, list, tuple):
-        with suppress(ValueError):
-            return json.loads(given)
-    return None if given in ("none", "None", "null") else given
 
 
 def shipped_calibration(system: System) -> Calibration | None:

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from harness.api.errors import UsageError
+from harness.api.secrets import is_secret
 from harness.commands.study import Study
 from harness.engine.context import Environment
 from harness.engine.job import Job
@@ -99,6 +100,10 @@ def command(job: Job, study: Study) -> str:
 def testing_command(job: Job, study: Study) -> str:
     """The one that takes a job from dev to test, on this machine."""
     words = [command(job, study.model_copy(update={"split": "test", "limit": None}))]
+    unrecorded = job.choice.unrecorded.items()
+    words += [
+        f"--set {shlex.quote(f'{job.choice.name}.{k}={v}')}" for k, v in unrecorded if not is_secret(k, v)
+    ]
     if study.data and not job.task.data_arguments(job.environment.data):
         words += ["--data", shlex.quote(study.data)]
     if study.out != Study().out:

@@ -118,6 +118,8 @@ def run(
     spare = written.set.keys() - (settings or {}).keys() if plugins else ()
     registry = Registry()
     choices, failures = choose_systems(registry, study.plugins, study.set, spare)
+    for unused in sorted(set(spare) - {choice.name for choice in choices}):
+        log.warning("[set.%s] in %s is not used, as no such system is run.", unused, config)
     environment = Environment.create(registry, study.data, study.device, study.precision, study.exporter)
     return _run_jobs(plan(study, choices, environment), study, failures, fresh=fresh, dry_run=dry_run)
 

@@ -60,16 +60,11 @@ class PackedSystem:
 
         is_bundle = isinstance(choice.system, BundleSystem)
         settings = {key: copied(key, value) for key, value in choice.changes.items() if not is_bundle}
-        # Results do not record these, such as a limit on requests, but the worker must obey them.
-        fields = type(choice.system).model_fields
-        settings |= {
-            key: value for key, value in choice.system if fields[key].exclude and value != fields[key].default
-        }
         return cls(
             choice.name,
             [_Copy.of(file) for file in environment.registry.files],
             _Copy.of(Path(choice.item).expanduser().resolve()) if is_bundle else None,
-            settings | choice.secrets,
+            settings | choice.secrets | choice.unrecorded,
             device,
             environment.target.precision,
             environment.exporter,

@@ -79,6 +79,14 @@ class Choice:
         }
 
     @property
+    def unrecorded(self) -> dict[str, object]:
+        """The changed settings that results leave out, such as a limit on requests."""
+        fields = type(self.system).model_fields
+        return {
+            key: value for key, value in self.system if fields[key].exclude and value != fields[key].default
+        }
+
+    @property
     def item(self) -> str:
         """What `--plugins` takes for it."""
         return self.system.bundle if isinstance(self.system, BundleSystem) else self.name

@@ -1,6 +1,8 @@
 """A list, where a setting takes one value, stands for a run with each."""
 
+import json
 from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from itertools import product
 from math import prod
 
@@ -14,6 +16,7 @@ _MOST_POINTS = 1000
 
 def sweep(name: str, system: System, changes: Mapping[str, object]) -> Iterator[dict[str, object]]:
     """Every combination. Without a list, that is the changes themselves."""
+    changes = {key: _from_json(system, key, value) for key, value in changes.items()}
     lists = {key: value for key, value in changes.items() if isinstance(value, list)}
     swept = {key: values for key, values in lists.items() if not _takes(system, key, values)}
     if empty := [key for key, values in swept.items() if not values]:
@@ -24,7 +27,15 @@ def sweep(name: str, system: System, changes: Mapping[str, object]) -> Iterator[
         yield {**changes, **dict(zip(swept, values, strict=True))}
 
 
-def _takes(system: System, key: str, values: list[object]) -> bool:
+def _from_json(system: System, key: str, given: object) -> object:
+    """On the command line, a list or a table is JSON. For a setting that takes text, it stays text."""
+    if isinstance(given, str) and given.startswith(("[", "{")) and not _takes(system, key, given):
+        with suppress(ValueError):
+            return json.loads(given)
+    return given
+
+
+def _takes(system: System, key: str, values: object) -> bool:
     try:
         type(system).model_validate({key: values})
     except ValidationError as error:

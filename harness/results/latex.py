@@ -65,22 +65,24 @@ def latex(boards: Mapping[str, TaskBoard], glossary: Glossary, caption: str | No
     if label and _NOT_IN_A_LABEL.search(label):
         raise UsageError(f"A LaTeX label takes letters, digits and :._- but not '{label}'.")
     columns = [_Column(t, b, name, glossary.metric(b, name)) for t, b in boards.items() for name in b.columns]
-    rows, first = _rows(boards), columns[0]
-    has_interval = len(boards) == 1 and first.name == first.board.primary_metric
+    primary = (
+        next((c for c in columns if c.name == c.board.primary_metric), None) if len(boards) == 1 else None
+    )
+    rows, has_interval, after = _rows(boards), primary is not None, columns.index(primary or columns[0]) + 1
     papers = [
         p for b in boards.values() for p in b.published if any(c.published(p) != _ABSENT for c in columns)
     ]
     notes = [*dict.fromkeys(paper.note for paper in papers if paper.note)]
 
     def line(name: str, cells: Sequence[str], interval: str = "") -> list[str]:
-        return [name, cells[0], *[interval] * has_interval, *cells[1:]]
+        return [name, *cells[:after], *[interval] * has_interval, *cells[after:]]
 
     heading = line("System", [_stacked(column.metric.title) for column in columns], r"95\% CI")
     ours = [
         line(
             _name(row, rows),
             [c.cell(row.get(c.task)) for c in columns],
-            _interval(row.get(first.task), first),
+            _interval(row, primary),
         )
         for row in rows
     ]
@@ -154,8 +156,8 @@ def _citation(paper: Published, notes: Sequence[str]) -> str:
     return _escaped(f"{paper.name} ({paper.source})") + _raised(number)
 
 
-def _interval(entry: Entry | None, column: _Column) -> str:
-    interval = entry and primary_interval(entry, column.name)
+def _interval(row: Row, column: _Column | None) -> str:
+    interval = column and primary_interval(row[column.task], column.name)
     return "[{:.1f}, {:.1f}]".format(*interval) if interval else _ABSENT
 
 
@@ -179,7 +181,8 @@ def _caption(
     has_interval: bool,
 ) -> Iterator[str]:
     entries = [(task, entry) for row in rows for task, entry in row.items()]
-    yield _escaped(given or f"Results on {', '.join(dict.fromkeys(column.task for column in columns))}.")
+    opening = _escaped(given or f"Results on {', '.join(dict.fromkeys(column.task for column in columns))}")
+    yield opening if opening.endswith((".", "?", "!")) else f"{opening}."
     yield "The best of our figures in each column is bold."
     if has_interval:
         yield "The interval is by bootstrap."

@@ -1,13 +1,12 @@
 """Each entry's intervals, and whether it can be told from the best."""
 
 import logging
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
 import numpy as np
-from numpy.typing import ArrayLike
 
 from harness.api.components import Floats
 from harness.api.errors import UsageError
@@ -17,12 +16,10 @@ from harness.api.tasks import ComparableTask, Task
 from harness.results.predictions import read_rows
 from harness.results.schema import Entry, TaskBoard
 from harness.statistics.resampling import LEVEL, can_tell, holm, intervals, p_values
-from harness.storage.cache import cached_folder
+from harness.storage.cache import cached_array
 from harness.storage.hashing import digest, file_digest
 
 log = logging.getLogger(__name__)
-
-_ARRAY = "array.npy"
 
 
 def saved_rows(folder: Path, entry: Entry) -> list[list[Row]]:
@@ -65,7 +62,7 @@ def mark_standings(folder: Path, board: TaskBoard, task: Task, code_digest: str)
         entry.tied_with_best = None
         try:
             key = digest(*scoring, file_digest(_predictions_path(folder, entry)), entry.seeds)
-            units = _cached(key, partial(seed_units, entry), fresh=not entry.intervals)
+            units = cached_array("standings", key, partial(seed_units, entry), fresh=not entry.intervals)
         except (OSError, UsageError) as error:
             log.warning("%s %s is left out of the tests for ties. %s", entry.system, entry.id, error)
             continue
@@ -85,7 +82,10 @@ def mark_standings(folder: Path, board: TaskBoard, task: Task, code_digest: str)
         seeds = [replace(best_seeds[0], units=of_seed) for of_seed in units]
         return p_values(best_seeds, seeds)[board.primary_metric]
 
-    raw = [float(_cached(digest(best_key, key), partial(p_value, units))) for _, key, units in others]
+    raw = [
+        float(cached_array("standings", digest(best_key, key), partial(p_value, units)))
+        for _, key, units in others
+    ]
     best.tied_with_best = True
     for (entry, _, _), corrected in zip(others, holm(raw), strict=True):
         entry.tied_with_best = corrected >= LEVEL
@@ -95,8 +95,3 @@ def _predictions_path(folder: Path, entry: Entry) -> Path:
     if entry.predictions is None or not (folder / entry.predictions).is_file():
         raise UsageError(f"The predictions of {entry.system} {entry.id} are missing from {folder}.")
     return folder / entry.predictions
-
-
-def _cached(key: str, compute: Callable[[], ArrayLike], *, fresh: bool = False) -> Floats:
-    folder = cached_folder("standings", key, lambda new: np.save(new / _ARRAY, compute()), fresh=fresh)
-    return np.asarray(np.load(folder / _ARRAY))

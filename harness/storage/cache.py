@@ -7,8 +7,11 @@ import shutil
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
 
+import numpy as np
 from filelock import FileLock, Timeout
+from numpy.typing import ArrayLike, NDArray
 from platformdirs import user_cache_path
 
 from harness.storage.hashing import checksums
@@ -37,6 +40,14 @@ def cached_folder(section: str, key: str, fill: Callable[[Path], object], *, fre
             log.warning("The cache entry %s is damaged. Making it again.", folder)
         _replace(folder, fill)
         return folder
+
+
+def cached_array(
+    section: str, key: str, compute: Callable[[], ArrayLike], *, fresh: bool = False
+) -> NDArray[Any]:
+    """It is mapped from its file, and so cannot be changed."""
+    folder = cached_folder(section, key, lambda new: np.save(new / "array.npy", compute()), fresh=fresh)
+    return np.asarray(np.load(folder / "array.npy", mmap_mode="r"))
 
 
 def is_cached(section: str, key: str) -> bool:

@@ -1,6 +1,8 @@
 """Results that are dear to work out, kept for each text as they arrive."""
 
+import inspect
 import json
+import math
 import threading
 import time
 from collections.abc import Callable, Iterable, Sequence
@@ -42,19 +44,22 @@ def stored_per_text(key: str, texts: Sequence[str], compute: Compute, workers: i
         missing = [text for text, name in names.items() if name not in found]
         if workers:
             _in_threads(keep, missing, workers)
+        elif inspect.isgeneratorfunction(compute):
+            keep(missing)
         else:
             _in_growing_batches(keep, missing)
     return [found[names[text]] for text in texts]
 
 
 def _in_growing_batches(keep: Callable[[Sequence[str]], None], texts: Sequence[str]) -> None:
-    """A failure loses the batch that it strikes, so a batch grows only while it is quick."""
-    done, size = 0, 1
+    """A failure loses the batch that it strikes, so a batch grows only while it is quick, or that saves much."""
+    done, size, last_rate = 0, 1, math.inf
     while done < len(texts):
         started = time.monotonic()
         keep(texts[done : done + size])
         done += size
-        size *= 2 if time.monotonic() - started < _SECONDS_AT_RISK else 1
+        rate = (seconds := time.monotonic() - started) / size
+        size, last_rate = size * (2 if seconds < _SECONDS_AT_RISK or rate < 0.75 * last_rate else 1), rate
 
 
 def _in_threads(keep: Callable[[Sequence[str]], None], texts: Sequence[str], workers: int) -> None:

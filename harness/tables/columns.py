@@ -69,7 +69,7 @@ def text_of(row: Row, column: str | None) -> str:
 
 def whole_characters(text: str) -> str:
     """JSON can hold half of an emoji, which no tokenizer or UTF-8 file takes."""
-    return _SURROGATE.sub("\ufffd", text)
+    return text if text.isascii() else _SURROGATE.sub("\ufffd", text)
 
 
 def say_what_was_read(table: Table, texts: Sequence[str] = (), label: str | None = None) -> None:

@@ -5,6 +5,7 @@ import signal
 import threading
 import time
 from pathlib import Path
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -154,8 +155,19 @@ def test_a_prompt_is_edited_in_a_file_and_a_user_s_braces_stay_as_they_are(endpo
     ]
     with pytest.raises(UsageError, match=r"\{text\}.*\{first\}"):
         harness.build("llm", settings=settings(prompt="Rate {text}"))
-    with pytest.raises(UsageError, match="no file"):
-        harness.build("llm", settings=settings(prompt="mien.txt"))
+    for prompt, fault in (
+        ("my prompts/mine.txt", "no file"),
+        (".", "similarity.txt"),
+        ("On {topic}?", "lacks"),
+    ):
+        with pytest.raises(UsageError, match=fault):
+            harness.build("llm", settings=settings(prompt=prompt))
+
+
+def test_a_text_that_the_endpoint_refuses_is_counted_and_stops_no_other(endpoint, settings, caplog):
+    endpoint.answer = lambda question: (400, {}) if "first 1\n" in question else '{"score": 1}'
+    assert harness.build("llm", settings=settings()).score(PAIRS[:3]).tolist() == [1, 0, 1]
+    assert "1 of 3 replies could not be parsed" in caplog.text
 
 
 def stance(question):
@@ -227,9 +239,9 @@ def test_embeddings_come_in_batches_and_are_kept(endpoint, sentences):
 
 @pytest.mark.parametrize("yields", [True, False])
 def test_a_plugin_s_stored_results_outlast_a_failure(context_for, empty_cache, monkeypatch, yields):
-    # If it gives whole lists, the batches stay at one text for as long as a text takes long.
-    monkeypatch.setattr("harness.storage.per_text._SECONDS_AT_RISK", int(yields))
     seen, failing = [], {"f"}
+    # Each text takes a minute, so the batches stop growing at two.
+    monkeypatch.setattr("harness.storage.per_text.time", SimpleNamespace(monotonic=lambda: 60 * len(seen)))
 
     def upper(text):
         if text in failing:
@@ -237,7 +249,12 @@ def test_a_plugin_s_stored_results_outlast_a_failure(context_for, empty_cache, m
         return seen.append(text) or text.upper()
 
     def compute(texts):
-        return map(upper, texts) if yields else [*map(upper, texts)]
+        return [*map(upper, texts)]
+
+    def generate(texts):
+        yield from map(upper, texts)
+
+    compute = generate if yields else compute
 
     with pytest.raises(ConnectionError):
         context_for().stored("key", "abcdefgh", compute)

@@ -18,6 +18,8 @@ from harness_plugins.llm.prompt import Prompt
 
 log = logging.getLogger("harness.llm")
 
+_REFUSAL = re.compile(r"content.(filter|policy|management)|context.(length|size|window)", re.IGNORECASE)
+
 T = TypeVar("T")
 Reply = TypeVar("Reply", bound=BaseModel)
 
@@ -116,8 +118,20 @@ class Chat:
         return {name: value for name, value in request.items() if value is not None}
 
     def _complete(self, messages: Any, request: Mapping[str, Any]) -> dict[str, Any]:
+        from openai import BadRequestError
+
         with self._settings.explained():
-            completion = self._client.chat.completions.create(messages=messages, **request)
+            try:
+                completion = self._client.chat.completions.create(messages=messages, **request)
+            except BadRequestError as error:
+                # One text is at fault, and asking again would only stop the run at the same place.
+                if not _REFUSAL.search(str(error)):
+                    raise
+                return {
+                    "reply": "The endpoint refused this text.",
+                    "prompt_tokens": 0,
+                    "completion_tokens": 0,
+                }
             reply = self._settings.without_key(completion.choices[0].message.content or "")
         counts = ("prompt_tokens", "completion_tokens")
         return {"reply": reply, **{name: getattr(completion.usage, name, 0) or 0 for name in counts}}

@@ -10,6 +10,8 @@ from harness import UsageError, read_text
 
 _DEFAULTS = Path(__file__).with_name("prompts")
 _PLACEHOLDER = re.compile(r"\{(\w+)\}")
+_LIKE_A_PATH = re.compile(r"\S*|.*(\.\w{2,6}|/)")
+_OPTIONAL = ("topic", "types", "link_types")
 
 
 @dataclass(frozen=True)
@@ -26,13 +28,13 @@ class Prompt:
             return default
         path = Path(os.path.expanduser(given))  # noqa: PTH111
         if os.access(path, os.F_OK):
-            path = path / f"{kind}.txt" if path.is_dir() else path
-            own = cls._split(read_text(path)) if path.exists() else default
-        elif len(given.split()) > 1:
-            own = cls._split(given)
-        else:
+            own = cls._split(read_text(path / f"{kind}.txt" if path.is_dir() else path))
+        elif _LIKE_A_PATH.fullmatch(given):
             raise UsageError(f"llm.prompt names no file or folder: {given}")
-        _check_placeholders(own.question, _PLACEHOLDER.findall(default.question), kind)
+        else:
+            own = cls._split(given)
+        if own.question:
+            _check_placeholders(own.question, _PLACEHOLDER.findall(default.question), kind)
         return cls(own.instructions, own.question or default.question)
 
     def asked(self, fields: Mapping[str, str]) -> str:
@@ -50,3 +52,5 @@ def _check_placeholders(question: str, known: Collection[str], kind: str) -> Non
     if stray := [name for name in _PLACEHOLDER.findall(question) if name not in known]:
         offered = ", ".join(f"{{{name}}}" for name in known)
         raise UsageError(f"llm.prompt has {{{stray[0]}}}, but a prompt for {kind} can have only {offered}.")
+    if missing := [name for name in known if name not in _OPTIONAL and f"{{{name}}}" not in question]:
+        raise UsageError(f"llm.prompt lacks {{{missing[0]}}}, so the model would never see that text.")

@@ -15,6 +15,7 @@ from harness.engine.selection import Settings
 from harness.kinds.similarity.commands import check_threshold
 from harness.kinds.similarity.deployed import DeployedScorer
 from harness.kinds.similarity.pairs import clean_topic, topic_column
+from harness.kinds.similarity.search.collection import Collection
 from harness.kinds.similarity.search.index import Index
 from harness.tables.columns import text_of
 from harness.tables.options import AUTOMATIC, Columns, Reading
@@ -66,24 +67,28 @@ def search(
         raise UsageError(f"The query is empty, or has more than {LONGEST_TEXT:,} characters.")
     asked = [query] if query else [] if queries is None else _texts_in(queries)
     reading = Reading(columns=columns, header=header, sheet=sheet, encoding=encoding)
-    texts = read_texts(source, reading, 1, _MOST_SEARCHED)
+    texts = read_texts(source, reading, 1, _MOST_SEARCHED, in_memory=True)
     rows, (column,) = [*texts.table.rows()], texts.columns
-    places = _places([text_of(row, column) for row in rows])
-    topics_in = topic_column(texts.table, column)
-    topics = {text: clean_topic(text_of(rows[own[0]], topics_in), topic) for text, own in places.items()}
+    collection, topics = Collection([text_of(row, column) for row in rows]), topic_column(texts.table, column)
     opened = partial(open_system, "search", "similarity", device=device, precision=precision)
-    index = Index(opened(system, settings), [*places], topics, candidates, partial(opened, None, None))
+    index = Index(
+        opened(system, settings),
+        collection,
+        lambda place: clean_topic(text_of(rows[place], topics), topic),
+        candidates,
+        partial(opened, None, None),
+    )
     if duplicates:
         fields, least = ["score", "duplicate_of", "duplicate_text"], _NEAR_DUPLICATE
-        found = partial(_duplicates, index, places, [text_of(row, column) for row in rows])
+        found = partial(_duplicates, index)
     else:
         fields, least = ["score", *["query_row", "query"] * (query is None)], -float("inf")
-        found = partial(_hits, index, places, asked, top)
+        found = partial(_hits, index, asked, top)
 
     @cache
     def chosen() -> list[Found]:
         above = least if threshold is None else threshold
-        return [(place, own) for place, own in (found() if places else ()) if own["score"] > above]
+        return [(place, own) for place, own in (found() if collection else ()) if own["score"] > above]
 
     def answers() -> Iterator[Row]:
         return ({name: own[name] for name in fields} for _, own in chosen())
@@ -96,39 +101,35 @@ def _texts_in(source: Source) -> list[str]:
     return [text_of(row, *texts.columns) for row in texts.table.rows()]
 
 
-def _places(given: Sequence[str]) -> dict[str, list[int]]:
-    """The rows of each clean text that is an argument."""
-    places: dict[str, list[int]] = {}
-    for place, text in enumerate(map(clean_text, given)):
-        places.setdefault(text, []).append(place)
-    return {text: own for text, own in places.items() if text and not is_placeholder(text)}
-
-
-def _hits(index: Index, places: dict[str, list[int]], asked: Sequence[str], top: int) -> Iterator[Found]:
-    queries = [*_places(asked)] if len(asked) > 1 else [*filter(None, map(clean_text, asked))]
+def _hits(index: Index, asked: Sequence[str], top: int) -> Iterator[Found]:
+    collection, cleaned = index.collection, [*map(clean_text, asked)]
+    # A lone query was typed on purpose, whatever it looks like.
+    queries = [
+        text for text in dict.fromkeys(cleaned) if text and (len(asked) == 1 or not is_placeholder(text))
+    ]
     hits = dict(zip(queries, index.nearest(queries, top) if queries else (), strict=True))
     _warn_of_unreadable(
-        index.system, [*queries, *(index.texts[row] for own in hits.values() for row, _ in own)]
+        index.system, [*queries, *(collection.text(n) for own in hits.values() for n, _ in own)]
     )
-    for number, query in enumerate(asked, 1):
-        scored = ((p, s) for row, s in hits.get(clean_text(query), ()) for p in places[index.texts[row]])
+    for number, (query, text) in enumerate(zip(asked, cleaned, strict=True), 1):
+        scored = ((place, score) for n, score in hits.get(text, ()) for place in collection.rows(n))
         for place, score in islice(scored, top):
             yield place, {"score": round(score, 6), "query_row": number, "query": query}
 
 
-def _duplicates(index: Index, places: dict[str, list[int]], given: Sequence[str]) -> Iterator[Found]:
-    found = []
-    for text, hits in zip(index.texts, index.nearest_earlier(), strict=True):
-        first, *copies = places[text]
+def _duplicates(index: Index) -> Iterator[Found]:
+    collection, found = index.collection, []
+    for number, hits in enumerate(index.nearest_earlier()):
+        first, *copies = collection.rows(number)
         found += [(copy, first, 1.0) for copy in copies]
         # Texts that a model cannot read all look alike to it.
-        found += [
-            (first, places[index.texts[row]][0], round(score, 6))
-            for row, score in hits
-            if index.system.can_read(text)
-        ]
+        if index.system.can_read(collection.texts[number]):
+            found += [(first, collection.first_rows[other], round(score, 6)) for other, score in hits]
     for place, earlier, score in sorted(found, key=lambda each: (-each[2], each[0])):
-        yield place, {"score": score, "duplicate_of": earlier + 1, "duplicate_text": given[earlier]}
+        yield (
+            place,
+            {"score": score, "duplicate_of": earlier + 1, "duplicate_text": collection.given[earlier]},
+        )
 
 
 def _warn_of_unreadable(system: DeployedScorer, texts: Sequence[str]) -> None:

@@ -1,22 +1,25 @@
 """A system that searches: by its own vectors, or by reranking what an embedding system finds."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 from harness.api.examples import Pair
 from harness.kinds.similarity.deployed import DeployedScorer
 from harness.kinds.similarity.groups import is_pairwise
+from harness.kinds.similarity.search.collection import Collection
 from harness.kinds.similarity.search.embeddings import cached_embeddings
 from harness.kinds.similarity.search.nearest import Hits, nearest, nearest_earlier
+from harness.storage.cache import cached_array
+from harness.storage.hashing import digest
 
 
 @dataclass(frozen=True)
 class Index:
     system: DeployedScorer
-    texts: Sequence[str]
-    """They are clean and distinct."""
-    topics: Mapping[str, str | None]
+    collection: Collection
+    topic_of: Callable[[int], str | None]
+    """From the index of a row."""
     candidates: int
     retriever: Callable[[], DeployedScorer]
     """It is opened only if there are more texts than candidates."""
@@ -26,16 +29,16 @@ class Index:
             if system.embeds:
                 return nearest(system.embed(queries), self._vectors(system), most)
             # Words are weighed by all the texts together.
-            vectors = system.built.sparse_vectors([*queries, *self.texts])
+            vectors = system.built.sparse_vectors([*queries, *self.collection.texts])
             return nearest(vectors[: len(queries)], vectors[len(queries) :], most)
 
-        return self._search(queries, count, by_vectors, (range(len(self.texts)) for _ in queries))
+        return self._search(queries, count, by_vectors, (range(len(self.collection)) for _ in queries))
 
     def nearest_earlier(self) -> Iterator[Hits]:
         def by_vectors(system: DeployedScorer, most: int) -> Iterator[Hits]:
             return nearest_earlier(self._vectors(system), most)
 
-        return self._search(self.texts, 1, by_vectors, map(range, range(len(self.texts))))
+        return self._search(self.collection.texts, 1, by_vectors, map(range, range(len(self.collection))))
 
     def _search(
         self,
@@ -46,16 +49,22 @@ class Index:
     ) -> Iterator[Hits]:
         if not is_pairwise(self.system):
             return by_vectors(self.system, count)
-        if len(self.texts) > (most := max(self.candidates, count)):
+        if len(self.collection) > (most := max(self.candidates, count)):
             every = ([row for row, _ in hits] for hits in by_vectors(self.retriever(), most))
         return (self._reranked(query, rows)[:count] for query, rows in zip(queries, every, strict=True))
 
     def _reranked(self, query: str, rows: Sequence[int]) -> Hits:
-        pairs = [Pair(query, self.texts[row], self.topics[self.texts[row]]) for row in rows]
+        texts = self.collection
+        pairs = [Pair(query, texts.text(row), self.topic_of(texts.first_rows[row])) for row in rows]
         scores = self.system.call(self.system.scores, pairs).tolist() if pairs else []
         return sorted(zip(rows, scores, strict=True), key=lambda hit: (-hit[1], hit[0]))
 
     def _vectors(self, system: DeployedScorer) -> Any:
-        if system.embeds:
-            return cached_embeddings(system.revision, self.texts, system.embed)
-        return system.built.sparse_vectors(self.texts)
+        if not system.embeds:
+            return system.built.sparse_vectors(self.collection.texts)
+        # Gathering them text by text would take most of a query's time.
+        return cached_array(
+            "searched",
+            digest(revision := system.revision, self.collection.key),
+            lambda: cached_embeddings(revision, self.collection.texts, system.embed),
+        )

@@ -40,7 +40,12 @@ class StructureTask:
 
     def limited(self, count: int) -> Self:
         smaller, corpus = copy(self), self._corpus
-        train, dev, test = (spread(part, count) for part in (corpus.train, corpus.dev, corpus.test))
+        # A dev run holds out one of the training comments.
+        train, dev, test = (
+            spread(corpus.train, max(count, 2)),
+            spread(corpus.dev, count),
+            spread(corpus.test, count),
+        )
         smaller._corpus = replace(corpus, train=train, dev=dev, test=test)
         return smaller
 

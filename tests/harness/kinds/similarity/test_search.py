@@ -1,4 +1,5 @@
 import json
+import shutil
 from pathlib import Path
 
 import numpy as np
@@ -67,6 +68,7 @@ def test_only_new_or_lost_embeddings_are_worked_out(system, sentences, embedded,
     content = bytearray(path.read_bytes())
     content[-400] ^= 1
     path.write_bytes(content)
+    shutil.rmtree(empty_cache / "searched")
     embedded.clear()
     assert [row["text"] for row in harness.search(sentences[:48], query=QUERY, system=system)] == [
         r["text"] for r in first
