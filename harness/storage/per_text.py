@@ -52,7 +52,7 @@ def stored_per_text(key: str, texts: Sequence[str], compute: Compute, workers: i
 
 
 def _in_growing_batches(keep: Callable[[Sequence[str]], None], texts: Sequence[str]) -> None:
-    """A failure loses the batch that it strikes, so a batch grows only while it is quick, or that saves much."""
+    """A failure loses the batch that it strikes, so batches grow only while they are quick or that pays."""
     done, size, last_rate = 0, 1, math.inf
     while done < len(texts):
         started = time.monotonic()

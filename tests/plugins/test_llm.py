@@ -140,7 +140,7 @@ def test_a_failure_or_ctrl_c_loses_no_answer(endpoint, settings, stop):
     endpoint.answer = answer
     with pytest.raises(stop) as raised:
         harness.build("llm", settings=settings(workers=2)).score(PAIRS)
-    assert "sk-not" not in str(raised.value)
+    assert ("sk-not" in str(raised.value), "[key]" in str(raised.value)) == (False, stop is HarnessError)
     endpoint.answer = lambda question: answered.append(question) or '{"score": 1}'
     assert harness.build("llm", settings=settings()).score(PAIRS).tolist() == [1] * len(PAIRS)
     assert len(answered) == len(set(answered)) == len(PAIRS)

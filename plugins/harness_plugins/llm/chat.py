@@ -13,7 +13,7 @@ from typing import Any, TypeVar
 from pydantic import BaseModel, Field, JsonValue, NonNegativeFloat, NonNegativeInt, PositiveInt
 
 from harness import Context, Exchange
-from harness_plugins.llm.endpoint import Endpoint
+from harness_plugins.llm.endpoint import Endpoint, reason
 from harness_plugins.llm.prompt import Prompt
 
 log = logging.getLogger("harness.llm")
@@ -125,7 +125,7 @@ class Chat:
                 completion = self._client.chat.completions.create(messages=messages, **request)
             except BadRequestError as error:
                 # One text is at fault, and asking again would only stop the run at the same place.
-                if not _REFUSAL.search(str(error)):
+                if not _REFUSAL.search(reason(error)):
                     raise
                 return {
                     "reply": "The endpoint refused this text.",

@@ -17,6 +17,12 @@ _SHORTEST_KEY = 8
 """Local servers take any word as a key, and such a word may well stand in a reply."""
 
 
+def reason(error: Exception) -> str:
+    """With the server's own words, which the client may leave out of its message."""
+    said = str(getattr(error, "body", None) or "")
+    return str(error) if said in str(error) else f"{error}, {said}"
+
+
 class Endpoint(System):
     base_url: str | None = None
     """Such as http://127.0.0.1:8080/v1. There is no default, so that nothing is sent unasked."""
@@ -65,7 +71,7 @@ class Endpoint(System):
             yield
         except APIError as error:
             advice = " Check OPENAI_API_KEY." if getattr(error, "status_code", None) == 401 else ""
-            cause = self.without_key(str(error))[:300].rstrip(".")
+            cause = self.without_key(reason(error))[:300].rstrip(".")
             raise HarnessError(
                 f"{self.base_url} failed: {cause}.{advice} The answers so far are kept."
             ) from None
