@@ -37,6 +37,14 @@ def test_a_version_1_boundary_tagger_still_finds_spans_in_the_parsers_pass(monke
     assert passes == [[text]]
 
 
+def test_a_version_1_parser_with_adapters_still_gives_its_tree():
+    text = "shops should pay. simply school. because children suffer."
+    spans = (Proposition(0, 17), Proposition(18, 32), Proposition(33, len(text)))
+    (graph,) = harness.build("./plba_fast-adapted").predict([ArgumentGraph("new", text, spans)])
+    assert [span.type for span in graph.propositions] == ["claim", "opponent", "proponent"]
+    assert graph.links == (harness.Link(1, 0, "attack"), harness.Link(2, 0, "support"))
+
+
 def test_a_version_1_cross_encoder_still_scores():
     pairs = [Pair("people often money", "shops school"), Pair("children", "simply children already")]
     assert harness.build("./bert_cross").score(pairs) == pytest.approx([0.36837, 0.37363], abs=1e-4)

@@ -1,6 +1,7 @@
 import re
 from pathlib import Path
 
+import harness
 import harness_plugins.structure
 
 SHIPPED = Path(harness_plugins.structure.__file__).parent / "shipped"
@@ -17,3 +18,21 @@ def test_it_parses_the_manuals_example(real_data):
     exec(code, names := {})
     assert names["graph"].propositions[0].type == "policy"
     assert [(link.source, link.target) for link in names["graph"].links] == [(1, 0)]
+
+
+def test_a_short_comment_splits_at_its_connective_and_nowhere_else(real_data):
+    # Model-written. Each has the index of its reason.
+    parts = {
+        ("Ban cars,", "because they pollute."): 1,
+        ("ban cars", "because they pollute"): 1,
+        ("Buses are slow,", "so we need a tram."): 0,
+        ("Plant more trees,", "since they give shade."): 1,
+    }
+    whole = ["I have lived here since 2010.", "There are so many cars on this road."]
+    rows = harness.parse([*map(" ".join, parts), *whole])
+    assert [tuple(p["text"] for p in row["propositions"]) for row in rows] == [*parts, *zip(whole)]
+    assert [[link["source"] for link in row["links"]] for row in rows] == [
+        *([i] for i in parts.values()),
+        [],
+        [],
+    ]
