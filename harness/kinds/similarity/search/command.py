@@ -133,7 +133,8 @@ def _duplicates(index: Index) -> Iterator[Found]:
 
 
 def _warn_of_unreadable(system: DeployedScorer, texts: Sequence[str]) -> None:
-    if unreadable := next((text for text in texts if not system.can_read(text)), None):
+    """To tell the language of plain ASCII would take a fifth of a query's time."""
+    if unreadable := next((text for text in texts if not (text.isascii() or system.can_read(text))), None):
         log.warning("%s Do not rely on the scores of such as %r.", UNREADABLE, unreadable[:60])
 
 
