@@ -33,4 +33,4 @@ def main(systems: list[str]) -> None:
 
 
 if __name__ == "__main__":
-    main(sys.argv[1:] or ["stance_small", "nli_stance"])
+    main(sys.argv[1:] or ["stance_small"])

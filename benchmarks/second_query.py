@@ -38,7 +38,14 @@ def main(folder: Path, precision: str = "fp32") -> None:
     cached_embeddings(
         system.revision, texts, lambda new: unit(generator.standard_normal((len(new), width), "f"))
     )
-    for query in ("Zoos should close.", "Uniforms are cheap.", "Cars are loud."):
+    # The first gathers the file's vectors in one array.
+    for query in (
+        "Zoos should close.",
+        "Uniforms are cheap.",
+        "Cars are loud.",
+        "Tax it.",
+        "Rents are high.",
+    ):
         command = [Path(sys.executable).with_name("harness"), "search", file, "--query", query]
         started = time.perf_counter()
         subprocess.run([*command, "--precision", precision], check=True, capture_output=True)

@@ -126,8 +126,10 @@ def test_retry_after_is_obeyed(endpoint, settings):
 
 
 @pytest.mark.parametrize("stop", [HarnessError, KeyboardInterrupt])
-def test_a_failure_or_ctrl_c_loses_no_answer(endpoint, settings, stop):
-    answered = []
+def test_a_failure_or_ctrl_c_loses_no_answer(endpoint, settings, stop, request):
+    # A shell's background job starts with Ctrl-C ignored.
+    before, answered = signal.signal(signal.SIGINT, signal.default_int_handler), []
+    request.addfinalizer(lambda: signal.signal(signal.SIGINT, before))
 
     def answer(question):
         if "first 5" in question and stop is HarnessError:

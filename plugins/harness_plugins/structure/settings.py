@@ -137,7 +137,7 @@ class Rnn(OnWords):
     dropout: Share = 0.25
     variant: Variant = "basic"
     link_weight: PositiveFloat = 8
-    """Of a missed link in the gradient. At the paper's 1, nearly every pair settles just below no link."""
+    """Of a missed link, in `basic`. At the paper's 1, nearly every pair settles just below a link."""
 
     @classmethod
     def paper(cls, given: Mapping[str, Any]) -> dict[str, Any]:

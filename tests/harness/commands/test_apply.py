@@ -161,7 +161,8 @@ def test_parse_finds_spans_or_uses_those_given(cli, bundles):
     given = [{"text": COMMENT}, {"text": COMMENT, "spans": [[21, 61], [0, 20]]}, {"text": " "}]
     lines = "\n".join(map(json.dumps, given))
     found, kept, empty = objects(cli("parse", "-", "--system", bundles / "parser", input=lines))
-    assert found["propositions"][1] == {"start": 21, "end": 38, "type": "policy", "text": "shops should pay."}
+    expected = {"start": 21, "end": 38, "type": "policy", "text": "shops should pay."}
+    assert found["propositions"][1] == expected | {"probability": pytest.approx(1, abs=0.01)}
     assert found["links"] == [{"source": 2, "target": 1, "type": "reason"}]
     assert [[span["start"], span["end"]] for span in kept["propositions"]] == given[1]["spans"]
     assert empty == {"text": " ", "propositions": None, "links": None}
@@ -173,10 +174,11 @@ def test_graphs_are_written_for_brat_and_graphviz(bundles):
     rows.save("out", "brat")
     graph = read_document(Path("out/000001.txt"), Path("out/000001.ann"))
     assert graph.text == text
-    assert [vars(span) | {"text": text[span.start : span.end]} for span in graph.propositions] == rows[0][
-        "propositions"
-    ]
-    assert [*map(vars, graph.links)] == rows[0]["links"]
+    spans, links = (
+        [each | {"probability": None} for each in rows[0][key]] for key in ("propositions", "links")
+    )
+    assert [vars(span) | {"text": text[span.start : span.end]} for span in graph.propositions] == spans
+    assert [*map(vars, graph.links)] == links
     rows.save("out.dot")
     assert r'should \"pay\" \\N &amp;lt;."]' in Path("out.dot").read_text()
 

@@ -33,7 +33,8 @@ class _Triples(nn.Module):
 
 class RnnNetwork(FactorGraph):
     def __init__(self, words: int, width: int, labels: Labels, settings: Rnn) -> None:
-        super().__init__(settings.variant, labels, settings.link_weight)
+        # The weighted hinge is exact only where each link is decided by itself.
+        super().__init__(settings.variant, labels, settings.link_weight if settings.variant == "basic" else 1)
         # Added to the static vectors, which is the same as training them from that start.
         self.changes = nn.Embedding(1 + words, width)
         nn.init.zeros_(self.changes.weight)
