@@ -10,7 +10,7 @@ import time
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import nullcontext
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -99,17 +99,19 @@ def reporting_warnings(answers: Iterable[Row]) -> Iterator[Row]:
         )
 
 
-def read_texts(
-    source: Source, reading: Reading, per_row: int, most: int = MOST_ROWS, *, in_memory: bool = False
-) -> Texts:
+def read_texts(source: Source, reading: Reading, per_row: int, most: int = MOST_ROWS) -> Texts:
+    texts = open_texts(source, reading, per_row, most)
+    check_rows(texts.table, texts.columns)
+    return texts
+
+
+def open_texts(source: Source, reading: Reading, per_row: int, most: int) -> Texts:
+    """With the layout checked, but not yet the texts themselves."""
     table = open_table(source, reading, texts=per_row, most=most)
     if not table.columns:
         raise UsageError(f"{table.name} is empty.")
-    if in_memory:
-        table = replace(table, rows=[*table.rows()].__iter__)
     found = text_columns(table, per_row, reading.text_columns)
     say_what_was_read(table, found)
-    check_rows(table, found)
     return Texts(table, found)
 
 

@@ -163,7 +163,9 @@ def test_parse_finds_spans_or_uses_those_given(cli, bundles):
     found, kept, empty = objects(cli("parse", "-", "--system", bundles / "parser", input=lines))
     expected = {"start": 21, "end": 38, "type": "policy", "text": "shops should pay."}
     assert found["propositions"][1] == expected | {"probability": pytest.approx(1, abs=0.01)}
-    assert found["links"] == [{"source": 2, "target": 1, "type": "reason"}]
+    assert found["links"] == [
+        {"source": 2, "target": 1, "type": "reason", "probability": pytest.approx(1, abs=0.01)}
+    ]
     assert [[span["start"], span["end"]] for span in kept["propositions"]] == given[1]["spans"]
     assert empty == {"text": " ", "propositions": None, "links": None}
 

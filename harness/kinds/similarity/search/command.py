@@ -2,6 +2,8 @@
 
 import logging
 from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 from functools import cache, partial
 from itertools import islice
 from pathlib import Path
@@ -9,7 +11,7 @@ from pathlib import Path
 from harness.api.errors import UsageError
 from harness.api.examples import LONGEST_TEXT, Row
 from harness.api.kinds import Command
-from harness.commands.apply import open_system, read_texts
+from harness.commands.apply import Texts, open_system, open_texts, read_texts
 from harness.engine.deployed import UNREADABLE
 from harness.engine.selection import Settings
 from harness.kinds.similarity.commands import check_threshold
@@ -17,7 +19,7 @@ from harness.kinds.similarity.deployed import DeployedScorer
 from harness.kinds.similarity.pairs import clean_topic, topic_column
 from harness.kinds.similarity.search.collection import Collection
 from harness.kinds.similarity.search.index import Index
-from harness.tables.columns import text_of
+from harness.tables.columns import check_rows, text_of
 from harness.tables.options import AUTOMATIC, Columns, Reading
 from harness.tables.output import TABLES
 from harness.tables.reading import Source
@@ -67,12 +69,17 @@ def search(
         raise UsageError(f"The query is empty, or has more than {LONGEST_TEXT:,} characters.")
     asked = [query] if query else [] if queries is None else _texts_in(queries)
     reading = Reading(columns=columns, header=header, sheet=sheet, encoding=encoding)
-    texts = read_texts(source, reading, 1, _MOST_SEARCHED, in_memory=True)
-    rows, (column,) = [*texts.table.rows()], texts.columns
-    collection, topics = Collection([text_of(row, column) for row in rows]), topic_column(texts.table, column)
+    texts = open_texts(source, reading, 1, _MOST_SEARCHED)
+    topics = topic_column(texts.table, *texts.columns)
     opened = partial(open_system, "search", "similarity", device=device, precision=precision)
+    # Reading the rows and loading the model are most of a second query's time, so they overlap.
+    with ThreadPoolExecutor(1) as pool:
+        collecting = pool.submit(_collected, texts)
+        if (deployed := opened(system, settings)).embeds and query:
+            deployed.built.embed([clean_text(query)])
+        rows, collection = collecting.result()
     index = Index(
-        opened(system, settings),
+        deployed,
         collection,
         lambda place: clean_topic(text_of(rows[place], topics), topic),
         candidates,
@@ -94,6 +101,12 @@ def search(
         return ({name: own[name] for name in fields} for _, own in chosen())
 
     return Results(texts.table, "", fields, answers, TABLES, lambda: (rows[place] for place, _ in chosen()))
+
+
+def _collected(texts: Texts) -> tuple[list[Row], Collection]:
+    rows = [*texts.table.rows()]
+    check_rows(replace(texts.table, rows=rows.__iter__), texts.columns)
+    return rows, Collection([text_of(row, *texts.columns) for row in rows])
 
 
 def _texts_in(source: Source) -> list[str]:
