@@ -34,7 +34,7 @@ def fix_positions(network: nn.Module) -> None:
 
 def _by_head(attention: Any, vectors: Tensor) -> Tensor:
     """From (positions, heads * width) to (heads, positions, width)."""
-    return vectors.unflatten(-1, (attention.num_attention_heads, -1)).transpose(0, 1)
+    return torch.unflatten(vectors, -1, (attention.num_attention_heads, -1)).transpose(0, 1)
 
 
 def _position_scores(
