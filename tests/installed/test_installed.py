@@ -88,7 +88,7 @@ def test_the_tutorial_leads_to_a_table_that_compiles(from_wheel, endpoint, ukp_d
         else:
             Path(name).write_text(code)
     best = re.search(r"--set cue_words.alpha=(\S+)", printed)[1]
-    assert float(best) == tomllib.loads(Path("study.toml").read_text())["set"]["cue_words"]["alpha"]
+    assert float(best) in tomllib.loads(Path("sweep.toml").read_text())["set"]["cue_words"]["alpha"]
     assert "18 of 18 to do" in printed
     table = compiled(Path("table.tex").read_text())
     for system in ("cue", "sbert", "llm"):

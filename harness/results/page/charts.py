@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 WIDTH, HEIGHT = 450, 280
-LEFT, RIGHT, TOP, BOTTOM = 42, 290, 12, 240
+LEFT, RIGHT, TOP, BOTTOM = 42, 262, 12, 240
 """The edges of the plot. Labels stand to its right."""
 _LINE, _MOST_X_LABELS = 14, 6
 
