@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from importlib.metadata import distributions
 
 from harness.api.errors import UsageError, explain
-from harness.runtime.session import load_cuda_libraries
+from harness.runtime.cuda import load_libraries
 from harness.runtime.target import check_cuda
 
 # They all install the module `onnxruntime`, each over the last one's files.
@@ -41,7 +41,7 @@ def diagnose() -> list[Finding]:
     if "CUDAExecutionProvider" not in providers:
         advice = "This build has no CUDA provider. On Linux or Windows, onnxruntime-gpu alone has it."
         return [*findings, Finding("CUDA", "missing", advice)]
-    load_cuda_libraries()
+    load_libraries()
     major = str(getattr(onnxruntime, "cuda_version", None) or "13").partition(".")[0]
     findings += [
         _library(what, files[sys.platform == "win32"].format(major)) for what, files in _LIBRARIES.items()
@@ -51,7 +51,7 @@ def diagnose() -> list[Finding]:
     except UsageError as error:
         cause = str(error).partition(" `harness doctor`")[0]
         return [*findings, Finding("CUDA", "missing", f"This build needs CUDA {major}. {cause}")]
-    return [*findings, Finding("CUDA", "ok", "A session opens on the CUDA provider.")]
+    return [*findings, Finding("CUDA", "ok", "A graph runs on the CUDA provider.")]
 
 
 def _wheels() -> Finding:

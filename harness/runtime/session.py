@@ -2,12 +2,11 @@
 
 import contextlib
 import copy
-import io
 import json
 import os
 import threading
 from collections.abc import Collection, Mapping, Sequence
-from functools import cache, cached_property
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -16,6 +15,7 @@ from numpy.typing import NDArray
 from tokenizers import Tokenizer
 
 from harness.api.errors import UsageError
+from harness.runtime import cuda
 from harness.runtime.workers import in_worker, usable_cores
 
 # ONNX Runtime reports its use to Microsoft unless this is set before anything imports it.
@@ -27,8 +27,11 @@ TOKENIZER_FILE = "tokenizer.json"
 METADATA_FILE = "metadata.json"
 
 _CPU = "CPUExecutionProvider"
-_CUDA = "CUDAExecutionProvider"
 _FATAL_ONLY = 4
+# It serves convolutions on images, and crashes the process on some float16 graphs.
+_CRASHES = "NchwcTransformer"
+# On a CPU, the fused operator is three times as slow as the sums and the norm that it replaces.
+_SLOW_ON_CPU = "SkipLayerNormFusion"
 # A processor is fastest while a batch's activations stay in its cache. A GPU needs far more to be busy.
 _BATCH_TOKENS = {"cpu": 512, "cuda": 32_768}
 
@@ -48,36 +51,28 @@ def open_with_threads(model: Path | bytes, device: str, threads: int) -> Any:
     options.add_session_config_entry("session.force_spinning_stop", "1")
     options.intra_op_num_threads = threads
     if device == "cpu":
-        # On a CPU, the fused operator is three times as slow as the sums and the norm that it replaces.
         return onnxruntime.InferenceSession(
-            model, options, [_CPU], enable_fallback=False, disabled_optimizers=["SkipLayerNormFusion"]
+            model, options, [_CPU], enable_fallback=False, disabled_optimizers=[_CRASHES, _SLOW_ON_CPU]
         )
-    if _CUDA not in onnxruntime.get_available_providers():
+    if cuda.PROVIDER not in onnxruntime.get_available_providers():
         raise UsageError("CUDA cannot be used: the installed ONNX Runtime is built without it.")
-    load_cuda_libraries()
-    # TF32 would make float32 results differ between GPUs.
-    providers = [(_CUDA, {"use_tf32": 0}), _CPU]
+    with cuda.turn:
+        cuda.start()
+    options.add_session_config_entry("session.use_env_allocators", "1")
+    # A pattern reserves one block for a shape that it has seen, beside the pieces that served the first time.
+    options.enable_mem_pattern = False
+    providers = [(cuda.PROVIDER, cuda.PROVIDER_OPTIONS), _CPU]
     try:
-        session = onnxruntime.InferenceSession(model, options, providers=providers, enable_fallback=False)
+        with cuda.turn:
+            session = onnxruntime.InferenceSession(
+                model, options, providers, enable_fallback=False, disabled_optimizers=[_CRASHES]
+            )
     except Exception as error:
         # ONNX Runtime's exceptions have no common base.
         raise UsageError(f"CUDA cannot be used: {' '.join(str(error).split())}") from error
-    # Without its libraries the provider is still listed as available, and the CPU runs instead.
-    if session.get_providers()[0] != _CUDA:
-        raise UsageError(
-            "CUDA cannot be used: ONNX Runtime could not load its CUDA provider, which needs an NVIDIA "
-            "driver, CUDA and cuDNN. `harness doctor` says what is missing. Or use --device cpu."
-        )
+    if session.get_providers()[0] != cuda.PROVIDER:
+        raise UsageError(cuda.NO_PROVIDER)
     return session
-
-
-@cache
-def load_cuda_libraries() -> None:
-    """Those that pip installed are on no search path."""
-    import onnxruntime
-
-    with contextlib.redirect_stdout(io.StringIO()):
-        onnxruntime.preload_dlls()
 
 
 def on_host(value: Any) -> NDArray[Any]:
@@ -95,6 +90,7 @@ class Graph:
         self._session = open_session(folder / (CUDA_GRAPH_FILE if packed else GRAPH_FILE), device)
         self._worker_sessions: list[Any] = []
         self._opening = threading.Lock()
+        self._turn = cuda.turn if device == "cuda" else contextlib.nullcontext()
         self.device = device
         self.provider: str = self._session.get_providers()[0]
         self.inputs: list[str] = [node.name for node in self._session.get_inputs()]
@@ -126,22 +122,24 @@ class Graph:
 
     def run(self, inputs: Mapping[str, NDArray[Any]], outputs: Sequence[str]) -> list[NDArray[Any]]:
         sources = [self._sources.get(name, name) for name in outputs]
-        return list(self._own_session().run(sources, dict(inputs)))
+        with self._turn:
+            return list(self._own_session().run(sources, dict(inputs)))
 
     def run_bound(self, inputs: Mapping[str, Any], *, to_host: Collection[str] = ()) -> dict[str, Any]:
         """Every output. All but those in `to_host` stay on the device, ready to be another run's inputs."""
         session = self._own_session()
         binding = session.io_binding()
-        for name in self.inputs:
-            if isinstance(inputs[name], np.ndarray):
-                binding.bind_cpu_input(name, np.ascontiguousarray(inputs[name]))
-            else:
-                binding.bind_ortvalue_input(name, inputs[name])
         places = {old: "cpu" if new in to_host else self.device for new, old in self._sources.items()}
         for name, place in places.items():
             binding.bind_output(name, place)
-        session.run_with_iobinding(binding)
-        binding.synchronize_outputs()
+        with self._turn:
+            for name in self.inputs:
+                if isinstance(inputs[name], np.ndarray):
+                    binding.bind_cpu_input(name, np.ascontiguousarray(inputs[name]))
+                else:
+                    binding.bind_ortvalue_input(name, inputs[name])
+            # A run waits for its own stream, so its outputs are ready when it returns.
+            session.run_with_iobinding(binding)
         values = dict(zip(places, binding.get_outputs(), strict=True))
         return {
             new: on_host(values[old]) if new in to_host else values[old] for new, old in self._sources.items()
