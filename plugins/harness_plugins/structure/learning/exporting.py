@@ -33,6 +33,8 @@ class ExportableNetwork(Network):
 
 
 class ExportableParser(Parser[S]):
+    predicts_in_torch = False
+
     @abstractmethod
     def encoder_model(self) -> tuple[TorchModel, list[list[int]]]:
         """The encoder, and for each network, which of its outputs that one reads."""

@@ -48,13 +48,17 @@ class Parser(ABC, Generic[S]):
     """Whether the folds' networks are averaged. If not, only the best one is kept."""
     stored_as = torch.float32
     has_probabilities = True
+    predicts_in_torch = True
 
     labels: Labels
 
     def __init__(self, context: Context, settings: S, revisions: dict[str, str] | None = None) -> None:
+        """`revisions` are those of a trained folder, which is about to be restored."""
         self.context = context
         self.settings = settings
-        self.hardware = Hardware.choose(context.device, autocast=getattr(settings, "autocast", False))
+        # To export needs no GPU, so torch need not be built for one.
+        device = context.device if revisions is None or self.predicts_in_torch else "cpu"
+        self.hardware = Hardware.choose(device, autocast=getattr(settings, "autocast", False))
         self.revisions = dict(revisions or {})
         self.vocabulary: dict[str, Any] = {}
         self.provenance: dict[str, str] = {}
