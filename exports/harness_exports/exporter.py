@@ -44,7 +44,7 @@ def _trace(model: TorchModel) -> onnx.ModelProto:
         operator._dispatch_cache.clear()
     axes = [dict.fromkeys(model.varying_axes.get(name, (0, 1)), torch.export.Dim.DYNAMIC) for name in sample]
     try:
-        with _quiet(), fused(model.module.eval()):
+        with _quiet(), fused(model.module.eval()) as placeholders:
             program = torch.onnx.export(
                 _Positional(model.module),
                 (tuple(torch.from_numpy(array) for array in sample.values()),),
@@ -67,7 +67,8 @@ def _trace(model: TorchModel) -> onnx.ModelProto:
             if value.name in model.outputs and not value.is_graph_output():
                 value.name = f"{value.name}.inner"
     program.model.graph.metadata_props.clear()
-    return program.model_proto
+    placeholders.fill(graph := program.model_proto)
+    return graph
 
 
 class _Positional(torch.nn.Module):

@@ -1,19 +1,23 @@
-"""BERT and its kin in ONNX Runtime's fused operators.
+"""BERT, DeBERTa and their kin in ONNX Runtime's fused operators.
 
 They are written out while tracing, and not sought in a traced graph afterwards. Such a search stops
 matching, unnoticed, whenever transformers rearranges its code.
 """
 
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
+from functools import partial
 from types import MethodType
 from typing import Any
+from unittest.mock import patch
 
 import torch
 from torch import Tensor, nn
 
+from harness_exports import deberta
 from harness_exports.graphs import CONTRIB
+from harness_exports.layers import Layer, Placeholders, Writer
 from harness_exports.recurrent import LstmOperator, is_plain_lstm
 
 
@@ -30,6 +34,12 @@ class _Architecture:
     second_norm: str = "output.LayerNorm"
     activation: str = "hidden_act"
     positions_start_past_padding: bool = False
+
+    def layer(self, module: Any, attend: Callable[..., str]) -> Layer:
+        others = (self.merge, self.first_norm, self.widen, self.narrow, self.second_norm)
+        return Layer(
+            attend, [*map(module.get_submodule, self.projections)], *map(module.get_submodule, others)
+        )
 
 
 _ARCHITECTURES = {
@@ -53,24 +63,40 @@ _ARCHITECTURES = {
         activation="activation",
     ),
 }
+_DEBERTA = _Architecture(projections=[f"attention.self.{name}_proj" for name in ("query", "key", "value")])
 
 
 @contextmanager
-def fused(module: nn.Module) -> Iterator[None]:
+def fused(module: nn.Module) -> Iterator[Placeholders]:
     """Within the block, the encoders and LSTMs in `module` trace as such operators, and cannot be run."""
-    parts: list[Any] = [part for part in module.modules() if _can_fuse(part) or is_plain_lstm(part)]
-    for part in parts:
-        if is_plain_lstm(part):
-            part.fused = LstmOperator(part)
-            part.forward = part.fused.forward
-        else:
-            part.fused = _Layers(part)
-            part.forward = MethodType(_forward, part)
-    try:
-        yield
-    finally:
-        for part in parts:
-            del part.forward, part.fused
+    placeholders = Placeholders()
+    with ExitStack() as stack:
+        for part in [*module.modules()]:
+            for owner, name, value in _changes(part, placeholders):
+                stack.enter_context(patch.object(owner, name, value, create=True))
+        yield placeholders
+
+
+def _changes(part: Any, placeholders: Placeholders) -> Iterator[tuple[Any, str, Any]]:
+    """Each attribute to set, with its owner. Weights are traced only if they are in a submodule."""
+    if is_plain_lstm(part):
+        yield part, "fused", (operator := LstmOperator(part))
+        yield part, "forward", operator.forward
+    elif _can_fuse(part):
+        yield part, "fused", _Layers(part, placeholders)
+        yield part, "forward", MethodType(_forward, part)
+    elif deberta.is_plain_deberta(part):
+        # The layers work out the positions themselves.
+        yield part, "get_rel_pos", lambda *_: None
+        for layer in part.layer:
+            attend = partial(deberta.attend, part, layer.attention.self)
+            yield layer, "forward", partial(_deberta_layer, placeholders.add(_DEBERTA.layer(layer, attend)))
+
+
+def _deberta_layer(
+    layer: Callable[..., Tensor], states: Tensor, mask: Tensor, **_: object
+) -> tuple[Tensor, None]:
+    return layer(states, mask.bool()), None
 
 
 def _can_fuse(module: Any) -> bool:
@@ -140,11 +166,12 @@ def _embed(encoder: Any, ids: Tensor, segments: Tensor | None) -> Tensor:
 
 
 class _Layers(nn.Module):
-    def __init__(self, encoder: Any) -> None:
+    def __init__(self, encoder: Any, placeholders: Placeholders) -> None:
         super().__init__()
         names, config = _ARCHITECTURES[type(encoder).__name__], encoder.config
+        attend = partial(_attend, config.num_attention_heads)
         layers = encoder.get_submodule(names.layers)
-        self.layers = nn.ModuleList(_Layer(layer, names, config.num_attention_heads) for layer in layers)
+        self.layers = [placeholders.add(names.layer(layer, attend)) for layer in layers]
         self.distance_biases = None
         if table := getattr(getattr(encoder, "encoder", None), "relative_attention_bias", None):
             # MPNet adds to each attention score a bias by head, and by the distance between two tokens.
@@ -165,39 +192,7 @@ class _Layers(nn.Module):
         return states
 
 
-class _Layer(nn.Module):
-    """Four matrix products, each of whose biases is added by the operator that follows it."""
-
-    def __init__(self, layer: Any, names: _Architecture, heads: int) -> None:
-        super().__init__()
-        self.heads, part = heads, layer.get_submodule
-        self.project, self.project_bias = _joined([*map(part, names.projections)])
-        self.merge, self.merge_bias = _joined([part(names.merge)])
-        self.widen, self.widen_bias = _joined([part(names.widen)])
-        self.narrow, self.narrow_bias = _joined([part(names.narrow)])
-        self.first_norm, self.second_norm = part(names.first_norm), part(names.second_norm)
-
-    def forward(self, states: Tensor, lengths: Tensor, *score_biases: Tensor) -> Tensor:
-        inputs = [*(states @ self.project).split(states.shape[-1], dim=-1), self.project_bias, lengths]
-        mixed = _operator("MultiHeadAttention", [*inputs, *score_biases], num_heads=self.heads)
-        states = self._normalise(mixed @ self.merge, states, self.first_norm, self.merge_bias)
-        wide = _operator("BiasGelu", [states @ self.widen, self.widen_bias])
-        return self._normalise(wide @ self.narrow, states, self.second_norm, self.narrow_bias)
-
-    def _normalise(self, change: Tensor, states: Tensor, norm: Any, bias: Tensor) -> Tensor:
-        inputs = [change, states, norm.weight, norm.bias, bias]
-        return _operator("SkipLayerNormalization", inputs, epsilon=norm.eps)
-
-
-def _joined(layers: Sequence[nn.Linear]) -> tuple[nn.Parameter, nn.Parameter]:
-    """One matrix of shape (inputs, outputs) and one bias, for layers that read the same input."""
-    weight, bias = torch.cat([layer.weight for layer in layers]), torch.cat([layer.bias for layer in layers])
-    return nn.Parameter(weight.detach().T.contiguous()), nn.Parameter(bias.detach())
-
-
-def _operator(name: str, inputs: Sequence[Tensor], **attributes: float) -> Tensor:
-    """An operator whose output is shaped like its first input."""
-    like = inputs[0]
-    return torch.onnx.ops.symbolic(
-        f"{CONTRIB}::{name}", inputs, dict(attributes), dtype=like.dtype, shape=like.shape, version=1
+def _attend(heads: int, write: Writer, projected: str, bias: Tensor, *lengths_and_biases: str) -> str:
+    return write(
+        "MultiHeadAttention", *write.thirds(projected, -1), bias, *lengths_and_biases, num_heads=heads
     )

@@ -15,6 +15,7 @@ from harness import Target, open_session
 from harness_exports.exporter import OnnxExporter
 from harness_plugins.encoders.pretrained import resolve
 from harness_plugins.encoders.torch_models import transformer_model
+from harness_plugins.tuning.adapters import add_adapters
 
 SIZES = {"hidden_size": 32, "num_hidden_layers": 2, "num_attention_heads": 2}
 CONFIGS = {
@@ -24,7 +25,9 @@ CONFIGS = {
     "deberta-v2": {
         "intermediate_size": 64,
         "relative_attention": True,
+        "initializer_range": 0.2,
         "position_buckets": 16,
+        "max_relative_positions": 32,
         "pos_att_type": ["p2c", "c2p"],
         "share_att_key": True,
         "norm_rel_ebd": "layer_norm",
@@ -38,10 +41,10 @@ CONFIGS = {
 def export(tmp_path_factory, tiny_bert):
     """The exporter refuses a graph that differs from torch."""
 
-    def run(architecture, precision):
+    def run(architecture, precision, **changes):
         folder, tokenizer = tmp_path_factory.mktemp("graph"), AutoTokenizer.from_pretrained(tiny_bert)
         config = AutoConfig.for_model(
-            architecture, vocab_size=len(tokenizer), **SIZES, **CONFIGS[architecture]
+            architecture, vocab_size=len(tokenizer), **SIZES, **CONFIGS[architecture] | changes
         )
         torch.manual_seed(0)
         AutoModel.from_config(config).save_pretrained(folder)
@@ -61,13 +64,34 @@ def exported(request, export):
     return export(*request.param.split())
 
 
-@pytest.mark.parametrize("architecture", ["deberta-v2", "t5"])
-def test_an_encoder_that_is_not_fused_matches_torch(export, architecture):
-    model, folder, _ = export(architecture, "fp32")
-    ids = np.random.default_rng(0).integers(5, 90, (2, 41))
-    expected = model.module(torch.tensor(ids), torch.ones(ids.shape, dtype=torch.long))[-1].detach()
-    found = open_session(folder / "model.onnx").run(None, {"input_ids": ids, "attention_mask": 0 * ids + 1})
-    np.testing.assert_allclose(found[-1], expected, atol=1e-4)
+@pytest.mark.parametrize(
+    ("architecture", "changes"),
+    [
+        ("deberta-v2", {}),
+        ("deberta-v2", {"position_buckets": -1, "conv_kernel_size": 3}),
+        ("deberta-v2", {"share_att_key": False}),
+        ("t5", {}),
+    ],
+)
+def test_an_encoder_with_relative_positions_matches_torch_at_any_length(export, architecture, changes):
+    model, folder, _ = export(architecture, "fp32", **changes)
+    session = open_session(folder / "model.onnx")
+    for length in (1, 2, 41, 150):
+        ids = np.random.default_rng(0).integers(5, 90, (2, length))
+        mask = (np.arange(length) <= np.c_[[length, length // 2]]).astype(np.int64)
+        expected = model.module(torch.tensor(ids), torch.tensor(mask))[-1].detach()
+        found = session.run(None, {"input_ids": ids, "attention_mask": mask})
+        np.testing.assert_allclose(found[-1], expected, atol=1e-4)
+
+
+def test_a_deberta_keeps_adapters_that_were_not_merged(export, tmp_path):
+    model, _, _ = export("deberta-v2", "fp16")
+    add_adapters(model.module, rank=2)
+    for name, weight in model.module.named_parameters():
+        if name.endswith("up.weight"):
+            torch.nn.init.normal_(weight)
+    OnnxExporter().export(model, Target(), tmp_path / "model.onnx")
+    assert operators(tmp_path / "model.onnx")["MatMul"] > 2 * 6 * 3
 
 
 def operators(path):

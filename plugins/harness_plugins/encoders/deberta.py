@@ -10,8 +10,6 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
-_PROJECTIONS = ("key_proj", "query_proj")
-
 
 def speed_up(network: nn.Module) -> None:
     """Any other network is left as it is."""
@@ -19,17 +17,6 @@ def speed_up(network: nn.Module) -> None:
     for part in parts:
         if getattr(part, "share_att_key", False) and sorted(part.pos_att_type) == ["c2p", "p2c"]:
             part.disentangled_attention_bias = MethodType(_position_scores, part)
-
-
-def fix_positions(network: nn.Module) -> None:
-    """Project the table of positions once and for all, in a sped-up network whose training is over."""
-    encoders: list[Any] = [part for part in network.modules() if hasattr(part, "get_rel_embedding")]
-    for encoder in encoders:
-        for part in (layer.attention.self for layer in encoder.layer):
-            for name in _PROJECTIONS if "disentangled_attention_bias" in vars(part) else ():
-                with torch.no_grad():
-                    projected = _by_head(part, getattr(part, name)(encoder.get_rel_embedding()))
-                part.register_buffer(f"{name}_positions", projected.contiguous(), persistent=False)
 
 
 def _by_head(attention: Any, vectors: Tensor) -> Tensor:
@@ -49,10 +36,7 @@ def _position_scores(
     distances = places[:, None] - places + length - (places[:, None] < places).long()
 
     def scores(tokens: Tensor, projection: str, index: Tensor) -> Tensor:
-        if (fixed := getattr(attention, f"{projection}_positions", None)) is not None:
-            positions = fixed.index_select(1, rows)
-        else:
-            positions = _by_head(attention, getattr(attention, projection)(table[rows]))
+        positions = _by_head(attention, getattr(attention, projection)(table[rows]))
         products = (tokens.unflatten(0, (-1, heads)) @ positions.mT).flatten(0, 1)
         return torch.gather(products, -1, index.expand(tokens.shape[0], -1, -1))
 

@@ -49,7 +49,6 @@ def cross_encoder_model(model: Pretrained, adapters: Path | None = None) -> Torc
     network = PairNetwork(model)
     if adapters:
         merge_adapters(network, adapters.read_bytes())
-    deberta.fix_positions(network)
     is_relevance = len(network.order) == 1
     return pair_model(network, "probabilities", network.tokenizer, network.limit, claim_first=is_relevance)
 

@@ -10,7 +10,6 @@ import torch
 from torch import Tensor, nn
 
 from harness import ArgumentGraph, TorchModel, progress, windows
-from harness_plugins.encoders import deberta
 from harness_plugins.encoders.pretrained import resolve
 from harness_plugins.encoders.samples import text_model
 from harness_plugins.encoders.torch_models import backend_tokenizer
@@ -40,7 +39,7 @@ class Backbone:
         lower, _, tokenizer, limit = self._parts
         module = _Branches(lower, [upper and upper.network for upper in uppers])
         outputs = [f"states_{number}" for number in range(len(uppers))]
-        deberta.fix_positions(finished := copy.deepcopy(module).cpu())
+        finished = copy.deepcopy(module).cpu()
         return text_model(finished, outputs, backend_tokenizer(self._model, tokenizer), limit)
 
     def inputs(self, graphs: Sequence[ArgumentGraph]) -> list[Inputs]:
