@@ -3,17 +3,23 @@ BIN := .venv/bin
 READY := .venv/.installed
 BENCH := $(BIN)/pytest --benchmark-columns=min,median,rounds --benchmark-sort=name -W ignore
 
-.PHONY: run test lint schema bench bench-check bench-smoke gpu-check test-optimum test-installed test-newest test-oldest
+.PHONY: run test lint schema bench bench-check bench-smoke gpu-check test-cuda test-optimum test-installed test-newest test-oldest
 
 run: $(READY)
 	$(BIN)/harness run --plugins reweighted,bert_mean $(ARGS)
 
 # Tiny models gain nothing from threads, so each core runs tests of its own.
 test: $(READY)
-	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadfile --ignore tests/installed $(ARGS)
+	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadfile --ignore tests/installed --ignore tests/cuda $(ARGS)
 
 test-installed: $(READY)
 	$(BIN)/pytest tests/installed $(ARGS)
+
+# The real CUDA provider, on stand-ins for NVIDIA's libraries.
+test-cuda: export PRETEND_GPU := $(CURDIR)/.venv-cuda
+test-cuda: .venv-cuda/.installed
+	LD_LIBRARY_PATH=$(PRETEND_GPU):$(PRETEND_GPU)/cudnn OMP_NUM_THREADS=1 \
+		$(BIN)/pytest --numprocesses auto --maxprocesses 4 tests/cuda $(ARGS)
 
 # The main job, at either end of the declared ranges.
 test-oldest: PINS := --constraint .venv-oldest/oldest.txt
@@ -57,6 +63,10 @@ test-optimum: .venv-optimum/.installed
 $(READY): pyproject.toml constraints.txt
 	test -x $(BIN)/python || $(PYTHON) -m venv .venv
 	$(BIN)/python -m pip install --constraint constraints.txt --editable '.[dev]'
+	touch $@
+
+.venv-cuda/.installed: $(READY) $(wildcard tests/cuda/stand_ins/*.*)
+	$(BIN)/python tests/cuda/stand_ins/build.py .venv-cuda
 	touch $@
 
 # fastembed needs the wheel onnxruntime, which must never stand beside onnxruntime-gpu.

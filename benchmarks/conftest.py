@@ -7,8 +7,9 @@ from collections import deque
 import pytest
 
 import harness
-from harness.runtime.target import check_cuda
-from workloads import TINY, Models, Workloads
+from every_system import TINY
+from harness.runtime.session import check_cuda
+from workloads import Models, Workloads
 
 RATIOS = {
     "fp32 against sentence-transformers": ("bert_mean fp32", "sentence-transformers"),

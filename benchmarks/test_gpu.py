@@ -1,32 +1,19 @@
 """The first half of `make gpu-check`: whether CUDA gives the CPU's answers."""
 
 import numpy as np
-import onnxruntime
 import pytest
 
 import harness
+from every_system import EXPORTABLE, STORED, SYSTEMS, TINY, needs_training, tiny_settings
 from harness import Pair
-from harness.runtime.session import CUDA_GRAPH_FILE, GRAPH_FILE
-from workloads import TINY
 
 pytestmark = pytest.mark.filterwarnings("ignore")
 both_precisions = pytest.mark.parametrize("precision", ["fp32", "fp16"])
 
-READY = [
-    "reweighted",
-    "bert_mean",
-    "compressed_only",
-    "sbert",
-    "aspect",
-    "aspect_small",
-    "word_vectors",
-    "tagger",
-    "plba_fast",
-]
-# These ship no weights, so the tests' tiny trained ones stand in.
-TINY_TRAINED = ["bart", "bert_cross", "aspect_tuned"]
-PARSERS_TO_TRAIN = ["plba", "plba_joint", "tsp_plba"]
-STORED = sorted((TINY.parent / "bundles-v1").iterdir())
+# These ship no weights, so the tests' tiny ones stand in.
+TINY_TRAINED = ["bart", "reweighted_bart", "compressed_only_bart", "bert_cross", "aspect_tuned"]
+PARSERS_TO_TRAIN = [name for name in EXPORTABLE if needs_training(name)]
+READY = [name for name in EXPORTABLE if name not in TINY_TRAINED + PARSERS_TO_TRAIN]
 ODD = ["", " ", "🙂 naïve", "money simply people, often shops. " * 200]
 
 CLAIM = "Taxes should rise"
@@ -62,23 +49,8 @@ def agree(work, device, record_property):
             same = float(np.mean([first == second for first, second in answers]))
             record_property(f"{name} {precision}, share of answers that are the same", same)
             assert same >= LEAST_SHARE_SAME[precision]
-        if device == "cuda":
-            record_property(f"{name} {precision}, operators on the CPU", operators_on_the_cpu(folder))
 
     return check
-
-
-def operators_on_the_cpu(bundle):
-    """ONNX Runtime keeps arithmetic on shapes there by design, so Concat, Gather and the like are usual."""
-    found = set()
-    for plain in bundle.rglob(GRAPH_FILE):
-        packed, options = plain.with_name(CUDA_GRAPH_FILE), onnxruntime.SessionOptions()
-        options.add_session_config_entry("session.record_ep_graph_assignment_info", "1")
-        providers = ["CUDAExecutionProvider", "CPUExecutionProvider"]
-        session = onnxruntime.InferenceSession(packed if packed.exists() else plain, options, providers)
-        for part in session.get_provider_graph_assignment_info():
-            found.update(node.op_type for node in part.get_nodes() if part.ep_name == providers[1])
-    return ", ".join(sorted(found)) or "none"
 
 
 @both_precisions
@@ -87,11 +59,10 @@ def test_a_system_that_is_ready(agree, work, system, precision):
     agree(system, work.bundle(system, precision), work.bundle(system, "fp32"), precision)
 
 
-def exported(system, folder):
+def exported(system, folder, **options):
     """In each precision."""
-    task = "sample" if system.name in ("bert_cross", "aspect_tuned") else None
     return {
-        precision: harness.export(system, out=folder / precision, precision=precision, task=task)
+        precision: harness.export(system, out=folder / precision, precision=precision, **options)
         for precision in LARGEST_CHANGE
     }
 
@@ -99,9 +70,10 @@ def exported(system, folder):
 @pytest.mark.parametrize("system", TINY_TRAINED)
 def test_a_trained_system(agree, monkeypatch, tmp_path, system):
     monkeypatch.chdir(TINY)
-    bundles = exported(TINY / system, tmp_path)
+    task = "sample" if SYSTEMS[system].kind == "similarity" else None
+    bundles = exported(system, tmp_path, task=task, settings={system: tiny_settings(system)})
     for precision, bundle in bundles.items():
-        agree(f"tiny {system}", bundle, bundles["fp32"], precision, short=system == "bart")
+        agree(f"tiny {system}", bundle, bundles["fp32"], precision, short="bart" in system)
 
 
 @pytest.mark.parametrize("system", PARSERS_TO_TRAIN)

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 import harness
+from every_system import EXPORTABLE, tiny_settings
 from harness import ArgumentGraph, Pair, Proposition
 from harness.engine.registry import Registry
 from harness.engine.selection import one_system
@@ -17,8 +18,6 @@ from harness.kinds.structure.corpora.cdcp import CDCP, read_cdcp
 from harness.storage.cache import cached_folder
 from harness.storage.downloads import data_folder
 from harness.storage.hashing import digest
-
-TINY = Path(__file__).parent.parent / "tests" / "fixtures" / "trained-v1"
 
 
 @dataclass(frozen=True)
@@ -35,17 +34,7 @@ class Models:
     @classmethod
     def tiny(cls) -> "Models":
         """The paths are relative to `TINY`."""
-        settings: dict[str, dict[str, object]] = {
-            "bert_mean": {"model": "encoder"},
-            "reweighted": {"model": "encoder", "compressor": "./tagger"},
-            "compressed_only": {"model": "encoder", "compressor": "./tagger"},
-            "sbert": {"model": "encoder"},
-            "aspect": {"models": "encoder"},
-            "aspect_small": {"models": "encoder"},
-            "word_vectors": {"model": "encoder"},
-            "tagger": {"model": "./tagger"},
-            "plba_fast": {"model": "./plba_fast"},
-        }
+        settings = {name: tiny_settings(name) for name in EXPORTABLE}
         return cls("encoder", "./bart", "encoder", "encoder", settings, bart_characters=50)
 
 

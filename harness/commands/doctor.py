@@ -7,7 +7,7 @@ from importlib.metadata import distributions
 
 from harness.api.errors import UsageError, explain
 from harness.runtime.cuda import load_libraries
-from harness.runtime.target import check_cuda
+from harness.runtime.session import check_cuda
 
 # They all install the module `onnxruntime`, each over the last one's files.
 _WHEELS = ("onnxruntime", "onnxruntime-gpu", "onnxruntime-openvino", "onnxruntime-directml")
@@ -49,7 +49,7 @@ def diagnose() -> list[Finding]:
     try:
         check_cuda()
     except UsageError as error:
-        cause = str(error).partition(" `harness doctor`")[0]
+        cause = str(error).partition(" `harness doctor`")[0].removesuffix(" Or use --device cpu.")
         return [*findings, Finding("CUDA", "missing", f"This build needs CUDA {major}. {cause}")]
     return [*findings, Finding("CUDA", "ok", "A graph runs on the CUDA provider.")]
 

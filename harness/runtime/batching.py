@@ -1,7 +1,6 @@
 """Grouping work so that it is fast, and its memory is bounded."""
 
 import logging
-import re
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any, TypeVar
@@ -10,17 +9,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from harness.api.errors import HarnessError
+from harness.runtime.cuda import is_out_of_memory
 from harness.runtime.session import Graph
 from harness.runtime.workers import GPU_WORKERS, map_in_workers, worker_count
 
 log = logging.getLogger(__name__)
 
 T = TypeVar("T")
-
-# As ONNX Runtime's arena, CUDA, cuBLAS and cuDNN word it.
-_OUT_OF_MEMORY = re.compile(
-    "Failed to allocate memory|smaller than requested bytes|out of memory|ALLOC_FAILED"
-)
 
 
 def equal_length_batches(lengths: Sequence[int], budget: int = 1024) -> list[list[int]]:
@@ -96,7 +91,7 @@ def in_batches(
             try:
                 results.update(zip(batch, work(batch), strict=True))
             except Exception as error:
-                if not (isinstance(error, MemoryError) or _OUT_OF_MEMORY.search(str(error))):
+                if not is_out_of_memory(error):
                     raise
                 if len(batch) == 1:
                     raise HarnessError(f"The {graph.device} has no memory for even one text.") from error

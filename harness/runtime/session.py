@@ -5,7 +5,7 @@ import copy
 import json
 import os
 import threading
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -14,7 +14,6 @@ import numpy as np
 from numpy.typing import NDArray
 from tokenizers import Tokenizer
 
-from harness.api.errors import UsageError
 from harness.runtime import cuda
 from harness.runtime.workers import in_worker, usable_cores
 
@@ -44,35 +43,29 @@ def open_session(model: Path | bytes, device: str = "cpu") -> Any:
 def open_with_threads(model: Path | bytes, device: str, threads: int) -> Any:
     import onnxruntime
 
-    # Failures reach the caller as exceptions; the log would repeat them.
-    onnxruntime.set_default_logger_severity(_FATAL_ONLY)
     options = onnxruntime.SessionOptions()
     # Idle threads that spin take the cores from NumPy, torch and the other sessions.
     options.add_session_config_entry("session.force_spinning_stop", "1")
     options.intra_op_num_threads = threads
-    if device == "cpu":
-        return onnxruntime.InferenceSession(
-            model, options, [_CPU], enable_fallback=False, disabled_optimizers=[_CRASHES, _SLOW_ON_CPU]
-        )
-    if cuda.PROVIDER not in onnxruntime.get_available_providers():
-        raise UsageError("CUDA cannot be used: the installed ONNX Runtime is built without it.")
-    with cuda.turn:
-        cuda.start()
-    options.add_session_config_entry("session.use_env_allocators", "1")
-    # A pattern reserves one block for a shape that it has seen, beside the pieces that served the first time.
-    options.enable_mem_pattern = False
-    providers = [(cuda.PROVIDER, cuda.PROVIDER_OPTIONS), _CPU]
-    try:
-        with cuda.turn:
-            session = onnxruntime.InferenceSession(
-                model, options, providers, enable_fallback=False, disabled_optimizers=[_CRASHES]
-            )
-    except Exception as error:
-        # ONNX Runtime's exceptions have no common base.
-        raise UsageError(f"CUDA cannot be used: {' '.join(str(error).split())}") from error
-    if session.get_providers()[0] != cuda.PROVIDER:
-        raise UsageError(cuda.NO_PROVIDER)
-    return session
+    _silence()
+    if device != "cpu":
+        return cuda.open_on_cuda(model, options, [_CRASHES])
+    return onnxruntime.InferenceSession(
+        model, options, [_CPU], enable_fallback=False, disabled_optimizers=[_CRASHES, _SLOW_ON_CPU]
+    )
+
+
+def check_cuda() -> None:
+    """Raise `UsageError` with the reason, unless a graph runs on CUDA. To open one proves too little."""
+    _silence()
+    cuda.run_probe()
+
+
+def _silence() -> None:
+    """Failures reach the caller as exceptions; the log would repeat them."""
+    import onnxruntime
+
+    onnxruntime.set_default_logger_severity(_FATAL_ONLY)
 
 
 def on_host(value: Any) -> NDArray[Any]:
@@ -90,7 +83,6 @@ class Graph:
         self._session = open_session(folder / (CUDA_GRAPH_FILE if packed else GRAPH_FILE), device)
         self._worker_sessions: list[Any] = []
         self._opening = threading.Lock()
-        self._turn = cuda.turn if device == "cuda" else contextlib.nullcontext()
         self.device = device
         self.provider: str = self._session.get_providers()[0]
         self.inputs: list[str] = [node.name for node in self._session.get_inputs()]
@@ -122,28 +114,32 @@ class Graph:
 
     def run(self, inputs: Mapping[str, NDArray[Any]], outputs: Sequence[str]) -> list[NDArray[Any]]:
         sources = [self._sources.get(name, name) for name in outputs]
-        with self._turn:
-            return list(self._own_session().run(sources, dict(inputs)))
+        return list(self._on_device(lambda: self._own_session().run(sources, dict(inputs))))
 
     def run_bound(self, inputs: Mapping[str, Any], *, to_host: Collection[str] = ()) -> dict[str, Any]:
         """Every output. All but those in `to_host` stay on the device, ready to be another run's inputs."""
-        session = self._own_session()
-        binding = session.io_binding()
         places = {old: "cpu" if new in to_host else self.device for new, old in self._sources.items()}
-        for name, place in places.items():
-            binding.bind_output(name, place)
-        with self._turn:
+
+        def run() -> Any:
+            binding = (session := self._own_session()).io_binding()
             for name in self.inputs:
                 if isinstance(inputs[name], np.ndarray):
                     binding.bind_cpu_input(name, np.ascontiguousarray(inputs[name]))
                 else:
                     binding.bind_ortvalue_input(name, inputs[name])
+            for name, place in places.items():
+                binding.bind_output(name, place)
             # A run waits for its own stream, so its outputs are ready when it returns.
             session.run_with_iobinding(binding)
-        values = dict(zip(places, binding.get_outputs(), strict=True))
+            return binding.get_outputs()
+
+        values = dict(zip(places, self._on_device(run), strict=True))
         return {
             new: on_host(values[old]) if new in to_host else values[old] for new, old in self._sources.items()
         }
+
+    def _on_device(self, run: Callable[[], Any]) -> Any:
+        return run() if self.device == "cpu" else cuda.in_turn(run)
 
     def _own_session(self) -> Any:
         """Workers share a second session, which stays on the thread that calls it."""

@@ -3,11 +3,8 @@
 import logging
 from dataclasses import dataclass
 
-import numpy as np
-
 from harness.api.errors import UsageError, unknown
-from harness.runtime import cuda
-from harness.runtime.session import open_session
+from harness.runtime.session import check_cuda
 
 log = logging.getLogger(__name__)
 
@@ -15,13 +12,6 @@ DEVICES = ("auto", "cpu", "cuda")
 PRECISIONS = ("auto", "fp32", "fp16", "bf16", "int8")
 # With or without VNNI, int8 is at least twice as fast as float32.
 _FASTEST = {"cpu": "int8", "cuda": "fp16"}
-
-# An ONNX graph of a Relu, which needs a kernel built for the card, and a ReduceL2, which needs cuDNN.
-# Building it would need the package onnx, which a server can do without.
-_PROBE = bytes.fromhex(
-    "080a3a450a0c0a0178120179220452656c750a100a017912017a22085265647563654c321201705a0f0a0178120a0a08"
-    "080112040a020802620f0a017a120a0a08080112040a02080142040a001012"
-)
 
 
 @dataclass(frozen=True)
@@ -49,25 +39,6 @@ def choose_target(device: str, precision: str) -> Target:
         precision = _FASTEST[device]
         log.info("The precision is %s, the fastest on %s. A bundle keeps its own.", precision, device)
     return Target(device, precision)
-
-
-def check_cuda() -> None:
-    """Raise `UsageError` with the reason, unless a graph runs on CUDA. To open one proves too little."""
-    session = open_session(_PROBE, "cuda")
-    try:
-        with cuda.turn:
-            session.run(None, {"x": np.ones(2, np.float32)})
-    except Exception as error:
-        raise UsageError(f"CUDA cannot be used: {_cause(error)} Or use --device cpu.") from error
-
-
-def _cause(error: Exception) -> str:
-    said = " ".join(str(error).split())
-    if "no kernel image" in said:
-        return "this build of ONNX Runtime has no kernels for the card. Install one that has."
-    if "libcudnn" in said or "cudnn64" in said:
-        return "cuDNN does not load. Run `pip install 'onnxruntime-gpu[cuda,cudnn]'`."
-    return f"a trial run failed. {said.rstrip('.')}."
 
 
 def _best_device(precision: str) -> str:

@@ -42,11 +42,12 @@ log = logging.getLogger("harness.cross")
 
 class CrossLearner:
     def __init__(self, context: Context, settings: CrossSettings, revision: str | None = None) -> None:
+        """`revision` is that of a trained folder's encoder. To export that folder needs no GPU."""
         self._context, self._settings = context, settings
         # Named as an encoder, so that the result records the model's revision.
         context.encoder("transformer", settings.encoder_model, revision=revision)
         self._model = resolve(settings.encoder_model, revision)
-        self._hardware = Hardware.choose(context.device, autocast=True)
+        self._hardware = Hardware.choose(context.device if revision is None else "cpu", autocast=True)
         self._key = (CrossLearner, self._model.revision, settings.tuned_layers, settings.max_tokens)
         self._classifier: PairClassifier | None = None
         self._runner: Any = None
