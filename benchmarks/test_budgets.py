@@ -6,8 +6,9 @@ from statistics import median
 import numpy as np
 import pytest
 
-import harness
 import peers
+from harness.commands.bench import Timed
+from harness.engine.unseen import unseen_texts
 
 PASSES = 5
 BUDGETS = {
@@ -30,18 +31,26 @@ def test_the_check_can_fail():
 
 @pytest.mark.parametrize(("name", "reference"), BUDGETS)
 def test_latency_is_within_its_budget(benchmark, note, work, pytestconfig, name, reference):
-    def embedder(of):
+    def timer(of):
         if of == "torch":
-            return partial(peers.sentence_transformers(work.models.bert), size=2)
-        return harness.load(work.bundle(*of.split()), device="cpu").embed
+            peer = peers.sentence_transformers(work.models.bert)
+            return lambda texts: peers.seconds(partial(peer, texts, size=2))
+        return Timed(**work.subject(*of.split()), device="cpu").seconds
 
-    sides, texts = (embedder(name), embedder(reference)), work.sentences[:60]
+    sides, models = (
+        (timer(name), timer(reference)),
+        [text for text in work.sentences if text.count(" ") > 9][:60],
+    )
 
     def in_turn():
-        pairs = list(zip(texts[::2], texts[1::2], strict=False))
-        passes = [
-            [[peers.seconds(partial(side, pair)) for side in sides] for pair in pairs] for _ in range(PASSES)
-        ]
+        # Each pass has the same words in another order.
+        unseen = [unseen_texts([text]) for text in models]
+        passes = []
+        for _ in range(PASSES):
+            texts = [*map(next, unseen)]
+            passes.append(
+                [[side(pair) for side in sides] for pair in zip(texts[::2], texts[1::2], strict=False)]
+            )
         # Other work on the machine only ever adds time.
         return np.min(passes, axis=0)
 

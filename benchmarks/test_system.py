@@ -4,7 +4,6 @@ import json
 import subprocess
 import sys
 
-import numpy as np
 import pytest
 
 import harness
@@ -27,31 +26,18 @@ else:
 """
 
 
-def test_latency(benchmark, note, work, system, precision):
-    call, items = work.subject(system, precision)
-    # Each item once, so that no cache can answer.
-    unseen = iter(items)
-    assert len(benchmark.pedantic(lambda: call([next(unseen)]), rounds=min(60, len(items)))) == 1
-    if benchmark.enabled:
-        for name, share in (("median", 50), ("95th percentile", 95)):
-            note(
-                f"{system} {precision}, one item, {name} ms",
-                1000 * np.percentile(benchmark.stats["data"], share),
-            )
+def test_latency(harness_benchmark, note, work, system, precision):
+    latency = harness_benchmark(**work.subject(system, precision), rounds=60)
+    note(f"{system} {precision}, one item, median ms", latency["median"])
+    note(f"{system} {precision}, one item, 95th percentile ms", latency["p95"])
 
 
 @pytest.mark.parametrize("size", [8, 32, 128])
 @pytest.mark.parametrize("precision", ["fp32", "int8"])
-def test_throughput(rate, work, system, precision, size):
-    call, items = work.subject(system, precision)
-    items = items[:128]
-
-    def run():
-        return [each for start in range(0, len(items), size) for each in call(items[start : start + size])]
-
-    assert len(rate(f"{system} {precision}, items in calls of {size}", run, len(items), once=True)) == len(
-        items
-    )
+def test_throughput(benchmark, note, work, system, precision, size):
+    subject = work.subject(system, precision)
+    figures = benchmark.pedantic(lambda: harness.bench(**subject, batch=size, seconds=0))
+    note(f"{system} {precision}, items in calls of {size}, per second", figures["items_per_second"])
 
 
 @pytest.fixture

@@ -1,7 +1,7 @@
 """What the benchmarks time: the texts, and our systems as bundles."""
 
 import random
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
@@ -9,7 +9,7 @@ from typing import Any
 
 import harness
 from every_system import EXPORTABLE, tiny_settings
-from harness import ArgumentGraph, Pair, Proposition
+from harness import ArgumentGraph, Proposition
 from harness.engine.registry import Registry
 from harness.engine.selection import one_system
 from harness.kinds.compression.google import GOOGLE, read_train
@@ -89,20 +89,18 @@ class Workloads:
 
         return cached_folder("benchmarks", digest(system, precision, settings, code), export) / "bundle"
 
-    def subject(self, system: str, precision: str) -> tuple[Callable[[Sequence[Any]], object], Sequence[Any]]:
-        """A call that has seen none of its items yet, and those items. Any system will do."""
+    def subject(self, system: str, precision: str) -> dict[str, Any]:
+        """The arguments of `harness.bench` for any system, which is timed as a bundle if it can be one."""
         try:
-            built = harness.load(self.bundle(system, precision))
+            return {"system": self.bundle(system, precision), "sentences": self.sentences}
         except harness.UsageError:
-            built = harness.build(system, settings=self._settings(system, {}), precision=precision)
-        if hasattr(built, "score"):
-            call, items = built.score, [*map(Pair, self.sentences[::2], self.sentences[1::2])]
-        elif hasattr(built, "compress"):
-            call, items = built.compress, self.sentences
-        else:
-            call, items = built.predict, [each.unlabelled() for each in self.comments]
-        call(items[-1:])
-        return call, items[:-1]
+            settings = self._settings(system, {})
+            return {
+                "system": system,
+                "sentences": self.sentences,
+                "settings": settings,
+                "precision": precision,
+            }
 
     def _settings(self, system: str, changes: dict[str, object]) -> dict[str, dict[str, object]]:
         own = self.models.settings.get(system, {}) | changes

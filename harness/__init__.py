@@ -17,6 +17,7 @@ from harness.api.systems import System
 from harness.api.tasks import ComparableTask, Flip, Predictions, Task, TaskInfo, TrainingData
 from harness.bundles.blueprint import Blueprint
 from harness.bundles.runner import Runner
+from harness.commands.bench import bench
 from harness.commands.check import assert_plugin, check_plugin
 from harness.commands.compare import compare
 from harness.commands.corpora import list_corpora
@@ -123,6 +124,7 @@ __all__ = [
     "UsageError",
     "align",
     "assert_plugin",
+    "bench",
     "best_threshold",
     "build",
     "check_plugin",

@@ -31,6 +31,10 @@ class CorpusUnavailableError(UsageError):
     """A corpus is not on disk and could not be downloaded."""
 
 
+class NotTrainedError(UsageError):
+    """A system that learns was asked for answers before it had."""
+
+
 class LoadError(HarnessError):
     """A model or plugin file could not be loaded. Systems that do not need it still run."""
 

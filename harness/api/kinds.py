@@ -15,7 +15,7 @@ from harness.api.tasks import Task
 
 @dataclass(frozen=True, kw_only=True)
 class Contract:
-    """How `harness plugins check` tries what a system builds."""
+    """How `harness plugins check` tries what a system builds, and how `harness bench` times it."""
 
     call: Callable[[Any, Sequence[Any]], Sequence[Any]]
     """From what was built and some items to a result for each: a number, text, array or tuple of them."""
@@ -25,6 +25,10 @@ class Contract:
     """Labelled examples to train on, and for dev."""
     fits: bool = False
     """Whether tasks call `fit(train, dev)` first, on whatever has that method."""
+    timed: Callable[[Any, Sequence[str]], Iterable[Any]] | None = None
+    """From what was built and sentences to results, if `call` on their `items` is not its ordinary work."""
+    sentences_per_item: int = 1
+    """For `timed`."""
 
 
 @dataclass(frozen=True, kw_only=True)

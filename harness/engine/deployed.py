@@ -6,7 +6,7 @@ from functools import cached_property
 from typing import Any, TypeVar
 
 from harness.api.calibration import Calibration
-from harness.api.errors import UsageError
+from harness.api.errors import NotTrainedError
 from harness.api.examples import Row
 from harness.api.systems import TrainableSystem, configured
 from harness.engine.context import Environment, Usage
@@ -114,11 +114,11 @@ class Deployed:
         system = configured(self.name, self.choice.system, changes) if changes else self.choice.system
         return replace(self.choice, system=system).build(self.environment, self.usage, 0, self.kind)
 
-    def _untrained(self) -> UsageError:
+    def _untrained(self) -> NotTrainedError:
         advice = f"Run `harness train {self.name} --out DIR`, and name that folder."
         if not isinstance(self.choice.system, TrainableSystem):
             advice = "Only `harness run` gives it any."
-        return UsageError(f"{self.name} has to learn from labels first. {advice}")
+        return NotTrainedError(f"{self.name} has to learn from labels first. {advice}")
 
 
 def needs_labels(built: object) -> bool:

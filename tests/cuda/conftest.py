@@ -48,7 +48,7 @@ def new_process():
     """Runs `harness`. Libraries and the card's memory last as long as a process does."""
 
     def run(*words, **environment):
-        command = [sys.executable, "-c", "import harness_launcher; harness_launcher.main()", *map(str, words)]
+        command = [sys.executable, "-m", "harness_launcher", *map(str, words)]
         return subprocess.run(command, env=os.environ | environment, capture_output=True, text=True)
 
     return run

@@ -1,6 +1,7 @@
 """How a scorer is tried."""
 
 from collections.abc import Sequence
+from itertools import repeat
 
 from harness.api.examples import Pair, hold_out, trial_texts
 from harness.api.kinds import Contract
@@ -24,4 +25,8 @@ CONTRACT = Contract(
     items=_pairs,
     examples=lambda: hold_out(read_sample().examples),
     fits=True,
+    timed=lambda scorer, texts: score_pairs(scorer, [*map(Pair, texts[::2], texts[1::2], repeat("money"))])[
+        1
+    ],
+    sentences_per_item=2,
 )

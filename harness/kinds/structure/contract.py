@@ -8,7 +8,10 @@ from harness.api.components import StructurePredictor
 from harness.api.examples import hold_out, trial_texts
 from harness.api.kinds import Contract
 from harness.bundles.runner import Runner
+from harness.kinds.structure.comments import parsed
 from harness.parsing.boundaries import sentences
+
+_SENTENCES_A_COMMENT = 5
 
 
 def _predict(predictor: Any, graphs: Sequence[ArgumentGraph]) -> list[Any]:
@@ -33,6 +36,16 @@ def _examples() -> tuple[list[ArgumentGraph], list[ArgumentGraph]]:
     return hold_out(graphs)
 
 
+def _parse(predictor: Any, texts: Sequence[str]) -> Sequence[ArgumentGraph]:
+    starts = range(0, len(texts), _SENTENCES_A_COMMENT)
+    return parsed(predictor, [" ".join(texts[start : start + _SENTENCES_A_COMMENT]) for start in starts])
+
+
 CONTRACT = Contract(
-    call=_predict, items=lambda texts: [*map(sentences, texts)], examples=_examples, fits=True
+    call=_predict,
+    items=lambda texts: [*map(sentences, texts)],
+    examples=_examples,
+    fits=True,
+    timed=_parse,
+    sentences_per_item=_SENTENCES_A_COMMENT,
 )
