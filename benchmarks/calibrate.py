@@ -17,6 +17,7 @@ SYSTEMS = (
     "sbert",
     "aspect",
     "aspect_small",
+    "aspect_static",
     "word_vectors",
     "tfidf",
 )

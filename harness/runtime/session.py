@@ -89,9 +89,10 @@ class Graph:
         self.outputs: list[str] = [node.name for node in self._session.get_outputs()]
         self._sources = {name: name for name in self.outputs}
         self.metadata: dict[str, Any] = json.loads((folder / METADATA_FILE).read_bytes())
-        self.pads = device == "cuda"
+        # A graph may be so light that its runs cost more than padding does, even on a CPU.
+        self.pads = device == "cuda" or "padded_batch_tokens" in self.metadata
         """Whether a batch may hold several lengths."""
-        self.batch_tokens = _BATCH_TOKENS[device]
+        self.batch_tokens: int = max(_BATCH_TOKENS[device], self.metadata.get("padded_batch_tokens", 0))
 
     @property
     def has_tokenizer(self) -> bool:

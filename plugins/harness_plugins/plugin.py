@@ -3,7 +3,8 @@
 from collections.abc import Callable, Sequence
 
 from harness import Compressor, Encoder, Paper, Pooler, Published, System, hookimpl
-from harness_plugins.aspect.systems import Aspect, AspectSmall, AspectTuned
+from harness_plugins.aspect.systems import Aspect, AspectSmall, AspectStatic, AspectTuned
+from harness_plugins.aspect.table import TableEncoder
 from harness_plugins.bart.compressor import Bart
 from harness_plugins.bart.system import BartSystem
 from harness_plugins.baselines import Random, Tfidf
@@ -38,6 +39,7 @@ def register_systems(register: Callable[[str, System], None]) -> None:
     register("sbert", Sbert())
     register("aspect", Aspect())
     register("aspect_small", AspectSmall())
+    register("aspect_static", AspectStatic())
     register("aspect_tuned", AspectTuned())
     register("bert_cross", BertCross())
     register("word_vectors", WordVectors())
@@ -52,6 +54,7 @@ def register_encoders(register: Callable[[str, Callable[..., Encoder]], None]) -
     register("transformer", TransformerEncoder)
     register("sentence_transformer", SentenceEncoder)
     register("smoothed", SmoothedEncoder)
+    register("distilled", TableEncoder)
     register("static", StaticEncoder)
 
 

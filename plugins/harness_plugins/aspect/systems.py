@@ -1,4 +1,4 @@
-"""`aspect` and `aspect_small`, which train on nothing, and `aspect_tuned`."""
+"""`aspect`, `aspect_small` and `aspect_static`, which need no labels, and `aspect_tuned`."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -46,7 +46,7 @@ class AspectScorer:
         return Blueprint(runner="matcher", models=models, heads={"matching": _matching_model()})
 
     def parts(self) -> tuple[dict[str, Graph], Sequence[Encoder]]:
-        """A runner's graphs on a GPU, and otherwise the encoders, whose results the run shares."""
+        """A runner's graphs if they take padded batches, and otherwise the encoders, whose results the run shares."""
         found = [graph_of(encoder) for encoder in self.encoders]
         graphs = {f"encoder_{number}": graph for number, graph in enumerate(found) if graph and graph.pads}
         if len(graphs) < len(self.encoders):
@@ -88,6 +88,15 @@ class AspectSmall(Aspect):
     encoder: str = "smoothed"
     models: str = "all-MiniLM-L6-v2"
     """One or more, separated by commas."""
+
+
+class AspectStatic(System):
+    """Such matching on a table of vectors, with no transformer, for millions of pairs."""
+
+    calibration: ClassVar[Calibration | None] = SHIPPED.get("aspect_static")
+
+    def build(self, context: Context) -> AspectScorer:
+        return AspectScorer(context, [context.encoder("distilled")])
 
 
 class AspectTuned(TunedSettings):

@@ -98,7 +98,7 @@ def test_a_bundle_of_each_kind(bundles, name):
 def test_systems_without_graphs_and_a_kind_of_a_plugins_own(concession, plugin_file):
     assert harness.bench("tfidf", seconds=0)["words_per_item"] == 44
     assert harness.bench("previous", seconds=0)["words_per_item"] == 111
-    Path(concession).write_text(Path(concession).read_text().replace('register("many_cues"', "print(0 and"))
+    Path(concession).write_text(Path(concession).read_text().replace('register("many_cues", Cues())', ""))
     assert harness.bench(concession, seconds=0)["kind"] == "concession"
 
 
