@@ -46,7 +46,7 @@ class AspectScorer:
         return Blueprint(runner="matcher", models=models, heads={"matching": _matching_model()})
 
     def parts(self) -> tuple[dict[str, Graph], Sequence[Encoder]]:
-        """A runner's graphs if they take padded batches, and otherwise the encoders, whose results the run shares."""
+        """A runner's graphs if they pad, and otherwise the encoders, whose results the run shares."""
         found = [graph_of(encoder) for encoder in self.encoders]
         graphs = {f"encoder_{number}": graph for number, graph in enumerate(found) if graph and graph.pads}
         if len(graphs) < len(self.encoders):
