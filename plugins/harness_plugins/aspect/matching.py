@@ -16,21 +16,31 @@ class _Matching(nn.Module):
 
         A pair is three indices into the batch: of its two arguments, and of its topic.
         """
-        means = nn.functional.normalize(mask[:, None].float() @ tokens, dim=-1)
-        topics = means[pairs[:, 2]] * has_topic[:, None, None]
         is_word = offsets[..., 1] > offsets[..., 0]
-        sides = []
-        for rows in (pairs[:, 0], pairs[:, 1]):
-            vectors = tokens[rows] - (tokens[rows] @ topics.mT) * topics
-            squares = (vectors * vectors).sum(dim=-1)
-            sides.append((vectors / squares.sqrt().clamp(min=1e-12)[..., None], squares * is_word[rows]))
-        (first, first_weights), (second, second_weights) = sides
-        are_words = is_word[pairs[:, 0], :, None] & is_word[pairs[:, 1], None, :]
-        cosines = torch.where(are_words, first @ second.mT, -1.0)
-        totals = first_weights.sum(dim=1), second_weights.sum(dim=1)
-        coverage = (cosines.amax(dim=2) * first_weights).sum(dim=1) / totals[0].clamp(min=1e-30)
-        coverage += (cosines.amax(dim=1) * second_weights).sum(dim=1) / totals[1].clamp(min=1e-30)
-        return (torch.where(torch.minimum(*totals) > 0, coverage / 2, 0.0),)
+        topics = nn.functional.normalize((mask[:, None].float() @ tokens)[pairs[:, 2]], dim=-1)
+        topics = topics * has_topic[:, None, None]
+        lengths = torch.linalg.vector_norm(tokens, dim=-1)
+
+        def side(rows: Tensor) -> tuple[Tensor, Tensor, Tensor, Tensor]:
+            """The vectors, their components along the topic, and what is left of their squared lengths."""
+            along = (topics @ (vectors := tokens[rows]).mT)[:, 0]
+            return vectors, along, (lengths[rows].square() - along.square()).clamp(min=1e-24), is_word[rows]
+
+        first, first_along, first_squares, first_words = side(pairs[:, 0])
+        second, second_along, second_squares, second_words = side(pairs[:, 1])
+        # To take the topic out of the products is far less work than to take it out of the vectors.
+        products = first @ second.mT - first_along[:, :, None] @ second_along[:, None]
+        scales = first_squares.rsqrt()[:, :, None] @ second_squares.rsqrt()[:, None]
+        cosines = (products * scales).clamp(-1, 1)
+
+        def coverage(cosines: Tensor, weights: Tensor, other_words: Tensor) -> Tensor:
+            """Of the tokens on the last axis, by those on the middle one."""
+            best = (cosines - 4 * ~other_words[:, :, None]).amax(dim=1)
+            return (best * weights).sum(dim=1) / weights.sum(dim=1).clamp(min=1e-30)
+
+        both = coverage(cosines, second_squares * second_words, first_words)
+        both += coverage(cosines.mT, first_squares * first_words, second_words)
+        return (torch.where(first_words.any(dim=1) & second_words.any(dim=1), both / 2, 0.0),)
 
 
 def matching_model() -> TorchModel:
