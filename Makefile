@@ -39,6 +39,7 @@ schema: $(READY)
 	$(BIN)/python -W ignore -m harness.results.schema > harness/results/leaderboard.schema.json
 
 bench: $(READY) .venv-fastembed/.installed
+	$(BIN)/python -m pip install --quiet --constraint constraints.txt model2vec skeletoken
 	$(BENCH) benchmarks --ignore benchmarks/test_budgets.py --fastembed=$(CURDIR)/.venv-fastembed/bin/python $(ARGS)
 
 bench-check: $(READY)

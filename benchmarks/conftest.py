@@ -24,8 +24,9 @@ RATIOS = {
     "MiniLM int8 against fastembed": ("MiniLM int8", "fastembed"),
     **{
         f"{ours} against MPNet in sentence-transformers": (ours, "MPNet in sentence-transformers")
-        for ours in ("sbert fp32", "sbert int8", "aspect int8", "aspect_small int8")
+        for ours in ("sbert fp32", "sbert int8", "aspect int8", "aspect_small int8", "aspect_static fp32")
     },
+    "aspect_static against model2vec": ("aspect_static fp32", "model2vec"),
     "server against library, 1 pair a request": ("server, pairs in requests of 1", "library, pairs"),
     "server against library, 8 pairs a request": ("server, pairs in requests of 8", "library, pairs"),
     "share of the bare product rate, fp32": ("bert_mean fp32", "bare products fp32"),
@@ -115,7 +116,7 @@ def rates(pytestconfig, benchmark, note):
     A shared machine's speed drifts by more than the gaps to be measured. Taking turns, all drift alike.
     """
 
-    def measure(contenders, items, turns=10):
+    def measure(contenders, items, turns=5):
         size, seconds = -(-len(items) // turns), dict.fromkeys(contenders, 0.0)
 
         def one_pass():

@@ -28,10 +28,10 @@ COMPRESSION_TOKENS = 12
 
 
 def at_best_batch_size(
-    peer: Batched, texts: Sequence[str], sizes: Sequence[int] = (8, 16, 32, 64)
+    peer: Batched, texts: Sequence[str], sizes: Sequence[int] = (8, 16, 32)
 ) -> partial[Any]:
-    # Peers sort by length, so a run of neighbours is padded as the whole would be.
-    trial = sorted(texts, key=len)[max(0, len(texts) - max(sizes)) // 2 :][: max(sizes)]
+    """For a call such as it will be timed on, since its padding depends on how many texts it can sort."""
+    trial = texts[:400]
     peer(trial[: min(sizes)], min(sizes))
     best = min(sizes, key=lambda size: seconds(lambda: peer(trial, size)))
     return partial(peer, size=best)

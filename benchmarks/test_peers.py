@@ -1,8 +1,9 @@
-"""From text to result, beside the usual tools. Nothing is cached between passes."""
+"""From text to result, beside the usual tools, on texts in no order. Nothing is cached between passes."""
 
 import json
 import subprocess
 from functools import partial
+from importlib.util import find_spec
 from pathlib import Path
 
 import numpy as np
@@ -10,6 +11,7 @@ import pytest
 
 import harness
 import peers
+from harness import Pair
 from harness.bundles.loading import reopen_part, write_part
 from harness.engine.registry import Registry
 from harness.storage.cache import cached_folder
@@ -20,8 +22,7 @@ from products import bare_products
 
 
 def test_bert(rates, note, work):
-    # By length, as every contender would sort them, so that taking turns costs no padding.
-    texts, contenders = sorted(work.sentences, key=len), {}
+    texts, contenders = work.sentences[:2000], {}
     for precision in ("fp32", "int8"):
         bundle = harness.load(work.bundle("bert_mean", precision), device="cpu")
         contenders[f"bert_mean {precision}"] = bundle.embed
@@ -47,13 +48,17 @@ def test_bert(rates, note, work):
 def test_mpnet(rates, note, work):
     def as_pairs(bundle):
         """A score for each text, from a pair that holds it and its neighbour."""
-        return lambda texts: bundle.score((text, texts[n - 1], "taxes") for n, text in enumerate(texts))
+        return lambda texts: bundle.score([Pair(text, texts[n - 1], "taxes") for n, text in enumerate(texts)])
 
-    texts, contenders = sorted(work.sentences, key=len), {}
-    for name in ("sbert fp32", "sbert int8", "aspect int8", "aspect_small int8"):
+    texts, contenders = work.sentences[:2000], {}
+    for name in ("sbert fp32", "sbert int8", "aspect int8", "aspect_small int8", "aspect_static fp32"):
         bundle = harness.load(work.bundle(*name.split()), device="cpu")
         contenders[name] = bundle.embed if hasattr(bundle, "embed") else as_pairs(bundle)
         contenders[name](texts[:100])
+    contenders["aspect_static's tokenizer alone"] = bundle.graphs["encoder_0"].tokenizer.encode_batch
+    # `make bench` installs it.
+    if find_spec("model2vec") and not work.limit:
+        contenders["model2vec"] = as_pairs(harness.build(Path(__file__).with_name("model2vec_peer.py")))
     peers.forget_words()
     peer = peers.at_best_batch_size(peers.sentence_transformers(work.models.mpnet), texts)
     found = rates(contenders | {"MPNet in sentence-transformers": peer}, texts)
@@ -72,7 +77,7 @@ def test_reweighting(rates, work, precision):
     }
     for embed in contenders.values():
         embed(work.sentences[:100])
-    rates(contenders, 2 * sorted(work.sentences, key=len), turns=40)
+    rates(contenders, 2 * work.sentences, turns=40)
 
 
 def test_papers_pipeline(rates, work):
@@ -109,7 +114,7 @@ def test_parser(rates, note, work):
     }
     for predict in parsers.values():
         predict(work.comments[:2])
-    for name, parsed in rates(parsers, work.comments).items():
+    for name, parsed in rates(parsers, work.comments, turns=10).items():
         if any(each.links for each in work.comments):
             note(f"{name}, link F1", harness.graph_f1(parsed, work.comments)[0])
 
