@@ -33,12 +33,11 @@ def main(system: str = "word_vectors", *counts: str) -> None:
             started = time.perf_counter()
             process = subprocess.Popen(words, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
             _, status, usage = os.wait4(process.pid, 0)
+            seconds = time.perf_counter() - started
         if status:
             sys.exit(f"`harness {command}` failed.")
         # Linux counts kilobytes.
-        print(
-            f"{command}, {rows:,} rows: {usage.ru_maxrss / 1e6:.2f} GB, {time.perf_counter() - started:.0f} seconds"
-        )
+        print(f"{command}, {rows:,} rows: {usage.ru_maxrss / 1e6:.2f} GB, {seconds:.0f} seconds")
 
 
 if __name__ == "__main__":

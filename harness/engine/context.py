@@ -28,6 +28,7 @@ from harness.engine.memo import Memo
 from harness.engine.registry import Plugin, Registration, Registry
 from harness.results.schema import ComponentRecord
 from harness.runtime.export import Exporter, TorchModel, write_graph
+from harness.runtime.memory import release_freed_memory
 from harness.runtime.session import Graph
 from harness.runtime.target import Target, choose_target
 from harness.storage.cache import cached_folder, model_folder, resumable_folder
@@ -269,6 +270,7 @@ class Context:
             once = "" if revision is None else " This happens once."
             log.info("Exporting %s to ONNX in %s.%s", name, target.precision, once)
             write(exporter.create(), load(), target, folder)
+            release_freed_memory()
 
         def create() -> Opened:
             started = time.perf_counter()
