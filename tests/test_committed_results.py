@@ -43,7 +43,8 @@ def test_a_fresh_run_gives_the_committed_figures(task, system, real_data):
 
 
 @pytest.mark.parametrize(
-    "system", ["bert_mean", "compressed_only", "sbert", "aspect", "aspect_small", "word_vectors"]
+    "system",
+    ["bert_mean", "compressed_only", "sbert", "aspect", "aspect_small", "aspect_static", "word_vectors"],
 )
 def test_a_shipped_threshold_is_the_best_on_the_saved_dev_scores(system, real_data):
     entry = next(entry for entry in TASKS["ukp"].named(system) if entry.precision == "fp32")

@@ -27,6 +27,7 @@ SCORERS = {
     "compressed_only_bart": {"model": "encoder", "compressor": "./bart"},
     "aspect": {"models": "encoder"},
     "aspect_small": {"models": "encoder"},
+    "aspect_static": {},
     "aspect_tuned": {"model": "./aspect_tuned"},
     "bert_cross": {"model": "./bert_cross"},
 }
