@@ -106,6 +106,27 @@ def test_a_system(name, precision, cdcp_data, tmp_path, counting, monkeypatch):
     assert [node for file in bundle.rglob(GRAPH_FILE) for node in computed_on_the_cpu(file, tmp_path)] == []
 
 
+@pytest.mark.parametrize("precision", ["fp32", "fp16"])
+@pytest.mark.parametrize("activation", ["gelu", "relu"], ids=["written", "traced"])
+def test_a_deberta(activation, precision, tmp_path, counting, monkeypatch):
+    """The shipped models are such, and the tiny ones are not. Traced, it can crash ONNX Runtime in fp16."""
+    from transformers import AutoConfig, AutoModelForSequenceClassification, AutoTokenizer
+
+    (tokenizer := AutoTokenizer.from_pretrained("encoder")).save_pretrained(tmp_path / "deberta")
+    sizes = {"hidden_size": 32, "num_hidden_layers": 1, "num_attention_heads": 2, "intermediate_size": 32}
+    relative = {"relative_attention": True, "position_buckets": 16, "pos_att_type": ["p2c", "c2p"]}
+    more = {"share_att_key": True, "vocab_size": len(tokenizer), "pooler_hidden_size": 32}
+    labels = dict(enumerate(["contradiction", "entailment", "neutral"]))
+    config = AutoConfig.for_model(
+        "deberta-v2", hidden_act=activation, id2label=labels, **sizes, **relative, **more
+    )
+    AutoModelForSequenceClassification.from_config(config).save_pretrained(tmp_path / "deberta")
+    settings = {"nli_stance": {"model": str(tmp_path / "deberta")}}
+    bundle = harness.export("nli_stance", out=tmp_path / "bundle", precision=precision, settings=settings)
+    assert check_a_run(bundle, counting, monkeypatch) < ONLY_RESULTS
+    assert computed_on_the_cpu(bundle / "stance" / GRAPH_FILE, tmp_path) == []
+
+
 @pytest.mark.parametrize("bundle", STORED, ids=lambda folder: folder.name)
 def test_a_stored_bundle(bundle, counting, monkeypatch):
     check_a_run(bundle, counting, monkeypatch)
