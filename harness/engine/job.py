@@ -28,7 +28,7 @@ from harness.results.predictions import format_rows, read_rows
 from harness.results.schema import ComponentRecord, Entry, SeedRun, Timings
 from harness.statistics.metrics import mean_metrics, spread_metrics
 from harness.storage.cache import cached_folder, is_cached
-from harness.storage.hashing import digest
+from harness.storage.hashing import digest, named_content, value_digest
 
 log = logging.getLogger(__name__)
 
@@ -112,6 +112,11 @@ class Job:
         identity, versions = self._identity(components), self._versions()
         all_rows, runs = [], []
         for seed, key in {seed: self._key(seed) for seed in seeds}.items():
+            if not fresh and self.is_done(seed):
+                log.info(
+                    "Reusing the cached run of %s on %s, seed %d. --fresh runs it again.",
+                    *(self.choice.name, self.task.info.name, seed),
+                )
             with self.usage.keeping_checkpoints():
                 folder = cached_folder(
                     "runs", key, partial(self._predict, seed), fresh=fresh or not self._is_reusable
@@ -173,7 +178,13 @@ class Job:
             self.split,
             self.task.limit,
             self._inputs,
+            self._named_files,
         )
+
+    @cached_property
+    def _named_files(self) -> list[object]:
+        """A system may read any file that a setting names, such as a list of words."""
+        return [*named_content(self.choice.system.model_dump(mode="json"))]
 
     @property
     def _is_reusable(self) -> bool:
@@ -188,8 +199,8 @@ class Job:
         # A task may refuse to list its inputs, as clustering does.
         with suppress(UsageError):
             if isinstance(task := self.task.task, OpenTask):
-                return digest(repr(task.inputs(self.split)))
-        return digest(repr([*task.tested(self.split)])) if isinstance(task, AuditedTask) else ""
+                return value_digest(task.inputs(self.split))
+        return value_digest([*task.tested(self.split)]) if isinstance(task, AuditedTask) else ""
 
     def _components(self) -> list[ComponentRecord]:
         return [*self.usage.components, *self.environment.records()]
