@@ -1,6 +1,7 @@
 """Nothing here is timed: the systems move a clock of the test's own."""
 
 import json
+import os
 import subprocess
 import sys
 from itertools import islice
@@ -128,7 +129,9 @@ def test_the_medians_interval_holds_it_95_times_in_100_and_little_more():
 def users_tests(code, *options):
     Path("test_own.py").write_text(code)
     command = [sys.executable, "-m", "pytest", "-p", "no:cacheprovider", "test_own.py", *options]
-    return subprocess.run(command, capture_output=True, text=True)
+    # Otherwise it would take itself for one of this run's workers, and time nothing.
+    environment = {name: value for name, value in os.environ.items() if not name.startswith("PYTEST_")}
+    return subprocess.run(command, env=environment, capture_output=True, text=True)
 
 
 def test_the_fixture_works_in_a_users_own_repository(plugin_file):
