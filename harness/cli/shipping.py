@@ -155,7 +155,7 @@ def _timings(figures: Row) -> str:
     runs_on = f", in {figures['precision']} on {figures['provider']}" if figures["provider"] else ""
     rate = with_interval(figures["items_per_second"], figures["items_per_second_interval"])
     return (
-        f"{figures['system']}{runs_on}, with {figures['threads']} threads. "
+        f"{figures['system']}{runs_on}. Threads: {figures['threads']}. "
         f"An item has about {figures['words_per_item']} words.\n"
         f"One item, in ms: median {with_interval(latency['median'], latency['median_interval'])}, "
         f"95th percentile {shown(latency['p95'])}, over {latency['rounds']:,} calls\n"
