@@ -13,6 +13,7 @@ import numpy as np
 from harness.api.errors import NotTrainedError, UsageError
 from harness.api.examples import Row
 from harness.commands.apply import read_texts
+from harness.commands.check import one_for_each
 from harness.engine.context import Environment, Usage
 from harness.engine.deployed import deploy
 from harness.engine.registry import Registry
@@ -102,9 +103,10 @@ class Timed:
     def answer(self, texts: Sequence[str]) -> None:
         contract = self._contract
         if contract.timed:
-            list(contract.timed(self._built, texts))
+            results, count = contract.timed(self._built, texts), len(texts) // contract.sentences_per_item
         else:
-            list(contract.call(self._built, contract.items(texts)))
+            results, count = contract.call(self._built, items := contract.items(texts)), len(items)
+        one_for_each(results, count)
         self._environment.memo.forget()
 
     def seconds(self, texts: Sequence[str]) -> float:

@@ -1,7 +1,7 @@
 """Trying a plugin against its contract, for `harness plugins check` and for a plugin's own tests."""
 
 import re
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from pathlib import Path
@@ -174,9 +174,13 @@ class _Trial:
         return built
 
     def _results(self, built: Any, items: Sequence[Any]) -> Sequence[Any]:
-        if len(results := list(self._contract.call(built, items))) != len(items):
-            raise HarnessError(f"It gave {len(results)} results for {len(items)} items.")
-        return results
+        return one_for_each(self._contract.call(built, items), len(items))
+
+
+def one_for_each(results: Iterable[Any], items: int) -> list[Any]:
+    if len(listed := list(results)) != items:
+        raise HarnessError(f"It gave {len(listed)} results for {items} items.")
+    return listed
 
 
 def _same(expected: Sequence[Any], actual: Sequence[Any], fault: str, tolerance: float = 1e-4) -> None:

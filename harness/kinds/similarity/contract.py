@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from itertools import repeat
+from typing import Any
 
 from harness.api.examples import Pair, hold_out, trial_texts
 from harness.api.kinds import Contract
@@ -20,13 +21,19 @@ def _pairs(texts: Sequence[str]) -> list[Pair]:
     return [*pairs, *empty, *(Pair(others[0], pair.first, "money") for pair in empty)]
 
 
+def _score(scorer: Any, pairs: Sequence[Pair]) -> list[Any]:
+    return list(score_pairs(scorer, pairs)[1].T)
+
+
+def _score_in_twos(scorer: Any, texts: Sequence[str]) -> list[Any]:
+    return _score(scorer, [*map(Pair, texts[::2], texts[1::2], repeat("money"))])
+
+
 CONTRACT = Contract(
-    call=lambda scorer, pairs: list(score_pairs(scorer, pairs)[1].T),
+    call=_score,
     items=_pairs,
     examples=lambda: hold_out(read_sample().examples),
     fits=True,
-    timed=lambda scorer, texts: score_pairs(scorer, [*map(Pair, texts[::2], texts[1::2], repeat("money"))])[
-        1
-    ],
+    timed=_score_in_twos,
     sentences_per_item=2,
 )

@@ -103,6 +103,13 @@ def test_systems_without_graphs_and_a_kind_of_a_plugins_own(concession, plugin_f
     assert harness.bench(concession, seconds=0)["kind"] == "concession"
 
 
+def test_a_system_that_skips_items_gets_no_figure(concession):
+    code = Path(concession).read_text().replace('register("many_cues", Cues())', "")
+    Path(concession).write_text(code.replace("detector.detect(texts))", "detector.detect(texts[:1]))"))
+    with pytest.raises(harness.HarnessError, match="1 results for 32 items"):
+        harness.bench(concession, seconds=0)
+
+
 def test_a_system_that_learns_is_fitted_first(plugin_file):
     learns = REMEMBERS.replace("self.context = context", "self.later = context").replace(
         "def work(", "def fit(self, train, dev):\n            self.context = self.later\n\n        def work("
