@@ -28,7 +28,7 @@ COMPRESSION_TOKENS = 12
 
 
 def at_best_batch_size(
-    peer: Batched, texts: Sequence[str], sizes: Sequence[int] = (8, 16, 32)
+    peer: Batched, texts: Sequence[str], sizes: Sequence[int] = (8, 16, 32, 64)
 ) -> partial[Any]:
     """For a call such as it will be timed on, since its padding depends on how many texts it can sort."""
     trial = texts[:400]
