@@ -1,4 +1,4 @@
-"""The one place that opens ONNX Runtime sessions."""
+"""Opening and running ONNX Runtime sessions. Every one is asked for here, those on CUDA too."""
 
 import contextlib
 import copy
