@@ -4,7 +4,7 @@ import json
 from pathlib import Path
 
 import harness
-from harness_plugins.sides.accuracy import FILE
+from harness_plugins.entailment.accuracy import FILE
 
 
 def measured() -> dict[str, dict[str, dict[str, float]]]:

@@ -14,7 +14,7 @@ import time
 from pathlib import Path
 
 import harness
-from harness.kinds.stance.argkp import ARGKP, read_argkp
+from harness.kinds.stance.corpora.argkp import ARGKP, read_argkp
 from harness.storage.downloads import data_folder
 
 CORPUS = read_argkp(ARGKP.locate(data_folder(None)))

@@ -12,8 +12,8 @@ import numpy as np
 
 import harness
 from harness import Floats, Graph
-from harness.kinds.stance.argkp import ARGKP, read_argkp
-from harness.kinds.stance.perspectrum import NEAR_ARGKP_TEST, PERSPECTRUM, read_perspectrum
+from harness.kinds.stance.corpora.argkp import ARGKP, read_argkp
+from harness.kinds.stance.corpora.perspectrum import NEAR_ARGKP_TEST, PERSPECTRUM, read_perspectrum
 from harness.parsing import sentences
 from harness.runtime.batching import in_batches
 from harness.storage.cache import cached_array

@@ -6,7 +6,7 @@ import shutil
 import sys
 import zipfile
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path, PurePosixPath
 from urllib.parse import urlparse
 
@@ -40,6 +40,8 @@ class Source:
     url: str
     contents: tuple[str, ...]
     """Patterns for the files to keep of what `url` gives, directly or inside a zip archive."""
+    other_urls: tuple[str, ...] = ()
+    """Of further files, which keep their names."""
     archive_folder: str = ""
     """The archive's folder that has them, if others have files of the same names."""
     alternatives: tuple[str, ...] = ()
@@ -94,6 +96,8 @@ class Source:
         try:
             with beside(self.cache) as folder:
                 self._unpack(self._download(folder.with_suffix(".download")), folder)
+                for url in self.other_urls:
+                    replace(self, url=url)._download(folder / PurePosixPath(url).name)
                 verify(folder)
                 self._install(folder)
         except (OSError, zipfile.BadZipFile, HarnessError) as error:
@@ -107,7 +111,8 @@ class Source:
 
     def _how(self, data: Path | None) -> str:
         place = data / self.name if data else self.cache
-        return f"Get {', '.join(self.contents)} from {self.url}\nand put it in {place}"
+        others = "".join(f"\nand {url}" for url in self.other_urls)
+        return f"Get {', '.join(self.contents)} from {self.url}{others}\nand put it in {place}"
 
     def _download(self, path: Path) -> Path:
         import pooch

@@ -4,8 +4,11 @@ import hashlib
 import json
 import os
 import secrets
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
+
+Case = Callable[[str], str]
+"""What the hash of an example does with its capitals."""
 
 
 def digest(*parts: object) -> str:

@@ -13,6 +13,7 @@ from harness_plugins.encoders.sentence import SentenceEncoder
 from harness_plugins.encoders.smoothed import SmoothedEncoder
 from harness_plugins.encoders.static import StaticEncoder
 from harness_plugins.encoders.transformer import TransformerEncoder
+from harness_plugins.entailment.stock import CrossEncoder
 from harness_plugins.papers import PAPERS
 from harness_plugins.poolers import MeanPooler
 from harness_plugins.published import FIGURES
@@ -42,6 +43,7 @@ def register_systems(register: Callable[[str, System], None]) -> None:
     register("aspect_static", AspectStatic())
     register("aspect_tuned", AspectTuned())
     register("bert_cross", BertCross())
+    register("cross_encoder", CrossEncoder())
     register("word_vectors", WordVectors())
     register("tfidf", Tfidf())
     register("random", Random())
@@ -75,6 +77,8 @@ def register_defaults(register: Callable[[str, str], None]) -> None:
     register("cluster", "sbert")
     register("search", "sbert")
     register("compress", "tagger")
+    # The system that a bare name on the hub is the `model` of.
+    register("model", "cross_encoder")
     # The systems in which a lone component is tried.
     register("encoder", "bert_mean")
     register("pooler", "bert_mean")

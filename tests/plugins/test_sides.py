@@ -12,9 +12,9 @@ from transformers import AutoConfig, AutoModelForSequenceClassification, AutoTok
 import harness
 from harness import LabelledStance, Pair, Statement
 from harness_plugins.encoders.pretrained import resolve
-from harness_plugins.sides.coverage import Coverage, coverages
-from harness_plugins.sides.examples import augmented
-from harness_plugins.sides.network import PairNetwork
+from harness_plugins.entailment.network import PairNetwork
+from harness_plugins.keypoints.coverage import Coverage, coverages
+from harness_plugins.stance.examples import augmented
 from harness_plugins.tuning.adapters import add_adapters, merge_adapters, save_adapters
 
 CLAIM = "We should ban shops"

@@ -15,7 +15,7 @@ from harness.kinds.keypoints.runner import PointMatcher
 from harness.kinds.keypoints.tasks.corpus import fingerprint
 from harness.kinds.keypoints.tasks.finding import DiscoveryTask
 from harness.kinds.keypoints.tasks.matching import MatchingTask
-from harness.kinds.stance.argkp import ARGKP, Split, read_argkp
+from harness.kinds.stance.corpora.argkp import ARGKP, Split, read_argkp
 
 _OFFICIAL = "d71b641c7298dde04006b20828cb4e3655b3098a40a997ef91240cc32809fa04"
 

@@ -7,11 +7,14 @@ from harness.api.hooks import hookimpl
 from harness.api.kinds import Kind, Route
 from harness.api.scores import Metric
 from harness.api.tasks import Task, leaderboard_name
-from harness.kinds.stance.argkp import ARGKP, read_argkp
 from harness.kinds.stance.commands import COMMANDS
 from harness.kinds.stance.contract import CONTRACT
+from harness.kinds.stance.corpora.arc import ARC, read_arc
+from harness.kinds.stance.corpora.argkp import ARGKP, SPLITS, read_argkp
+from harness.kinds.stance.corpora.convarg import CONVARG
+from harness.kinds.stance.corpora.perspectrum import NEAR_ARGKP_TEST, PERSPECTRUM, read_perspectrum
+from harness.kinds.stance.corpora.pooled import comments_to_train_on
 from harness.kinds.stance.deployed import DeployedClassifier
-from harness.kinds.stance.perspectrum import NEAR_ARGKP_TEST, PERSPECTRUM, read_perspectrum
 from harness.kinds.stance.runner import StanceClassifier
 from harness.kinds.stance.stances import LabelledStance, stance_hash
 from harness.kinds.stance.task import Splits, StanceTask, fingerprint
@@ -19,6 +22,7 @@ from harness.kinds.stance.task import Splits, StanceTask, fingerprint
 _OFFICIAL = {
     "argkp-stance": "a01f7d217865d00ff2e18eba459e7c1d638baca165b155a23671634283b8feb2",
     "perspectrum": "35180f5a3862d29bf975a37598758c7755b9d8123e0bcf4d15fda28a13e7cda9",
+    "stance-comments": "4a3e015f559531c5a18ba3dea2af24b9d55a3e4b1f602a30aeaa52a0e6020b15",
     "stance-pooled": "243d50fe3fda2f8d8f46bce8bd5badd7f314a44c02933fc425e602e546c41efa",
 }
 
@@ -38,6 +42,13 @@ def pooled(data: Path | None) -> Task:
     first = _arguments(ARGKP.locate(data))
     second = read_perspectrum(folder := PERSPECTRUM.locate(data), without=NEAR_ARGKP_TEST)
     return _task("stance-pooled", {name: first[name] + second[name] for name in first}, folder.parent)
+
+
+def pooled_comments(data: Path | None) -> Task:
+    """Real comments and short arguments to train on, with the dev and test comments of arc."""
+    debates = read_arc(folder := ARC.locate(data))
+    splits = {name: [item for comment in debates[name] for item in comment.stances()] for name in SPLITS}
+    return _task("stance-comments", splits | {"train": comments_to_train_on(data)}, folder.parent)
 
 
 def _arguments(folder: Path) -> dict[str, list[LabelledStance]]:
@@ -68,7 +79,7 @@ KIND = Kind(
     commands=COMMANDS,
     routes=_routes,
     runners={"stance_classifier": StanceClassifier},
-    corpora=[ARGKP, PERSPECTRUM],
+    corpora=[ARGKP, PERSPECTRUM, ARC, CONVARG],
     deployed=DeployedClassifier,
 )
 
@@ -83,3 +94,4 @@ def register_tasks(register: Callable[[str, Callable[..., Task]], None]) -> None
     register("argkp-stance", argkp_stance)
     register("perspectrum", perspectrum)
     register("stance-pooled", pooled)
+    register("stance-comments", pooled_comments)

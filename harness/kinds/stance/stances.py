@@ -8,7 +8,7 @@ import numpy as np
 
 from harness.api.components import Floats
 from harness.api.errors import HarnessError
-from harness.storage.hashing import digest
+from harness.storage.hashing import Case, digest
 
 STANCES = PRO, CON, NEUTRAL = "pro", "con", "neutral"
 """In the order of a classifier's columns."""
@@ -45,5 +45,5 @@ def stances_of(probabilities: Floats) -> list[str]:
     return [*map(str, np.where(probabilities[:, 2] > _SURELY_NEUTRAL, NEUTRAL, sides))]
 
 
-def stance_hash(example: LabelledStance) -> str:
-    return digest(example.text.split(), example.topic.split())[:12]
+def stance_hash(example: LabelledStance, case: Case = str.casefold) -> str:
+    return digest(case(example.text).split(), case(example.topic).split())[:12]

@@ -48,6 +48,12 @@ def save_adapters(network: nn.Module) -> bytes:
     return save({name: weight.detach().cpu().half() for name, weight in tuned.items()})
 
 
+def load_adapters(network: nn.Module, adapters: bytes) -> None:
+    """Put saved adapters into a network that `add_adapters` has prepared, to tune them further."""
+    if network.load_state_dict(load(adapters), strict=False).unexpected_keys:
+        raise LoadError("The trained adapters do not fit their model.")
+
+
 def merge_adapters(network: nn.Module, adapters: bytes) -> None:
     """Add saved adapters into the stock network's matrices, which then runs as fast as before."""
     saved, weights = {name: w.float() for name, w in load(adapters).items()}, network.state_dict()

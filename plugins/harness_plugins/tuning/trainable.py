@@ -1,8 +1,9 @@
 """What the settings of the systems that train have in common."""
 
-from typing import Any
+from pathlib import Path
+from typing import Any, ClassVar
 
-from pydantic import SerializerFunctionWrapHandler, model_serializer
+from pydantic import Field, SerializerFunctionWrapHandler, model_serializer
 
 from harness import System, UsageError
 
@@ -25,6 +26,37 @@ class Trainable(System):
     def _check_untrained(self, name: str) -> None:
         if self.model is not None:
             raise UsageError(f"{name}.model names a trained model, and training starts afresh.")
+
+
+class Shipped(System):
+    """A system that comes with trained weights, which `harness train` can tune further.
+
+    Its settings for training are excluded from results, which would otherwise claim them of a model that was
+    trained with others.
+    """
+
+    name: ClassVar[str]
+    further_rate: ClassVar[float] = 0.5
+    """The share of the usual learning rate at which trained weights are tuned further."""
+
+    model: str | None = None
+    start: str | None = Field(default=None, exclude=True)
+    """The weights that training starts from: `shipped`, a trained folder, or `base` for the untuned model."""
+
+    def _refuse_training_settings(self) -> None:
+        refuse_training_settings(self, self.name)
+
+    def _start_folder(self, shipped: Path) -> Path | None:
+        """None if training starts from the untuned model."""
+        if self.model is not None:
+            raise UsageError(
+                f"{self.name}.model names a trained model. To train it further, set {self.name}.start."
+            )
+        if self.start in (None, "base"):
+            return None
+        if bases := sorted(self.model_fields_set & {"base_model", "encoder_model"}):
+            raise UsageError(f"{self.name}.start names weights that have their own {bases[0]}. Set only one.")
+        return shipped / self.name if self.start == "shipped" else Path(str(self.start)).expanduser()
 
 
 def refuse_training_settings(system: System, name: str) -> None:

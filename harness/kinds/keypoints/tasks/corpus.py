@@ -8,7 +8,7 @@ from typing import Any, Self
 from harness.api.examples import spread
 from harness.api.tasks import TaskInfo, TrainingData
 from harness.kinds.keypoints.matchers import LabelledMatch
-from harness.kinds.stance.argkp import Split
+from harness.kinds.stance.corpora.argkp import Split
 from harness.storage.hashing import digest
 
 

@@ -16,7 +16,7 @@ from harness.kinds.keypoints.matches import Match
 from harness.kinds.keypoints.steps import Steps
 from harness.kinds.keypoints.tasks.corpus import KeyPointTask
 from harness.kinds.similarity.thresholds import best_threshold
-from harness.kinds.stance.argkp import Split
+from harness.kinds.stance.corpora.argkp import Split
 from harness.statistics.metrics import mean_metrics
 from harness.statistics.resampling import intervals
 from harness.tables.predictions import by_id

@@ -14,7 +14,7 @@ from harness.api.tasks import Flip, Predictions, remarks
 from harness.kinds.keypoints import metrics
 from harness.kinds.keypoints.matchers import SIDES, Statement, match
 from harness.kinds.keypoints.tasks.corpus import KeyPointTask
-from harness.kinds.stance.argkp import Split
+from harness.kinds.stance.corpora.argkp import Split
 from harness.statistics.resampling import intervals
 from harness.tables.predictions import by_id, number
 

@@ -7,7 +7,7 @@ from sklearn.metrics import adjusted_rand_score, average_precision_score
 
 import harness
 from harness.kinds.keypoints import metrics, plugin
-from harness.kinds.stance.argkp import read_argkp
+from harness.kinds.stance.corpora.argkp import read_argkp
 
 
 def by_the_protocol(data, scores):

@@ -20,10 +20,10 @@ from harness import (
 )
 from harness_plugins.encoders.pretrained import resolve
 from harness_plugins.encoders.sentence import SentenceEncoder
-from harness_plugins.sides.accuracy import accuracy
-from harness_plugins.sides.models import PairModel
-from harness_plugins.sides.saved import ENCODER_ADAPTERS, MatchConfig, trained_folder
-from harness_plugins.sides.stance import SMALL_NLI, Classifier
+from harness_plugins.entailment.accuracy import accuracy
+from harness_plugins.entailment.models import SMALL_NLI
+from harness_plugins.keypoints.saved import ENCODER_ADAPTERS, SHIPPED, MatchConfig, pair_model
+from harness_plugins.stance.systems import StanceSmall
 from harness_plugins.tuning.trainable import refuse_training_settings
 
 # Both were chosen on held-out topics of ArgKP's train and dev data.
@@ -36,14 +36,14 @@ class TunedPointMatcher:
     threshold, grouping_threshold = _THRESHOLD, _GROUPING_THRESHOLD
 
     def __init__(self, context: Context, model: str | None, stance: str | None, subjects: str) -> None:
-        self._context, self._folder = context, trained_folder(model, "point_match")
+        self._context, self._folder = context, Path(model or SHIPPED / "point_match").expanduser()
         self._config = MatchConfig.read(self._folder)
         self._encoder = resolve(self._config.encoder, self._config.encoder_revision)
-        self._pairs = PairModel.tuned(context, "point_match", model)
-        self._stance = PairModel.tuned(context, "stance_small", stance)
+        self._pairs = pair_model(context, model)
+        self._stance = (classifier := StanceSmall(model=stance).build(context)).model
         self._subjects = SentenceEncoder(context, subjects)
         context.record("encoder", "sentence_transformer", self._subjects.provenance)
-        self.classify = Classifier(self._stance).classify
+        self.classify = classifier.classify
         is_shipped = (model, stance, subjects) == (None, None, _SUBJECTS)
         self.accuracy = accuracy("stance_small", "point_match") if is_shipped else {}
         self.trained_on = [*self._pairs.trained_on, *self._stance.trained_on]
@@ -83,7 +83,7 @@ class TunedPointMatcher:
         }
 
     def _encoder_model(self) -> TorchModel:
-        from harness_plugins.sides.network import encoder_model
+        from harness_plugins.entailment.network import encoder_model
 
         return encoder_model(self._encoder, self._folder / ENCODER_ADAPTERS)
 
@@ -110,7 +110,7 @@ class PointMatch(System):
     def train(
         self, context: Context, train: Sequence[LabelledMatch], dev: Sequence[LabelledMatch], folder: Path
     ) -> None:
-        from harness_plugins.sides.match_training import train_matcher
+        from harness_plugins.keypoints.training import train_matcher
 
         if self.model is not None:
             raise UsageError("point_match.model names a trained model, and training starts afresh.")

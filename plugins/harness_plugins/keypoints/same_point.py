@@ -8,7 +8,8 @@ from typing import ClassVar
 from harness import Blueprint, Calibration, Context, Floats, Pair, SidedMatcher
 from harness_plugins.aspect.systems import Aspect, AspectScorer
 from harness_plugins.calibrations import SHIPPED
-from harness_plugins.sides.models import PairModel
+from harness_plugins.entailment.models import PairModel
+from harness_plugins.keypoints.saved import pair_model
 
 _ASPECT = SHIPPED["aspect"]
 # Just under the thresholds: a claim and its denial are not similar, but have more in common than most pairs.
@@ -49,4 +50,4 @@ class SamePoint(Aspect):
     """A trained folder of `point_match`, whose cross-encoder tells whether two arguments are opposed."""
 
     def build(self, context: Context) -> SamePointScorer:  # type: ignore[override]
-        return SamePointScorer(super().build(context), PairModel.tuned(context, "point_match", self.sides))
+        return SamePointScorer(super().build(context), pair_model(context, self.sides))

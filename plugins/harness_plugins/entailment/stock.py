@@ -7,8 +7,8 @@ from typing import Any, ClassVar
 import numpy as np
 
 from harness import Blueprint, Context, Floats, Pair, Statement, System
-from harness_plugins.sides.models import PairModel
-from harness_plugins.sides.stance import Classifier
+from harness_plugins.entailment.classifier import EntailmentClassifier
+from harness_plugins.entailment.models import PairModel
 
 
 @dataclass(frozen=True)
@@ -38,6 +38,6 @@ class CrossEncoder(System):
 
     model: str = "cross-encoder/ms-marco-MiniLM-L6-v2"
 
-    def build(self, context: Context) -> StockScorer | Classifier:
+    def build(self, context: Context) -> StockScorer | EntailmentClassifier:
         model = PairModel.stock(context, self.model)
-        return Classifier(model) if context.kind == "stance" else StockScorer(model)
+        return EntailmentClassifier(model) if context.kind == "stance" else StockScorer(model)

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from harness import LabelledStance
-from harness_plugins.sides.remarks import REMARKS
+from harness_plugins.stance.remarks import REMARKS
 
 _OPPOSITE = {"pro": "con", "con": "pro", "neutral": "neutral"}
 _PROPOSAL = re.compile(
@@ -29,6 +29,8 @@ _WORD = re.compile(r"\w{5,}")
 
 _UNNAMED, _REWORDED, _NEGATED, _OFF_TOPIC, _REMARKS, _JOINED = 0.7, 0.5, 0.15, 0.12, 0.05, 0.06
 """Shares of the examples."""
+_SHORT_TEXT, _LONG_OFF_TOPIC = 200, 0.04
+"""In characters, and a share of the longer texts."""
 
 
 def augmented(examples: Sequence[LabelledStance], generator: random.Random) -> list[LabelledStance]:
@@ -51,6 +53,18 @@ def augmented(examples: Sequence[LabelledStance], generator: random.Random) -> l
             shuffled = generator.sample(parts, len(parts))
             added.append(replace(example, text=" ".join(f"{part.rstrip('.')}." for part in shuffled)))
     return [_varied(example, generator) for example in (*examples, *added)]
+
+
+def with_strays(examples: Sequence[LabelledStance], generator: random.Random) -> list[LabelledStance]:
+    """The short texts augmented, and the long ones as they are. A few of those stray into another topic."""
+    short = [example for example in examples if len(example.text) <= _SHORT_TEXT]
+    long = [example for example in examples if len(example.text) > _SHORT_TEXT]
+    strays = []
+    for example in generator.sample(long, round(_LONG_OFF_TOPIC * len(long))):
+        topic = generator.choice(examples).topic
+        if not _subject(topic) & _subject(f"{example.topic} {example.text}"):
+            strays.append(LabelledStance(example.text, topic, "neutral"))
+    return [*augmented(short, generator), *long, *strays]
 
 
 def _varied(example: LabelledStance, generator: random.Random) -> LabelledStance:

@@ -1,15 +1,13 @@
 """ArgKP-2021: arguments with their stances, and the key points that they make."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
 from harness.api.errors import UsageError
+from harness.kinds.stance.corpora.rows import csv_rows
 from harness.kinds.stance.stances import CON, PRO, LabelledStance
 from harness.storage.downloads import Source
-from harness.tables.columns import named_column, text_of
-from harness.tables.options import Reading
-from harness.tables.reading import open_table
 
 SPLITS = ("train", "dev", "test")
 _STANCES = {"1": PRO, "-1": CON}
@@ -32,7 +30,7 @@ def _read_split(folder: Path, name: str) -> Split:
     arguments = _statements(folder / f"arguments_{name}.csv", "arg_id", "argument")
     key_points = _statements(folder / f"key_points_{name}.csv", "key_point_id", "key_point")
     matches, path = {}, folder / f"labels_{name}.csv"
-    for number, (argument, point, label) in _rows(path, ("arg_id", "key_point_id", "label")):
+    for number, (argument, point, label) in enumerate(csv_rows(path, ("arg_id", "key_point_id", "label")), 1):
         if argument not in arguments or point not in key_points or label not in ("0", "1"):
             raise UsageError(f"{path}, row {number} is not a known argument and key point, with 0 or 1.")
         matches[argument, point] = label == "1"
@@ -44,19 +42,14 @@ def _read_split(folder: Path, name: str) -> Split:
 
 def _statements(path: Path, id_column: str, text_column: str) -> dict[str, LabelledStance]:
     found = {}
-    for number, (id_, text, topic, stance) in _rows(path, (id_column, text_column, "topic", "stance")):
+    rows = csv_rows(path, (id_column, text_column, "topic", "stance"))
+    for number, (id_, text, topic, stance) in enumerate(rows, 1):
         if not (id_ and text and topic and stance in _STANCES) or id_ in found:
             raise UsageError(f"{path}, row {number} is not a new id, a text, a topic and 1 or -1.")
         found[id_] = LabelledStance(text, topic, _STANCES[stance])
     if not found:
         raise UsageError(f"{path} is empty.")
     return found
-
-
-def _rows(path: Path, names: Sequence[str]) -> Iterator[tuple[int, list[str]]]:
-    table = open_table(path, Reading(columns=names))
-    columns = [named_column(table, name) for name in names]
-    return enumerate(([text_of(row, column).strip() for column in columns] for row in table.rows()), 1)
 
 
 def _size(folder: Path) -> str:

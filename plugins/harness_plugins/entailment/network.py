@@ -14,7 +14,7 @@ from harness_plugins.encoders.torch_models import (
     load_transformer,
     token_limit,
 )
-from harness_plugins.sides.labels import class_order
+from harness_plugins.entailment.labels import class_order
 from harness_plugins.tuning.adapters import merge_adapters
 
 # Longer texts are read in windows. These models learnt from sentences, and attention's cost is quadratic.

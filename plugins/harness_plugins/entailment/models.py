@@ -7,8 +7,18 @@ from typing import Any
 
 from harness import Context, Graph, TorchModel, UsageError, model_revision, trained_on
 from harness_plugins.encoders.pretrained import Pretrained, resolve
-from harness_plugins.sides.labels import class_order
-from harness_plugins.sides.saved import ADAPTERS, CONFIGS, trained_folder
+from harness_plugins.entailment.labels import class_order
+from harness_plugins.tuning.saved import SavedConfig
+
+ADAPTERS = "adapters.safetensors"
+SMALL_NLI = "cross-encoder/nli-deberta-v3-xsmall"
+
+
+class AdaptedConfig(SavedConfig):
+    """Of a trained folder that has adapters for a cross-encoder."""
+
+    model: str
+    revision: str
 
 
 @dataclass(frozen=True)
@@ -27,10 +37,12 @@ class PairModel:
         return cls(context, base)
 
     @classmethod
-    def tuned(cls, context: Context, system: str, model: str | None) -> "PairModel":
-        """From a trained folder of one of `CONFIGS`, or else the shipped one."""
-        config = CONFIGS[system].read(folder := trained_folder(model, system))
-        base, revision = resolve(config.model, config.revision), model_revision(folder)
+    def tuned(
+        cls, context: Context, system: str, config: type[AdaptedConfig], model: str | None, shipped: Path
+    ) -> "PairModel":
+        """From the trained folder `model`, or else the shipped one."""
+        saved = config.read(folder := Path(model).expanduser() if model else shipped)
+        base, revision = resolve(saved.model, saved.revision), model_revision(folder)
         provenance = {"model": model or "shipped", "revision": revision, "base": base.name}
         context.record("cross_encoder", system, provenance)
         return cls(context, base, folder / ADAPTERS, revision, trained_on(folder))
@@ -44,6 +56,6 @@ class PairModel:
         return self.context.graph(name, f"pairs {self.base.revision} {self.revision}", self.torch_model)
 
     def torch_model(self) -> TorchModel:
-        from harness_plugins.sides.network import cross_encoder_model
+        from harness_plugins.entailment.network import cross_encoder_model
 
         return cross_encoder_model(self.base, self.adapters)

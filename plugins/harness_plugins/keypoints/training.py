@@ -16,10 +16,11 @@ from torch import Tensor, nn
 from harness import Context, Floats, LabelledMatch, LabelledStance, PointMatcher, UsageError, progress
 from harness_plugins.encoders.pretrained import Pretrained
 from harness_plugins.encoders.samples import pair_batch
-from harness_plugins.sides.coverage import Coverage, coverages
-from harness_plugins.sides.network import PairNetwork
-from harness_plugins.sides.saved import ADAPTERS, ENCODER_ADAPTERS, MatchConfig
-from harness_plugins.sides.training import RANK, tune_entailment
+from harness_plugins.entailment.models import ADAPTERS
+from harness_plugins.entailment.network import PairNetwork
+from harness_plugins.entailment.training import RANK, even_batches, tune_entailment
+from harness_plugins.keypoints.coverage import Coverage, coverages
+from harness_plugins.keypoints.saved import ENCODER_ADAPTERS, MatchConfig
 from harness_plugins.tuning.adapters import add_adapters, save_adapters
 from harness_plugins.tuning.batches import bucketed_batches, in_groups
 from harness_plugins.tuning.fine_tuning import fine_tune
@@ -70,7 +71,7 @@ def train_matcher(
             for topic in progress(topics, "Finding hard pairs")
             for pair in _pairs(topic, _coverages(coverage, topic)[..., 0], generator)
         ]
-        reader = tune_entailment(context, base, [pairs], folder / ADAPTERS)
+        reader = tune_entailment(context, base, even_batches([pairs], context.seed), folder / ADAPTERS)
     blend = _blend(coverage, reader, _by_topic(dev))
     MatchConfig(
         encoder=encoder.name,

@@ -1,0 +1,1 @@
+"""The corpora of texts with their stances."""

@@ -1,0 +1,1 @@
+"""The systems that tell whether a text makes a point."""

@@ -1,0 +1,18 @@
+"""Announces the systems that match points."""
+
+from collections.abc import Callable
+
+from harness import System, hookimpl
+from harness_plugins.keypoints.point_match import PointMatch
+from harness_plugins.keypoints.same_point import SamePoint
+
+
+@hookimpl
+def register_systems(register: Callable[[str, System], None]) -> None:
+    register("same_point", SamePoint())
+    register("point_match", PointMatch())
+
+
+@hookimpl
+def register_defaults(register: Callable[[str, str], None]) -> None:
+    register("keypoints", "point_match")

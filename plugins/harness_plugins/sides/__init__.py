@@ -1,1 +1,0 @@
-"""The systems that tell for from against: stance, the same point, and key point matching."""

@@ -1,0 +1,112 @@
+"""The stance systems: a stock entailment model, and those that were tuned."""
+
+import random
+from abc import abstractmethod
+from collections.abc import Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, ClassVar
+
+from pydantic import Field
+
+from harness import Context, LabelledStance, System
+from harness_plugins.encoders.pretrained import resolve
+from harness_plugins.entailment.accuracy import accuracy
+from harness_plugins.entailment.classifier import EntailmentClassifier
+from harness_plugins.entailment.models import ADAPTERS, SMALL_NLI, AdaptedConfig, PairModel
+from harness_plugins.stance.examples import augmented, with_strays
+from harness_plugins.tuning.trainable import Shipped
+
+if TYPE_CHECKING:
+    from harness_plugins.entailment.training import Batch
+
+_SHIPPED = Path(__file__).parent / "shipped"
+
+
+class StanceConfig(AdaptedConfig):
+    file_name = "stance.json"
+    description = "stance model"
+
+
+class NliStance(System):
+    """A stock entailment model: a text is for the claim that it entails, and against one it contradicts."""
+
+    kind: ClassVar[str] = "stance"
+
+    model: str = "cross-encoder/nli-deberta-v3-base"
+
+    def build(self, context: Context) -> EntailmentClassifier:
+        return EntailmentClassifier(PairModel.stock(context, self.model))
+
+
+class TunedStance(Shipped):
+    """An entailment model with adapters."""
+
+    kind: ClassVar[str] = "stance"
+    rate: ClassVar[float]
+
+    base_model: str
+    epochs: int = Field(default=1, gt=0, exclude=True)
+
+    def build(self, context: Context) -> EntailmentClassifier:
+        self._refuse_training_settings()
+        model = PairModel.tuned(context, self.name, StanceConfig, self.model, _SHIPPED / self.name)
+        return EntailmentClassifier(model, None if self.model else accuracy(self.name))
+
+    def train(
+        self, context: Context, train: Sequence[LabelledStance], dev: Sequence[LabelledStance], folder: Path
+    ) -> None:
+        from harness_plugins.entailment.training import tune_entailment
+
+        if start := self._start_folder(_SHIPPED):
+            config = StanceConfig.read(start)
+            base = resolve(config.model, config.revision)
+        else:
+            base = resolve(self.base_model)
+        batches = self._batches(train, context.seed)
+        rate = self.rate * (self.further_rate if start else 1)
+        tune_entailment(
+            context, base, batches, folder / ADAPTERS, rate=rate, start=start and start / ADAPTERS
+        )
+        StanceConfig(model=base.name, revision=base.revision).write(folder)
+
+    @abstractmethod
+    def _batches(self, train: Sequence[LabelledStance], seed: int) -> list["Batch"]:
+        """Of all the epochs."""
+
+
+class StanceSmall(TunedStance):
+    """A small entailment model, tuned on short arguments. `model` is a trained folder, in place of ours."""
+
+    name: ClassVar[str] = "stance_small"
+    rate: ClassVar[float] = 1e-3
+
+    base_model: str = Field(default=SMALL_NLI, exclude=True)
+
+    def _batches(self, train: Sequence[LabelledStance], seed: int) -> list["Batch"]:
+        from harness_plugins.entailment.training import even_batches
+
+        generator = random.Random(seed)
+        return even_batches([augmented(train, generator) for _ in range(self.epochs)], seed)
+
+
+class CommentStance(TunedStance):
+    """A base-size entailment model, tuned on real comments. `model` is a trained folder, in place of ours."""
+
+    name: ClassVar[str] = "comment_stance"
+    rate: ClassVar[float] = 5e-4
+
+    base_model: str = Field(default="MoritzLaurer/DeBERTa-v3-base-mnli-fever-anli", exclude=True)
+
+    def _batches(self, train: Sequence[LabelledStance], seed: int) -> list["Batch"]:
+        from harness_plugins.entailment.training import paired_batches
+
+        generator = random.Random(seed)
+        return paired_batches([with_strays(train, generator) for _ in range(self.epochs)], seed)
+
+
+class StanceMultilingual(CommentStance):
+    """As `comment_stance`, for comments and claims in other languages too."""
+
+    name: ClassVar[str] = "stance_multilingual"
+
+    base_model: str = Field(default="MoritzLaurer/mDeBERTa-v3-base-mnli-xnli", exclude=True)
