@@ -5,8 +5,9 @@ import sys
 from dataclasses import replace
 
 import harness
-from harness.kinds.similarity.calibration import Tuning, best_calibration, cluster_threshold
+from harness.kinds.similarity.calibration import Tuning
 from harness.kinds.similarity.plugin import ukp
+from harness.kinds.similarity.wrapper import ScorerWrapper
 from harness.storage.downloads import data_folder
 from harness_plugins.calibrations import FILE
 
@@ -28,10 +29,12 @@ def main() -> None:
     # The corpus's fingerprint alone ships, without a hash for each pair.
     tuning = replace(tuning, source=tuning.source.model_copy(update={"hashes": tuning.source.hashes[:1]}))
     for name in sys.argv[1:] or SYSTEMS:
-        found = best_calibration(harness.build(name), tuning)
-        scorer = harness.build(name, settings={name: {"alpha": found.alpha} if found.alpha else {}})
-        found = found.model_copy(update={"cluster_threshold": cluster_threshold(scorer, tuning)})
-        shipped[name] = found.model_dump(exclude_none=True)
+        best = ScorerWrapper(harness.build(name)).best_calibration(tuning)
+        scorer = ScorerWrapper(
+            harness.build(name, settings={name: {"alpha": best.alpha} if best.alpha else {}})
+        )
+        best = best.model_copy(update={"cluster_threshold": scorer.best_cluster_threshold(tuning)})
+        shipped[name] = best.model_dump(exclude_none=True)
     FILE.write_text(json.dumps(shipped, indent=1, sort_keys=True) + "\n")
 
 

@@ -29,29 +29,34 @@ from harness.commands.load import build, load
 from harness.commands.report import format_leaderboard, report
 from harness.commands.reproduce import reproduce
 from harness.commands.run import rescore, run
+from harness.commands.text_command import TextCommand
 from harness.commands.train import train
 from harness.engine.context import Context
 from harness.engine.registry import list_plugins
 from harness.kinds.compression.commands import compress
 from harness.kinds.compression.metrics import word_f1
-from harness.kinds.compression.runners import Tagger
 from harness.kinds.compression.words import align, kept_words
 from harness.kinds.keypoints.commands import keypoints
-from harness.kinds.keypoints.matchers import LabelledMatch, Statement
-from harness.kinds.keypoints.runner import PointMatcher
+from harness.kinds.keypoints.protocols import KeyPointMatcher, LabelledMatch, Statement
 from harness.kinds.similarity.commands import cluster, score
-from harness.kinds.similarity.runners.embedder import Embedder
-from harness.kinds.similarity.runners.matcher import Matcher, match_tokens
-from harness.kinds.similarity.runners.sided import SidedMatcher
-from harness.kinds.similarity.runners.tuned_matcher import TunedMatcher
-from harness.kinds.similarity.runners.word_vectors import encode_words
+from harness.kinds.similarity.protocols import Scorer
 from harness.kinds.similarity.search.command import search
 from harness.kinds.similarity.thresholds import best_threshold
 from harness.kinds.stance.commands import stance
-from harness.kinds.stance.runner import StanceClassifier
-from harness.kinds.stance.stances import LabelledStance
+from harness.kinds.stance.protocols import Classifier, LabelledStance
 from harness.kinds.structure.commands import parse
 from harness.kinds.structure.tasks.metrics import graph_f1
+from harness.provisional import (
+    Embedder,
+    Matcher,
+    PointMatcher,
+    SidedMatcher,
+    StanceClassifier,
+    Tagger,
+    TunedMatcher,
+    encode_words,
+    match_tokens,
+)
 from harness.results.leaderboard import read_leaderboard
 from harness.runtime.batching import equal_length_batches, text_chunks
 from harness.runtime.export import Exporter, TorchModel
@@ -69,6 +74,7 @@ __all__ = [
     "ArgumentGraph",
     "Blueprint",
     "Calibration",
+    "Classifier",
     "CleanedText",
     "Command",
     "ComparableTask",
@@ -86,6 +92,7 @@ __all__ = [
     "Floats",
     "Graph",
     "HarnessError",
+    "KeyPointMatcher",
     "Kind",
     "LabelledMatch",
     "LabelledPair",
@@ -104,6 +111,7 @@ __all__ = [
     "Results",
     "Route",
     "Runner",
+    "Scorer",
     "Scores",
     "Secret",
     "SidedMatcher",
@@ -117,6 +125,7 @@ __all__ = [
     "Target",
     "Task",
     "TaskInfo",
+    "TextCommand",
     "Tokens",
     "TorchModel",
     "TrainingData",

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 from pydantic import BaseModel, ConfigDict, Field
+from typing_extensions import deprecated
 
 from harness.api.components import Floats
 from harness.api.examples import Pair
@@ -21,8 +22,8 @@ class SeenData(BaseModel):
     """Of the corpus, and of its examples. A task that tests on one of them marks the entry in-sample."""
 
     @property
+    @deprecated("Use `hashes`.")
     def marks(self) -> list[str]:
-        """The released name of `hashes`."""
         return self.hashes
 
 

@@ -96,7 +96,9 @@ class Kind:
     """The sort of component that is a whole system of this kind."""
     corpora: Sequence[Any] = ()
     """Each `Source` that `harness data` lists."""
-    deployed: Any = None
-    """The subclass of `Deployed` that its commands and routes use."""
+    wrapper: Any = None
+    """The subclass of `Wrapper` through which its tasks, commands and routes call a system."""
+    former_hash: Callable[[Any], str] | None = None
+    """`example_hash` as it was when it told capitals apart. Users' older trained folders hold those."""
     tuning: Callable[[Path | Task, Any], Callable[[Any], Calibration]] | None = None
     """From labelled data and its `Reading` to the function that fits a runner's threshold on it."""

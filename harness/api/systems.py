@@ -34,6 +34,25 @@ class TrainableSystem(Protocol):
         """Learn from the task's examples, and save the result in `folder`."""
 
 
+@runtime_checkable
+class ReadySystem(TrainableSystem, Protocol):
+    """A system that a task trains afresh, but that ships a model for new texts."""
+
+    ready: Mapping[str, object]
+    """The settings that name that model."""
+
+
+@runtime_checkable
+class TunableSystem(TrainableSystem, Protocol):
+    """A system whose training can start from trained weights."""
+
+    def for_training(self, *, on_own_labels: bool) -> System:
+        """The system with its defaults for such training."""
+
+    def starting_point(self) -> System | None:
+        """The system with the weights that training starts from, if those are trained ones."""
+
+
 def configured(name: str, system: System, changes: Mapping[str, object]) -> System:
     """A copy of the system with changed settings, which may be given as strings."""
     recipe = type(system)

@@ -44,11 +44,6 @@ class Predictions:
     """Whether the system came trained or tuned on what it was tested on."""
 
 
-def remarks(built: object) -> dict[str, Any]:
-    """What a system says of its own training, as arguments of `Predictions`."""
-    return {"shortened": getattr(built, "shortened", None), "notes": getattr(built, "notes", {})}
-
-
 class Task(Protocol):
     info: TaskInfo
 
@@ -69,6 +64,14 @@ class FoldedTask(Protocol):
         """Fit a newly built system, and give what `join` needs."""
 
     def join(self, folds: Sequence[Any], split: str) -> Predictions: ...
+
+
+@runtime_checkable
+class AssistedTask(Protocol):
+    """A task that may run a second system beside the one that it scores."""
+
+    def build_all(self, build: Callable[[], Any]) -> None:
+        """Build both, so that the entry and its cache key name the components of both."""
 
 
 @runtime_checkable
@@ -116,8 +119,13 @@ class ComparableTask(Protocol):
         """One seed's result. Its first metric is the primary one."""
 
 
+@runtime_checkable
+class FlippingTask(Protocol):
+    def flips(self, first: Sequence[Row], second: Sequence[Row]) -> Iterable[Flip]: ...
+
+
 def flips_between(task: object, first: Sequence[Row], second: Sequence[Row]) -> list[Flip]:
-    return list(task.flips(first, second)) if hasattr(task, "flips") else []
+    return list(task.flips(first, second)) if isinstance(task, FlippingTask) else []
 
 
 @dataclass(frozen=True)

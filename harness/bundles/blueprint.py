@@ -3,7 +3,9 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, Protocol, runtime_checkable
+from typing import Any, Protocol
+
+from typing_extensions import deprecated
 
 from harness.api.calibration import SeenData
 from harness.bundles.manifest import Part
@@ -29,8 +31,9 @@ class Blueprint:
     def seen(self) -> list[SeenData]:
         return [*self.trained_on, *(self.compressor.seen() if self.compressor else ())]
 
-    exposures = seen
-    """The released name."""
+    @deprecated("Use Blueprint.seen().")
+    def exposures(self) -> list[SeenData]:
+        return self.seen()
 
     def write(self, exporter: Exporter, target: Target, folder: Path) -> Part:
         for models, own_target in ((self.models, target), (self.heads, Target(target.device))):
@@ -45,7 +48,6 @@ class Blueprint:
         )
 
 
-@runtime_checkable
 class Exportable(Protocol):
     """What a system builds, if `harness export` can export it."""
 

@@ -3,6 +3,8 @@
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, ClassVar
 
+from typing_extensions import deprecated
+
 from harness.api.calibration import Calibration, SeenData
 from harness.api.components import Compressor
 from harness.api.errors import UsageError
@@ -29,8 +31,8 @@ class Runner:
         self.settings = settings
 
     @property
+    @deprecated("Use the hashes of each item in Runner.trained_on.")
     def marks(self) -> set[str]:
-        """The released form of `trained_on`."""
         return {value for data in self.trained_on for value in data.hashes}
 
 

@@ -1,13 +1,13 @@
 """The commands that say what is installed."""
 
+import json
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
 import harness
-from harness.api.errors import UsageError
-from harness.api.secrets import secret_settings
+from harness.api.errors import UsageError, unknown
 from harness.cli.common import (
     Columns,
     Data,
@@ -27,22 +27,31 @@ app.add_typer(plugins_app := typer.Typer(), name="plugins")
 
 
 @plugins_app.callback(invoke_without_command=True)
-def plugins(context: typer.Context) -> None:
+def plugins(
+    context: typer.Context,
+    wanted: Annotated[
+        str | None,
+        typer.Option(
+            "--filter",
+            metavar="TEXT",
+            help="Describe those whose name has the text, or whose category, kind or package it is.",
+        ),
+    ] = None,
+    format: Annotated[str, typer.Option(help="text, or json with every detail.")] = "text",
+) -> None:
     """List what the installed plugins announce, or check one."""
     if context.invoked_subcommand:
         return
-    from harness.cli import display
+    from harness.cli import display, plugin_list
 
-    rows = []
-    for found in harness.list_plugins():
-        about = [found.summary]
-        if found.kind == "system":
-            settings = dict(found.value) | dict.fromkeys(secret_settings(found.value), "(secret)")
-            about.append(
-                " ".join(f"{key}={'none' if value is None else value}" for key, value in settings.items())
-            )
-        rows.append((found.kind, found.name, found.plugin.package, "\n".join(filter(None, about))))
-    display.show(display.listing(("kind", "name", "package", "description"), rows))
+    with clear_errors():
+        if format not in ("text", "json"):
+            raise unknown("format", format, ("text", "json"))
+        records = plugin_list.records(wanted)
+    if format == "json":
+        echo(json.dumps(records, indent=1))
+    else:
+        display.show(*(plugin_list.names(records) if wanted is None else [plugin_list.details(records)]))
 
 
 @plugins_app.command()

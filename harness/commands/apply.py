@@ -17,10 +17,10 @@ from typing import Any, TypeVar
 from harness.api.errors import UsageError
 from harness.api.examples import Row
 from harness.engine.context import Environment
-from harness.engine.deployed import WARNING, Deployed, deploy
-from harness.engine.ray_cluster import connected
+from harness.engine.ray_cluster import connected, in_order
 from harness.engine.registry import Registry
 from harness.engine.selection import Settings, one_system
+from harness.engine.wrapper import WARNING, Wrapper, deploy
 from harness.tables.columns import check_rows, say_what_was_read, text_columns, text_of
 from harness.tables.limits import MOST_ROWS
 from harness.tables.options import Reading
@@ -45,7 +45,7 @@ class Texts:
 
     def answers(
         self,
-        system: Deployed,
+        system: Wrapper,
         item: Callable[[int, Row], T],
         work: Callable[[Any, Sequence[T]], list[Row]],
         ray: str | None = None,
@@ -55,16 +55,14 @@ class Texts:
 
     def _answers(
         self,
-        system: Deployed,
+        system: Wrapper,
         item: Callable[[int, Row], T],
         work: Callable[[Any, Sequence[T]], list[Row]],
         ray: str | None,
     ) -> Iterator[Row]:
         done, last_line = 0, time.monotonic()
         with connected(ray) if ray else nullcontext() as cluster:
-            batches = self._batches(item)
-            here = (system.call(work, system, batch) for batch in batches)
-            for rows in cluster.answer(system, work, batches) if cluster else here:
+            for rows in in_order(system, work, self._batches(item), cluster):
                 yield from rows
                 done += len(rows)
                 if done < self.table.count and time.monotonic() - last_line > _SECONDS_BETWEEN_LINES:
@@ -118,7 +116,9 @@ def open_texts(source: Source, reading: Reading, per_row: int, most: int) -> Tex
 def open_system(
     command: str, kind: str, system: str | Path | None, settings: Settings | None, device: str, precision: str
 ) -> Any:
-    """The kind's `Deployed`, for the system that was named or else for the command's default."""
+    """The kind's wrapper, for the system that was named or else for the command's default."""
     registry = Registry()
+    if system is None and not registry.has("default", command):
+        raise UsageError(f"The command {command} has no default system. Name one with --system.")
     choice = one_system(registry, registry.default(command) if system is None else system, settings)
     return deploy(choice, Environment.create(registry, None, device, precision), kind)

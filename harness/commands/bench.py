@@ -10,15 +10,14 @@ from typing import Any, Unpack
 
 import numpy as np
 
-from harness.api.errors import NotTrainedError, UsageError
+from harness.api.errors import UsageError
 from harness.api.examples import Row
 from harness.commands.apply import read_texts
-from harness.commands.check import one_for_each
-from harness.engine.context import Environment, Usage
-from harness.engine.deployed import deploy
+from harness.engine.context import Environment
 from harness.engine.registry import Registry
 from harness.engine.selection import Settings, one_system
 from harness.engine.unseen import SENTENCES, unseen_texts
+from harness.engine.wrapper import Wrapper, one_for_each, ready_builder, wrap
 from harness.runtime.workers import usable_cores
 from harness.tables.columns import text_of
 from harness.tables.options import Reading, ReadingOptions
@@ -82,32 +81,29 @@ class Timed:
     ) -> None:
         self._sentences = _read_sentences(sentences, Reading(**reading))
         self._unseen, registry = unseen_texts(self._sentences), Registry()
-        self._choice = choice = one_system(registry, system, settings)
-        if (contract := registry.kind(choice.kinds[0]).contract) is None:
-            raise UsageError(f"The kind {choice.kinds[0]} has no contract, so {choice.name} cannot be timed.")
-        self._contract, self._environment = contract, Environment.create(registry, None, device, precision)
-        try:
-            deployed = deploy(choice, self._environment, choice.kinds[0])
-            self._built, self._usage = deployed.built, deployed.usage
-        except NotTrainedError:
+        choice = one_system(registry, system, settings)
+        if (contract := registry.kind(kind := choice.kinds[0]).contract) is None:
+            raise UsageError(f"The kind {kind} has no contract, so {choice.name} cannot be timed.")
+        self._contract, environment = contract, Environment.create(registry, None, device, precision)
+        self._system: Wrapper = wrap(ready_builder(choice, environment, kind))
+        if self._system.needs_labels:
             log.info("%s learns first, from a few made-up examples.", choice.name)
-            self._usage = Usage()
-            self._built = choice.build(self._environment, self._usage, seed=0)
-        if contract.fits and hasattr(self._built, "fit"):
-            self._built.fit(*contract.examples())
+        else:
+            self._system.prepare()
+        if contract.fits:
+            self._system.fit(*contract.examples())
         self.answer(self.texts(1))
 
     def texts(self, items: int) -> list[str]:
         return [*islice(self._unseen, items * self._contract.sentences_per_item)]
 
     def answer(self, texts: Sequence[str]) -> None:
-        contract = self._contract
+        contract, system = self._contract, self._system
         if contract.timed:
-            results, count = contract.timed(self._built, texts), len(texts) // contract.sentences_per_item
+            work, items, count = contract.timed, texts, len(texts) // contract.sentences_per_item
         else:
-            results, count = contract.call(self._built, items := contract.items(texts)), len(items)
-        one_for_each(results, count)
-        self._environment.memo.forget()
+            work, count = contract.call, len(items := contract.items(texts))
+        system.call(lambda: one_for_each(work(system.built, items), count))
 
     def seconds(self, texts: Sequence[str]) -> float:
         started = time.perf_counter()
@@ -123,11 +119,10 @@ class Timed:
 
     def describe(self) -> Row:
         words = np.mean([len(sentence.split()) for sentence in self._sentences])
+        facts = self._system.describe()
         return {
-            "system": self._choice.name,
-            "kind": self._choice.kinds[0],
-            "precision": self._usage.precision or self._environment.target.precision,
-            "provider": ", ".join(sorted(self._usage.providers)) or None,
+            "system": facts["name"],
+            **{name: facts[name] for name in ("kind", "precision", "provider")},
             "threads": usable_cores(),
             "words_per_item": round(words * self._contract.sentences_per_item),
         }

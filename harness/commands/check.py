@@ -1,7 +1,7 @@
 """Trying a plugin against its contract, for `harness plugins check` and for a plugin's own tests."""
 
 import re
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from pathlib import Path
@@ -20,6 +20,7 @@ from harness.engine.contracts import guarded
 from harness.engine.memo import Memo
 from harness.engine.registry import Registration, Registry
 from harness.engine.selection import Settings
+from harness.engine.wrapper import Wrapper, one_for_each
 from harness.storage.scratch import scratch_folder
 from harness.storage.trained import is_trained
 
@@ -156,7 +157,7 @@ class _Trial:
             trained = configured(self._plugin.name, self._plugin.value, {"model": str(folder)})
             first, second = (self._results(self._build(trained), self._items) for _ in range(2))
         _same(first, second, "Two loads of one folder give other results.")
-        if hasattr(self._built, "fit"):
+        if Wrapper(self._built).learns:
             _same(self._usual, first, "Once saved and loaded, it gives other results.", 5e-3)
 
     def _context(self) -> Context:
@@ -169,18 +170,12 @@ class _Trial:
         return guarded(built, component, plugin.name, plugin.plugin.package) if component else built
 
     def _fitted(self, built: Any) -> Any:
-        if self._contract.fits and hasattr(built, "fit"):
-            built.fit(*self._contract.examples())
+        if self._contract.fits:
+            Wrapper(built).fit(*self._contract.examples())
         return built
 
     def _results(self, built: Any, items: Sequence[Any]) -> Sequence[Any]:
         return one_for_each(self._contract.call(built, items), len(items))
-
-
-def one_for_each(results: Iterable[Any], items: int) -> list[Any]:
-    if len(listed := list(results)) != items:
-        raise HarnessError(f"It gave {len(listed)} results for {items} items.")
-    return listed
 
 
 def _same(expected: Sequence[Any], actual: Sequence[Any], fault: str, tolerance: float = 1e-4) -> None:

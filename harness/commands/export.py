@@ -7,14 +7,15 @@ from typing import Unpack
 from harness.api.errors import UsageError
 from harness.api.secrets import public_settings
 from harness.api.systems import shipped_calibration
-from harness.bundles.blueprint import Exportable
 from harness.bundles.loading import open_part
 from harness.bundles.manifest import FORMAT_VERSION, MANIFEST, BundleManifest, without_paths
+from harness.engine.builder import Builder
 from harness.engine.context import Environment, Usage
 from harness.engine.job import library_versions
 from harness.engine.registry import Registry
 from harness.engine.selection import Settings, one_system
 from harness.engine.tasks import task_for
+from harness.engine.wrapper import wrap
 from harness.storage.atomic import check_unused, new_folder
 from harness.storage.checksummed import write_checksummed
 from harness.tables.options import Reading, ReadingOptions
@@ -50,12 +51,8 @@ def export(
         raise UsageError(f"{given[0]} says how to read a file, but none is named. Give --calibrate FILE.")
     environment = Environment.create(registry, data, device, precision, exporter)
     choice = one_system(registry, system, settings)
-    built, kind = choice.build(environment, usage, seed=0), registry.kind(choice.kinds[0])
-    if not isinstance(built, Exportable):
-        raise UsageError(
-            f"{system} cannot be exported, as it has no blueprint of ONNX graphs. "
-            "If it is one that learns, train it first, and name its folder."
-        )
+    kind = registry.kind(choice.kinds[0])
+    exportable = wrap(Builder(choice, environment, usage, choice.kinds[0])).exportable()
     calibration, fit = shipped_calibration(choice.system), None
     if kind.tuning is None:
         if calibrate or task:
@@ -66,7 +63,7 @@ def export(
         loaded = task_for(registry, choice.kinds[0], task, environment.data, options)
         calibration, fit = None, kind.tuning(loaded.task, options)
 
-    blueprint = built.blueprint()
+    blueprint = exportable.blueprint()
     seen = blueprint.seen()
     log.info("Exporting %s to ONNX in %s", choice.name, environment.target.precision)
     with new_folder(folder) as partial:

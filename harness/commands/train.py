@@ -1,21 +1,28 @@
 """Training a system into a folder."""
 
+import logging
+from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
-from typing import Unpack
+from typing import Any, Unpack, cast
 
-from harness.api.errors import UsageError
+from harness.api.errors import HarnessError, UsageError
 from harness.api.secrets import public_settings
-from harness.api.systems import TrainableSystem
-from harness.api.tasks import TrainingTask
+from harness.api.systems import System, TrainableSystem, TunableSystem, configured
+from harness.api.tasks import Task, TrainingTask
+from harness.engine.builder import Builder
 from harness.engine.context import Context, Environment, Usage
 from harness.engine.registry import Registry
 from harness.engine.selection import Settings, one_system
-from harness.engine.tasks import load_task, main_task
+from harness.engine.tasks import load_task, main_task, reads_table
+from harness.engine.wrapper import wrap
 from harness.storage.atomic import check_unused, new_folder
 from harness.storage.cache import model_folder
 from harness.storage.checksummed import write_checksummed
 from harness.storage.trained import FORMAT_VERSION, TRAINING_RECORD, TrainingRecord
 from harness.tables.options import Reading, ReadingOptions
+
+log = logging.getLogger(__name__)
 
 
 def train(
@@ -32,7 +39,8 @@ def train(
 ) -> Path:
     """Train a system on a task's training data. The folder `out` appears whole, or not at all.
 
-    Without `out`, the model is kept in the cache, where `Context.default_model` finds it.
+    Without `out`, the model is kept in the cache, where `Context.default_model` finds it. On a user's own
+    labels, the dev score is logged, and also that of any trained weights that training starts from.
     `columns`, `label`, `header`, `sheet` and `encoding` say how to read a file in `data`.
     """
     if seed < 0:
@@ -40,34 +48,70 @@ def train(
     registry = Registry()
     environment = Environment.create(registry, data, device, precision)
     choice = one_system(registry, system, settings)
-    name, recipe = choice.name, choice.system
-    check_unused(folder := Path(out or model_folder(name)).expanduser().resolve(), out or folder)
-    if not isinstance(recipe, TrainableSystem):
-        trainable = [
-            found.name for found in registry.all("system") if isinstance(found.value, TrainableSystem)
-        ]
-        raise UsageError(f"{name} has nothing to train. These systems do: {', '.join(trainable)}.")
-    task = task or main_task(registry, recipe.kind)
-    source = load_task(registry, task, environment.data, Reading(**reading)).task
-    if source.info.kind not in choice.kinds or not isinstance(source, TrainingTask):
-        raise UsageError(f"The task {source.info.name} has no training data for {name}.")
+    check_unused(folder := Path(out or model_folder(choice.name)).expanduser().resolve(), out or folder)
+    if not isinstance(choice.system, TrainableSystem):
+        raise _untrainable(Builder(choice, environment, Usage(), choice.kinds[0]))
+    loaded = load_task(
+        registry, task or main_task(registry, choice.kinds[0]), environment.data, Reading(**reading)
+    )
+    source, kind = loaded.task, loaded.info.kind
+    if kind not in choice.kinds or not isinstance(source, TrainingTask):
+        raise UsageError(f"The task {loaded.info.name} has no training data for {choice.name}.")
+    examples, is_own = source.training_data(), reads_table(registry, loaded.name)
 
-    examples = source.training_data()
-    hashed = registry.kind(source.info.kind).example_hash
+    def builder(system: System) -> Builder:
+        return Builder(replace(choice, system=system), environment, Usage(), kind, seed)
+
+    recipe: Any = choice.system
+    if isinstance(recipe, TunableSystem):
+        recipe = recipe.for_training(on_own_labels=is_own)
+    start = recipe.starting_point() if isinstance(recipe, TunableSystem) else None
+    before = _dev_score(source, started := builder(start), "before") if start else None
+    # What the first weights learnt from, the new ones have too.
+    hashes = {*started.usage.seen} if start else set()
+    if hashed := registry.kind(kind).example_hash:
+        hashes.update(map(hashed, (*examples.train, *examples.dev)))
     record = TrainingRecord(
         format_version=FORMAT_VERSION,
-        system=name,
+        system=choice.name,
         settings=public_settings(recipe),
         seed=seed,
         precision=precision,
-        task=source.info.name,
+        task=loaded.info.name,
         corpus_fingerprint=examples.fingerprint,
         train_items=len(examples.train),
         dev_items=len(examples.dev),
-        example_hashes=sorted({*map(hashed, (*examples.train, *examples.dev))}) if hashed else [],
+        example_hashes=sorted(hashes),
     )
-    context = Context(environment, Usage(), seed, source.info.kind)
     with new_folder(folder) as partial:
-        recipe.train(context, examples.train, examples.dev, partial)
+        recipe.train(Context(environment, Usage(), seed, kind), examples.train, examples.dev, partial)
         write_checksummed(partial / TRAINING_RECORD, record)
+    if is_own or start:
+        # As naming the folder builds it, but with any other models that it started with.
+        trained = configured(choice.name, start or choice.defaults, {**choice.secrets, "model": str(folder)})
+        after = _dev_score(source, builder(trained), "after")
+        if before is not None and after is not None and after < before:
+            log.warning("Training lowered the dev score. Prefer the weights that it started from.")
     return folder
+
+
+def _dev_score(task: Task, builder: Builder, when: str) -> float | None:
+    """Logs the primary metric on the dev data. Dev data that cannot be scored does not stop the training."""
+    try:
+        scores = task.score(task.predict(builder, "dev").rows, "dev")
+    except HarnessError as error:
+        log.warning("There is no dev score %s training. %s", when, error)
+        return None
+    score = scores.metrics[metric := task.info.metrics[0]]
+    interval = " (95% interval {:.1f} to {:.1f})".format(*scores.interval) if scores.interval else ""
+    log.info("Dev %s %s training: %.1f%s", metric, when, score, interval)
+    return score
+
+
+def _untrainable(builder: Builder) -> UsageError:
+    with suppress(HarnessError):
+        if (system := wrap(builder)).needs_labels:
+            return cast(UsageError, system.untrained())
+    systems = builder.environment.registry.all("system")
+    trainable = ", ".join(found.name for found in systems if isinstance(found.value, TrainableSystem))
+    return UsageError(f"{builder.choice.name} has nothing to train. These systems do: {trainable}.")

@@ -5,7 +5,7 @@ import logging
 import shutil
 import time
 import weakref
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager, ExitStack, contextmanager
 from dataclasses import dataclass, field
 from functools import cached_property, partial
@@ -13,7 +13,7 @@ from itertools import takewhile
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
-from harness.api.calibration import SeenData
+from harness.api.abilities import training_hashes
 from harness.api.components import Compressor, Encoder, Pooler, StructurePredictor
 from harness.api.errors import LoadError, UsageError
 from harness.api.exchanges import Exchange
@@ -119,13 +119,7 @@ class Usage:
     def note_training(self, built: object, model: object) -> None:
         """Of a system or component, and of the folder that it was given as its `model`."""
         in_folder = trained_on(Path(model).expanduser()) if isinstance(model, str | Path) else []
-        declared = own if isinstance(own := getattr(built, "trained_on", None), Sequence) else ()
-        for data in (*in_folder, *declared):
-            if isinstance(data, SeenData):
-                self.seen.update(data.hashes)
-        # The released way to say the same.
-        if isinstance(hashes := getattr(built, "marks", None), Collection):
-            self.seen.update(map(str, hashes))
+        self.seen.update(training_hashes(built), *(data.hashes for data in in_folder))
 
     @contextmanager
     def keeping_checkpoints(self) -> Iterator[None]:

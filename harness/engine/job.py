@@ -19,11 +19,13 @@ from harness.api.errors import HarnessError, UsageError
 from harness.api.examples import Row
 from harness.api.exchanges import UNPARSED, Exchange, exchange_counts
 from harness.api.secrets import public_settings
-from harness.api.tasks import AuditedTask, OpenTask, TrainingTask
+from harness.api.tasks import AssistedTask, AuditedTask, OpenTask, TrainingTask
+from harness.engine.builder import Builder
 from harness.engine.context import Environment, Usage
 from harness.engine.registry import DISTRIBUTION, Plugin
 from harness.engine.selection import Choice
 from harness.engine.tasks import LoadedTask
+from harness.engine.wrapper import Wrapper
 from harness.results.predictions import format_rows, read_rows
 from harness.results.schema import ComponentRecord, Entry, SeedRun, Timings
 from harness.statistics.metrics import mean_metrics, spread_metrics
@@ -98,8 +100,13 @@ class Job:
     transcript: list[Row] = field(default_factory=list)
     """Once it is evaluated, each seed's exchanges with language models."""
 
-    def build(self, seed: int) -> object:
-        return self.choice.build(self.environment, self.usage, seed, self.task.info.kind)
+    def builder(self, seed: int) -> Builder:
+        return Builder(self.choice, self.environment, self.usage, self.task.info.kind, seed)
+
+    def build(self, seed: int) -> Wrapper:
+        if isinstance(task := self.task.task, AssistedTask):
+            task.build_all(self.builder(seed))
+        return Wrapper.of(self.builder(seed))
 
     def is_done(self, seed: int) -> bool:
         return self._is_reusable and is_cached("runs", self._key(seed))
@@ -160,14 +167,17 @@ class Job:
 
     def _has_seen_test_data(self) -> bool:
         task, seen = self.task.task, set(self.usage.seen)
-        hashed = self.environment.registry.kind(self.task.info.kind).example_hash
-        if self.task.info.fingerprint in seen or not (seen and hashed and isinstance(task, AuditedTask)):
-            return self.task.info.fingerprint in seen
+        kind = self.environment.registry.kind(self.task.info.kind)
+        if self.task.info.fingerprint in seen:
+            return True
+        if not (seen and kind.example_hash and isinstance(task, AuditedTask)):
+            return False
         # Some models record only their corpus's fingerprint, and no examples.
         with suppress(UsageError):
             if isinstance(task, TrainingTask) and (data := task.training_data()).fingerprint in seen:
-                seen.update(map(hashed, (*data.train, *data.dev)))
-        return not seen.isdisjoint(map(hashed, task.tested(self.split)))
+                seen.update(map(kind.example_hash, (*data.train, *data.dev)))
+        hashes = [hashed for hashed in (kind.example_hash, kind.former_hash) if hashed]
+        return any(hashed(example) in seen for example in task.tested(self.split) for hashed in hashes)
 
     def _key(self, seed: int) -> str:
         code = sorted(plugin.code_digest for plugin in self.plugins)
@@ -217,9 +227,7 @@ class Job:
 
     def _predict(self, seed: int, folder: Path) -> None:
         log.info("Running %s on %s, seed %d", self.choice.name, self.task.info.name, seed)
-        here = partial(
-            timed, self.usage, partial(self.task.task.predict, partial(self.build, seed), self.split)
-        )
+        here = partial(timed, self.usage, partial(self.task.task.predict, self.builder(seed), self.split))
         self.environment.memo.borrowed_seconds()
         predictions = (work := self.elsewhere.get(seed, here)()).result
         counts = _transcribe(work.exchanges, seed, folder) if work.exchanges else {}

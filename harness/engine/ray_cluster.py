@@ -12,12 +12,12 @@ from typing import Any
 
 from harness.api.errors import HarnessError, UsageError, explain
 from harness.api.tasks import FoldedTask
+from harness.engine.builder import Builder
 from harness.engine.context import Environment, Usage
-from harness.engine.deployed import Deployed, deploy
 from harness.engine.job import Job, Work, timed
 from harness.engine.packing import PackedSystem
 from harness.engine.registry import FILE_MODULE
-from harness.engine.selection import Choice
+from harness.engine.wrapper import Wrapper, deploy
 
 _LOCAL = {"RAY_USAGE_STATS_ENABLED": "0", "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0"}
 """The second keeps Ray on loopback, on any system."""
@@ -29,17 +29,17 @@ _held: dict[str, tuple[str, Any]] = {}
 class Cluster:
     def __init__(self, ray: Any) -> None:
         self._ray, self._resources = ray, ray.cluster_resources()
-        self._uploads: dict[Deployed, tuple[str, Any, int]] = {}
+        self._uploads: dict[Wrapper, tuple[str, Any, int]] = {}
 
-    def start(self, job: Job, built: object, seeds: Sequence[int]) -> dict[int, Callable[[], Work]]:
+    def start(self, job: Job, system: Wrapper, seeds: Sequence[int]) -> dict[int, Callable[[], Work]]:
         """A Ray task for each seed, or for each fold of it if the system trains on each."""
         if not seeds:
             return {}
-        task, (packed, gpus) = job.task.task, self._upload(job.choice, job.environment, job.usage)
+        task, (packed, gpus) = job.task.task, self._upload(system.builder)
         predict = partial(
             self._ray.remote(num_gpus=gpus)(_predict).remote, packed, self._ray.put(task), job.split
         )
-        if not (isinstance(task, FoldedTask) and hasattr(built, "fit")):
+        if not (isinstance(task, FoldedTask) and system.learns):
             return {seed: partial(self._result, predict(seed, None)) for seed in seeds}
 
         def joined(started: Sequence[Any]) -> Work:
@@ -56,30 +56,31 @@ class Cluster:
             seed: partial(joined, [predict(seed, fold) for fold in range(task.fold_count)]) for seed in seeds
         }
 
-    def answer(self, system: Deployed, work: Callable[..., Any], batches: Iterable[Any]) -> Iterator[Any]:
+    def answer(self, system: Wrapper, work: Callable[..., Any], batches: Iterable[Any]) -> Iterator[Any]:
         """`work(system, batch)` for each batch, in order. Few are under way at once, so memory stays flat."""
         if system not in self._uploads:
             self._uploads[system] = (
                 uuid.uuid4().hex,
-                *self._upload(system.choice, system.environment, system.usage),
+                *self._upload(system.builder),
             )
         key, packed, gpus = self._uploads[system]
         # By default Ray starts a new worker for each job on a GPU, which would load the model each time.
         remote = self._ray.remote(num_gpus=gpus, max_calls=0)(_answer).remote
         workers = max(1, self._resources.get("GPU" if gpus else "CPU", 1))
-        shared, started = ([key, uuid.uuid4().hex], [packed, self._ray.put(work)], system.kind), deque[Any]()
+        shared = [key, uuid.uuid4().hex], [packed, self._ray.put(work)], system.builder.kind
+        started = deque[Any]()
         for batch in batches:
             started.append(remote(*shared, batch))
             if len(started) > 2 * workers:
                 yield self._result(started.popleft())
         yield from map(self._result, started)
 
-    def _upload(self, choice: Choice, environment: Environment, usage: Usage) -> tuple[Any, int]:
+    def _upload(self, builder: Builder) -> tuple[Any, int]:
         """The packed system, and how many GPUs each of its jobs reserves."""
-        gpus = gpus_for(environment, usage, self._resources.get("GPU", 0))
-        return self._ray.put(
-            PackedSystem.of(choice, environment, environment.device if gpus else "cpu")
-        ), gpus
+        environment = builder.environment
+        gpus = gpus_for(environment, builder.usage, self._resources.get("GPU", 0))
+        packed = PackedSystem.of(builder.choice, environment, environment.device if gpus else "cpu")
+        return self._ray.put(packed), gpus
 
     def _result(self, started: Any) -> Any:
         try:
@@ -91,6 +92,15 @@ class Cluster:
                 # A fault in code, whose author needs the worker's traceback.
                 raise
             raise HarnessError(f"Ray could not finish the job. {explain(error)}") from error
+
+
+def in_order(
+    system: Wrapper, work: Callable[..., Any], batches: Iterable[Any], cluster: Cluster | None
+) -> Iterator[Any]:
+    """`work(system, batch)` for each batch, on the cluster if there is one."""
+    if cluster:
+        return cluster.answer(system, work, batches)
+    return (system.call(work, system, batch) for batch in batches)
 
 
 def gpus_for(environment: Environment, usage: Usage, available: float) -> int:
@@ -143,7 +153,7 @@ def _start(ray: Any, address: str) -> None:
 
 def _predict(packed: PackedSystem, task: Any, split: str, seed: int, fold: int | None) -> Work:
     (choice, environment), usage = packed.opened(), Usage()
-    build = partial(choice.build, environment, usage, seed, task.info.kind)
+    build = Builder(choice, environment, usage, task.info.kind, seed)
 
     def predict() -> Any:
         return task.predict(build, split) if fold is None else task.predict_fold(build(), split, fold)
@@ -162,7 +172,7 @@ def _answer(keys: list[str], references: list[Any], kind: str, batch: Any) -> An
             _held[name] = key, load()
         return _held[name][1]
 
-    def load() -> Deployed:
+    def load() -> Any:
         choice, environment = ray.get(references[0]).opened()
         return deploy(choice, environment, kind)
 

@@ -131,7 +131,7 @@ def choose_systems(
         elif not registry.has("system", item) and is_bundle(item):
             choices.append(_bundle(registry, item, settings))
         elif not registry.has("system", item) and is_trained(item):
-            wanted.append((read_training_record(Path(item)).system, {"model": item}))
+            wanted.append((_trained_system(registry, item), {"model": item}))
         elif _is_pretrained(item) and registry.has("default", "model"):
             wanted.append((registry.default("model"), {"model": item}))
         else:
@@ -161,6 +161,15 @@ def as_item(given: str | Path) -> str:
     """A path is never taken for a system's name."""
     is_bare = isinstance(given, Path) and given.name == str(given) and not given.suffix
     return f"./{given}" if is_bare else str(given)
+
+
+def _trained_system(registry: Registry, folder: str) -> str:
+    if not registry.has("system", name := read_training_record(Path(folder)).system):
+        raise UsageError(
+            f"{folder} holds a trained {name}, which no installed plugin has. If that is in a plugin file, "
+            f"name the file, and add --set {name}.model={folder}"
+        )
+    return name
 
 
 def _is_pretrained(item: str) -> bool:

@@ -18,8 +18,8 @@ from starlette.exceptions import HTTPException
 
 from harness.api.errors import UsageError, explain
 from harness.api.kinds import Kind, Route
-from harness.engine.deployed import Deployed
 from harness.engine.registry import DISTRIBUTION
+from harness.engine.wrapper import Wrapper
 from harness.serving.batcher import Batcher, Queued, QueueFullError, Work
 from harness.serving.bodies import parse_body
 from harness.serving.guard import OPEN_PATHS, Guard, Refusal, refusal
@@ -38,7 +38,7 @@ class Limits:
 
 
 class _Service:
-    def __init__(self, systems: Sequence[tuple[str, Deployed]], limits: Limits, metrics: Metrics) -> None:
+    def __init__(self, systems: Sequence[tuple[str, Wrapper]], limits: Limits, metrics: Metrics) -> None:
         self._systems, self._limits, self._metrics = systems, limits, metrics
         self._batcher = Batcher(limits.queue, metrics.batches.observe)
         self._large_bodies = ThreadPoolExecutor(1)
@@ -51,7 +51,7 @@ class _Service:
         able = {
             name: Work(partial(system.call, route.answer, system), system.is_batch_independent)
             for name, system in self._systems
-            if system.kind == kind and route.suits(system)
+            if system.builder.kind == kind and route.suits(system)
         }
         if route.path.startswith("/v1/"):
             self._openai_models |= able
@@ -115,7 +115,7 @@ class _Service:
 
 
 def create_app(
-    kinds: Mapping[str, Kind], systems: Sequence[tuple[str, Deployed]], limits: Limits, key: str | None
+    kinds: Mapping[str, Kind], systems: Sequence[tuple[str, Wrapper]], limits: Limits, key: str | None
 ) -> FastAPI:
     metrics = Metrics()
     service = _Service(systems, limits, metrics)

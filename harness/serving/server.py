@@ -11,9 +11,9 @@ from pathlib import Path
 
 from harness.api.errors import UsageError
 from harness.engine.context import Environment
-from harness.engine.deployed import Deployed, deploy
 from harness.engine.registry import Registry
 from harness.engine.selection import Settings, choose_systems
+from harness.engine.wrapper import Wrapper, deploy
 
 log = logging.getLogger(__name__)
 
@@ -92,12 +92,12 @@ def _bound(host: str, port: int) -> socket.socket:
 
 def _load(
     registry: Registry, items: Sequence[str | Path], settings: Settings, device: str, precision: str
-) -> list[tuple[str, Deployed]]:
+) -> list[tuple[str, Wrapper]]:
     """Each system under its name, once for each kind that it serves."""
     choices, broken = choose_systems(registry, items, settings)
     if broken:
         raise UsageError(f"{next(iter(broken))} cannot be served.")
-    environment, loaded = Environment.create(registry, None, device, precision), list[tuple[str, Deployed]]()
+    environment, loaded = Environment.create(registry, None, device, precision), list[tuple[str, Wrapper]]()
     names = [choice.name for choice in choices]
     for choice in choices:
         # Two bundles of one system go by their folders' names.
@@ -109,7 +109,7 @@ def _load(
         loaded += [(name, deploy(choice, environment, kind)) for kind in choice.kinds]
     for _, system in loaded:
         # Exports and loading happen now, and not in the first request.
-        for route in registry.kind(system.kind).routes():
+        for route in registry.kind(system.builder.kind).routes():
             if route.suits(system):
                 system.call(route.answer, system, route.items(route.request.model_validate(route.example)))
     return loaded

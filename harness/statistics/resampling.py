@@ -76,7 +76,9 @@ def _draw_units(evidence: Evidence, generator: np.random.Generator) -> Floats:
     weights = np.zeros((_BLOCK, len(strata)))
     for stratum in np.unique(strata):
         members = np.flatnonzero(strata == stratum)
-        np.add.at(weights, (np.arange(_BLOCK)[:, None], generator.choice(members, (_BLOCK, len(members)))), 1)
+        drawn = generator.integers(len(members), size=(_BLOCK, len(members)))
+        cells = drawn + len(members) * np.arange(_BLOCK)[:, None]
+        weights[:, members] = np.bincount(cells.ravel(), minlength=cells.size).reshape(cells.shape)
     return weights
 
 

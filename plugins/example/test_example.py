@@ -1,6 +1,7 @@
 import torch
 
 import harness
+from harness_example.concession import CONCEDE
 from harness_example.network import TrigramNetwork, byte_tokenizer
 
 
@@ -20,3 +21,8 @@ def test_its_own_kind_is_ranked_and_compared(tmp_path):
     best, _ = harness.run("many_cues,one_cue", out=tmp_path).tasks["concessions"].entries
     assert (best.system, best.tied_with_best) == ("many_cues", True)
     assert harness.compare("many_cues", "one_cue", out=tmp_path).differences["accuracy"].value > 0
+
+
+def test_its_own_kind_has_a_command():
+    rows = CONCEDE.apply(["Admittedly, it is dear.", "It is cheap.", "n/a"])
+    assert [row["concedes"] for row in rows] == [True, False, None]

@@ -9,7 +9,8 @@ from typing import Any, ClassVar
 import numpy as np
 from numpy.typing import NDArray
 
-from harness import Calibration, Context, Floats, LabelledPair, Pair, System
+from harness import Calibration, Context, Floats, LabelledPair, Pair
+from harness_plugins.bases import SimilaritySystem
 from harness_plugins.calibrations import SHIPPED
 
 
@@ -24,7 +25,7 @@ class RandomScorer:
         )
 
 
-class Random(System):
+class Random(SimilaritySystem):
     """A uniform random score."""
 
     def build(self, context: Context) -> RandomScorer:
@@ -107,7 +108,7 @@ def _texts(pairs: Iterable[Pair]) -> Iterator[str]:
     return (text for pair in pairs for text in (pair.first, pair.second))
 
 
-class Tfidf(System):
+class Tfidf(SimilaritySystem):
     """The mean of two tf-idf cosines, by words and by character n-grams. It reads no labels."""
 
     calibration: ClassVar[Calibration | None] = SHIPPED.get("tfidf")

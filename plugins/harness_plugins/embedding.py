@@ -11,7 +11,6 @@ from harness import (
     Blueprint,
     Compressor,
     Context,
-    Embedder,
     Encoder,
     Floats,
     Pair,
@@ -20,6 +19,7 @@ from harness import (
     UsageError,
     trained_on,
 )
+from harness.provisional import Embedder
 from harness_plugins.encoders.shared import graph_of, reading
 from harness_plugins.encoders.transformer import TransformerEncoder
 from harness_plugins.poolers import MeanPooler

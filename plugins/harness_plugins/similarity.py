@@ -5,14 +5,15 @@ from typing import ClassVar
 
 from pydantic import PositiveFloat
 
-from harness import Calibration, Context, Encoder, Pooler, System
+from harness import Calibration, Context, Encoder, Pooler
+from harness_plugins.bases import SimilaritySystem
 from harness_plugins.calibrations import SHIPPED
 from harness_plugins.embedding import CosineScorer
 
 ALPHAS = (1.25, 1.5, 1.75, 2.0, 2.5, 3.0)
 
 
-class _Embedding(System):
+class _Embedding(SimilaritySystem):
     encoder: str = "transformer"
     model: str | None = None
     pooler: str | None = "mean"

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Any, ClassVar
 
-from harness import Blueprint, Calibration, Context, Floats, Pair
+from harness import Blueprint, Calibration, Context, Floats, Pair, Scorer
 from harness_plugins.calibrations import SHIPPED
 from harness_plugins.encoders.static import StaticEncoder
 from harness_plugins.similarity import Pooled
@@ -16,7 +16,7 @@ class WordVectors(Pooled):
 
     encoder: str = "static"
 
-    def build(self, context: Context) -> Any:
+    def build(self, context: Context) -> Scorer:  # type: ignore[override]
         encoder = self._encoder(context)
         if isinstance(encoder, StaticEncoder) and encoder.fits_a_graph and self.pooler == "mean":
             return MeanWordVectors(context, encoder)

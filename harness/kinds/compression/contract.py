@@ -6,10 +6,11 @@ from harness.api.components import Compressor
 from harness.api.examples import Compression, hold_out, trial_texts
 from harness.api.kinds import Contract
 from harness.api.spans import Span, kept_spans
+from harness.kinds.compression.wrapper import CompressorWrapper
 
 
 def _compress(compressor: Compressor, texts: Sequence[str]) -> list[list[Span]]:
-    return [kept_spans(text, spans) for text, spans in zip(texts, compressor.compress(texts), strict=True)]
+    return [*map(kept_spans, texts, CompressorWrapper(compressor).compress(texts))]
 
 
 def _examples() -> tuple[list[Compression], list[Compression]]:

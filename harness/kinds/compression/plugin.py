@@ -1,16 +1,17 @@
 """Announces the kind and its task."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from pathlib import Path
 
 from harness.api.hooks import hookimpl
-from harness.api.kinds import Kind, Route
+from harness.api.kinds import Kind
 from harness.api.scores import Metric
 from harness.api.tasks import Task, leaderboard_name
 from harness.kinds.compression import google, runners
-from harness.kinds.compression.commands import COMMANDS
+from harness.kinds.compression.commands import COMPRESS
 from harness.kinds.compression.contract import CONTRACT
 from harness.kinds.compression.task import CompressionTask
+from harness.kinds.compression.wrapper import CompressorWrapper
 from harness.storage.hashing import digest
 
 _OFFICIAL = "122445f0e87ca1ff2e21ab2ad659dcda1b0934ccc9c4b06cc8eebccf2cc08169"
@@ -21,12 +22,6 @@ def compression(data: Path | None) -> Task:
     test = google.read_test(folder := google.GOOGLE.locate(data))
     name = leaderboard_name("compression", google.fingerprint(test), _OFFICIAL, folder)
     return CompressionTask(name, folder, test)
-
-
-def _routes() -> Sequence[Route]:
-    from harness.kinds.compression.routes import ROUTES
-
-    return ROUTES
 
 
 _METRICS = {
@@ -41,12 +36,14 @@ KIND = Kind(
     main_task="compression",
     metrics=_METRICS,
     contract=CONTRACT,
-    example_hash=lambda item: digest(google.unspaced(item))[:12],
-    commands=COMMANDS,
-    routes=_routes,
+    example_hash=lambda item: digest(google.unspaced(item).casefold())[:12],
+    former_hash=lambda item: digest(google.unspaced(item))[:12],
+    commands=[COMPRESS.command()],
+    routes=lambda: [COMPRESS.route()],
     runners={"tagger": runners.Tagger, "rewriter": runners.Rewriter},
     component="compressor",
     corpora=[google.GOOGLE],
+    wrapper=CompressorWrapper,
 )
 
 

@@ -16,10 +16,11 @@ from harness.api.errors import HarnessError, UsageError
 from harness.api.examples import Compression, Row, spread
 from harness.api.scores import Evidence, Scores
 from harness.api.spans import Span, kept_spans, kept_text
-from harness.api.tasks import Flip, Predictions, TaskInfo, TrainingData, remarks
+from harness.api.tasks import Flip, Predictions, TaskInfo, TrainingData
 from harness.kinds.compression import google
 from harness.kinds.compression.metrics import word_counts
 from harness.kinds.compression.words import align
+from harness.kinds.compression.wrapper import CompressorWrapper
 from harness.runtime.batching import text_chunks
 from harness.statistics.metrics import f1, f1_of_counts
 from harness.statistics.resampling import intervals
@@ -60,8 +61,8 @@ class CompressionTask:
         return TrainingData(train, dev, google.fingerprint([*train, *dev]))
 
     def predict(self, build: Callable[[], Any], split: str) -> Predictions:
-        compressor = build()
-        if supervised := getattr(compressor, "supervised", False) and hasattr(compressor, "fit"):
+        compressor = CompressorWrapper.of(build)
+        if compressor.learns:
             data = self.training_data()
             compressor.fit(spread(data.train, self._limit), spread(data.dev, self._limit))
         sentences = [item.sentence for item in self.tested(split)]
@@ -71,7 +72,7 @@ class CompressionTask:
             for text, spans in zip(chunk, compressor.compress(chunk), strict=True)
         }
         rows = [{"split": split, "id": id_, "kept": kept[text]} for id_, text in enumerate(sentences)]
-        return Predictions(rows, supervised=supervised, **remarks(compressor))
+        return compressor.predictions(rows)
 
     def inputs(self, split: str) -> list[Row]:
         return [{"id": id_, "sentence": item.sentence} for id_, item in enumerate(self.tested(split))]

@@ -10,28 +10,29 @@ from harness.api.errors import UsageError
 from harness.api.examples import Row
 from harness.api.kinds import Command
 from harness.commands.apply import open_system, read_texts, reporting_warnings
-from harness.engine import deployed
 from harness.engine.ray_cluster import connected
 from harness.engine.selection import Settings
-from harness.kinds.keypoints import survey
-from harness.kinds.keypoints.deployed import DeployedMatcher
-from harness.kinds.keypoints.points import MOST_GIVEN, read_points
+from harness.engine.wrapper import UNREADABLE, WARNING
+from harness.kinds.keypoints.analysis import REASONS, Options, Response, analyse
+from harness.kinds.keypoints.models import Models
+from harness.kinds.keypoints.points import MOST_GIVEN, points_by_topic, read_points
 from harness.kinds.keypoints.report.formats import formats
 from harness.kinds.keypoints.report.summary import Report, accuracy_of
-from harness.kinds.keypoints.rows import Details, read_submissions
-from harness.kinds.keypoints.steps import Steps
+from harness.kinds.keypoints.submissions import Details, read_submissions
+from harness.kinds.keypoints.wrapper import MatcherWrapper
 from harness.kinds.similarity.commands import check_threshold
 from harness.kinds.stance.claims import NOT_A_CLAIM, is_claim
 from harness.tables.options import Columns, Reading
 from harness.tables.reading import Source
 from harness.tables.results import Results
+from harness.texts.screening import SetAside
 
 log = logging.getLogger(__name__)
 
 _MOST_ROWS = 100_000
 _WARNINGS = {
-    survey.PLACEHOLDER: deployed.PLACEHOLDER,
-    survey.UNREADABLE: f"{deployed.UNREADABLE} It is set apart.",
+    REASONS[SetAside.PLACEHOLDER]: SetAside.PLACEHOLDER.value,
+    REASONS[SetAside.UNREADABLE]: f"{UNREADABLE} It is set apart.",
 }
 
 
@@ -73,40 +74,37 @@ def keypoints(
     table, (column,) = texts.table, texts.columns
     rules = [exclude] if isinstance(exclude, str) else exclude or []
     rows = read_submissions(table, column, topic, details, rules)
-    given = survey.points_by_topic([] if points is None else read_points(points), rows)
-    if vague := [own for own in given if own and not is_claim(own)]:
+    topics = [*dict.fromkeys(row.topic for row in rows if row.text and not row.excluded_by)]
+    given = points_by_topic([] if points is None else read_points(points), topics)
+    if vague := [claim for claim in topics if claim and not is_claim(claim)]:
         log.warning(
             "%r: %s For points without sides, give no --topic and no column 'topic'.",
             vague[0][:100],
             NOT_A_CLAIM,
         )
-    matcher: DeployedMatcher = open_system("keypoints", "keypoints", system, settings, device, precision)
+    matcher: MatcherWrapper = open_system("keypoints", "keypoints", system, settings, device, precision)
+    if threshold is None and not matcher.has_threshold:
+        raise UsageError(f"{matcher.name} has no threshold for a match. Give one with --threshold.")
     has_topic = any(row.topic for row in rows)
-    classifier = matcher.classifier() if has_topic else None
+    options = Options(count=count, threshold=threshold, unique=unique, keep_shared=keep_shared)
 
     @cache
     def report() -> Report:
         with connected(ray) if ray else nullcontext() as cluster:
-
-            def steps(own: str | None) -> Steps:
-                return matcher.steps(
-                    matcher.threshold(own) if threshold is None else threshold, classifier, cluster
-                )
-
-            found = survey.survey(matcher, steps, rows, given, survey.Wishes(count, unique, keep_shared))
-        accuracy = accuracy_of(matcher, classifier, is_as_measured=threshold is None)
-        return Report(Path(table.name).name, found, details, matcher.name, accuracy)
+            analysis = analyse(Models(matcher, cluster), rows, given, options)
+        accuracy = accuracy_of(matcher, has_sides=has_topic, is_as_measured=threshold is None)
+        return Report(Path(table.name).name, analysis, details, matcher.name, accuracy)
 
     def answers() -> Iterator[Row]:
-        return reporting_warnings(_fields(entry, has_topic) for entry in report().survey.entries)
+        return reporting_warnings(_fields(response, has_topic) for response in report().analysis.responses)
 
-    return Results(table, column, ("stance", "points")[not has_topic :], answers, formats(report))
+    return Results(table, column, ["stance", "points"] if has_topic else ["points"], answers, formats(report))
 
 
-def _fields(entry: survey.Entry, has_topic: bool) -> Row:
-    points = [{"id": m.point.id, "text": m.point.text, "score": round(m.score, 6)} for m in entry.matches]
-    fields = {"points": points, deployed.WARNING: _WARNINGS.get(entry.set_aside or "")}
-    return {"stance": entry.stance, **fields} if has_topic else fields
+def _fields(response: Response, has_topic: bool) -> Row:
+    points = [{"id": m.point.id, "text": m.point.text, "score": round(m.score, 6)} for m in response.matches]
+    fields = {"points": points, WARNING: _WARNINGS.get(response.set_aside or "")}
+    return {"stance": response.stance, **fields} if has_topic else fields
 
 
 COMMANDS = (

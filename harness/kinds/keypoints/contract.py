@@ -2,8 +2,9 @@
 
 from harness.api.examples import hold_out, trial_texts
 from harness.api.kinds import Contract
-from harness.kinds.keypoints.matchers import LabelledMatch, Statement, match
-from harness.kinds.stance.stances import CON, PRO, LabelledStance
+from harness.kinds.keypoints.protocols import LabelledMatch, Statement
+from harness.kinds.keypoints.wrapper import MatcherWrapper
+from harness.kinds.stance.protocols import CON, PRO, LabelledStance
 
 # Model-written.
 _TOPIC = "The town should spend more"
@@ -22,7 +23,9 @@ def _examples() -> tuple[list[LabelledMatch], list[LabelledMatch]]:
 
 
 CONTRACT = Contract(
-    call=lambda matcher, comments: list(match(matcher, comments, [*map(Statement, _POINTS)], _TOPIC)),
+    call=lambda matcher, comments: list(
+        MatcherWrapper(matcher).match(comments, [*map(Statement, _POINTS)], _TOPIC)
+    ),
     items=lambda texts: [*map(Statement, texts)],
     examples=_examples,
     fits=True,

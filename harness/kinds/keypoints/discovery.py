@@ -1,83 +1,99 @@
-"""Proposing points: like passages on one side are grouped, and a short central one speaks for each group."""
+"""Finding points for the passages that make none yet."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 import numpy as np
 
-from harness.api.components import Booleans, Floats
-from harness.kinds.keypoints.matchers import Statement
-from harness.kinds.keypoints.passages import wording_penalty
-from harness.kinds.similarity.linkage import average_linkage
+from harness.api.components import Floats
+from harness.kinds.keypoints import grouping
+from harness.kinds.keypoints.assignment import Assignment
+from harness.kinds.keypoints.passages import Passage
+from harness.kinds.keypoints.points import Point
 
-_LONGEST_POINT = 35
-"""In words."""
-_WORDINGS = 3
-_SHARE_OF_ALIKE_PAIRS = 0.12
-
-
-@dataclass(frozen=True)
-class Passage:
-    text: str
-    stance: str | None
-    """Its comment's."""
-    side: float
-    is_sentence: bool
-
-    @property
-    def statement(self) -> Statement:
-        return Statement(self.text, self.side)
+_MOST_ON_A_TOPIC, _MOST_WITHOUT = 24, 30
+"""Points, unless the user gives a count."""
+_MOST_GROUPED = 4000
+"""If there are more passages, a random 4,000 of them are grouped."""
+_TIGHTENING = (0, 0.2, 0.4)
+"""Each round groups what is left more tightly, by this share of the way to a cosine of 1."""
+_FOR_A_COUNT = ((0, 2), (0.15, 2), (0.3, 2), (0.3, 1), (0.9, 1))
+"""Each a tightening and a least size. They are tried in turn, until there are enough groups."""
 
 
-def usual_threshold(vectors: Floats) -> float:
-    """For a system that brings none: so that about as many pairs are alike as share a key point in ArgKP."""
-    some = vectors[:1000]
-    cosines = (some @ some.T)[np.triu_indices(len(some), 1)]
-    return float(np.quantile(cosines, 1 - _SHARE_OF_ALIKE_PAIRS)) if len(cosines) else 1.0
+def discover(assignment: Assignment, count: int | None, new_ids: Iterator[str]) -> list[Point]:
+    """Add `count` points, or else those that enough comments make. They are given largest first."""
+    topic = assignment.topic
+    # The more comments there are, the more it takes to make a point worth listing.
+    least = 1 if count else max(2, round(assignment.texts.total() ** 0.5 / (4 if topic else 6)))
+    most = count or (_MOST_ON_A_TOPIC if topic else _MOST_WITHOUT)
+    vectors: dict[int, Floats] = {}
+    tried_wordings: set[str] = set()
+    for tightening in _TIGHTENING:
+        needs_more = count and len(assignment.found_points) < count
+        attempts = _FOR_A_COUNT if needs_more else [(tightening, max(least, 2))]
+        proposed = _worded(assignment, _groups(assignment, vectors, attempts, most), tried_wordings)
+        assignment.add(proposed, assignment.unassigned())
+        # Without sides, a sentence may contradict its own group and so match nothing. The next gets a turn.
+        if topic is None:
+            tried_wordings.update(point.text for point in proposed)
+        _prune(assignment, least, len(assignment.found_points))
+    unassigned_before = assignment.unassigned()
+    _prune(assignment, least, most)
+    # The passages of a point that had to go have not been tried on the points of later rounds.
+    assignment.add(assignment.found_points, np.setdiff1d(assignment.unassigned(), unassigned_before))
+    return _numbered(assignment, new_ids)
 
 
-def groups(
-    passages: Sequence[Passage], vectors: Floats, counts: Floats, threshold: float, least: int
+def _groups(
+    assignment: Assignment, known: dict[int, Floats], attempts: Sequence[tuple[float, int]], most: int
 ) -> list[list[Passage]]:
-    """For each group of `least` comments or more, largest first, the best few sentences to word it."""
-    found: list[tuple[float, list[Passage]]] = []
-    for stance in sorted({passage.stance for passage in passages}, key=str):
-        own = np.flatnonzero([passage.stance == stance for passage in passages])
-        labels = average_linkage(vectors[own], counts[own], threshold)
-        for label in np.flatnonzero(np.bincount(labels, counts[own]) >= least):
-            size = counts[members := own[labels == label]].sum()
-            if wordings := _wordings([passages[index] for index in members], vectors[members], size):
-                found.append((size, wordings))
-    return [wordings for _, wordings in sorted(found, key=lambda group: -group[0])]
-
-
-def _wordings(members: Sequence[Passage], vectors: Floats, size: float) -> list[Passage]:
-    centralities = (vectors @ vectors.sum(axis=0) - 1) / max(len(members) - 1, 1)
-    # A word or two, such as "Hello", is a point only if many wrote the like.
-    shortest = 3 if size < 4 else 1
-    merits = {
-        # Rounded, so that noise cannot choose between two that are as good.
-        passage: round(float(centrality) - wording_penalty(passage.text), 4)
-        for passage, centrality in zip(members, centralities, strict=True)
-        if passage.is_sentence and shortest <= len(passage.text.split()) <= _LONGEST_POINT
-    }
-    return sorted(merits, key=lambda passage: -merits[passage])[:_WORDINGS]
-
-
-def worth_keeping(
-    scores: Floats, comments_with: Callable[[Booleans], int], least: int, most: int
-) -> list[int]:
-    """The columns of at most `most` points, each the best match of `least` comments or more.
-
-    `scores` is (passages, points), with minus infinity for no match. The weakest point goes first, and its
-    passages fall to their next best.
-    """
-    kept = list(range(scores.shape[1]))
-    while kept:
-        table = scores[:, kept]
-        best = np.where(np.isfinite(table.max(axis=1)), table.argmax(axis=1), -1)
-        sizes = [comments_with(best == column) for column in range(len(kept))]
-        if len(kept) <= most and min(sizes) >= least:
+    """Of the passages that make no point yet. `known` keeps their vectors for the next round."""
+    models, rows = assignment.models, assignment.unassigned().tolist()[:_MOST_GROUPED]
+    if not rows:
+        return []
+    if not models.matcher.embeds:
+        # What stands in for vectors cannot be compared between two calls.
+        known.clear()
+    if new := [row for row in rows if row not in known]:
+        vectors = models.embed([assignment.passages[row].statement for row in new], assignment.subject)
+        known.update(zip(new, vectors, strict=True))
+    passages, vectors = [assignment.passages[row] for row in rows], np.array([known[row] for row in rows])
+    loosest = models.matcher.grouping_threshold(vectors)
+    for tightening, least in attempts:
+        threshold = loosest + tightening * (1 - loosest)
+        groups = grouping.groups(passages, vectors, assignment.counts[rows], threshold, least)
+        if len(groups) >= most:
             break
-        del kept[len(kept) - 1 - sizes[::-1].index(min(sizes))]
-    return kept
+    return groups[:most]
+
+
+def _worded(assignment: Assignment, groups: Sequence[Sequence[Passage]], tried: set[str]) -> list[Point]:
+    """A point for each group, in its best sentence that is on the group's side, and so is no concession."""
+    taken = tried | {point.text for point in assignment.scores}
+    texts = [passage.text for group in groups for passage in group if passage.text not in taken]
+    classified = zip(texts, assignment.models.stances(texts, assignment.topic), strict=True)
+    stances = {text: stance for text, (stance, _) in classified}
+    points = []
+    for group in groups:
+        if fitting := [p for p in group if p.text in stances and stances[p.text] == p.stance]:
+            points.append(Point("", fitting[0].text, fitting[0].stance, assignment.topic, is_found=True))
+    return points
+
+
+def _prune(assignment: Assignment, least: int, most: int) -> None:
+    if points := assignment.found_points:
+        table = np.transpose([assignment.scores[point] for point in points])
+        kept = grouping.worth_keeping(table, assignment.comments_with, least, most)
+        for column in set(range(len(points))) - set(kept):
+            del assignment.scores[points[column]]
+
+
+def _numbered(assignment: Assignment, new_ids: Iterator[str]) -> list[Point]:
+    comments = assignment.comments()
+    sizes = Counter(match.point for text in assignment.texts.elements() for match in comments[text].matches)
+    largest_first = sorted(assignment.found_points, key=lambda point: -sizes[point])
+    numbered = {point: replace(point, id=next(new_ids)) for point in largest_first}
+    assignment.scores = {numbered.get(point, point): scores for point, scores in assignment.scores.items()}
+    return [*numbered.values()]

@@ -3,8 +3,10 @@
 import re
 from collections import Counter
 from collections.abc import Collection
+from dataclasses import dataclass
 from itertools import pairwise
 
+from harness.kinds.keypoints.protocols import Statement
 from harness.kinds.stance.claims import is_claim
 from harness.parsing.boundaries import sentences
 
@@ -17,6 +19,19 @@ _LEANS_ON_CONTEXT = re.compile(
 )
 _WORD = re.compile(r"[^\W\d_]{3,}")
 _LEAST_COMMENTS, _COMMON_SHARE = 100, 0.2
+
+
+@dataclass(frozen=True)
+class Passage:
+    text: str
+    stance: str | None
+    """Its comment's."""
+    side: float
+    is_sentence: bool
+
+    @property
+    def statement(self) -> Statement:
+        return Statement(self.text, self.side)
 
 
 def whole_sentences(text: str) -> list[str]:
@@ -34,7 +49,7 @@ def passages(text: str) -> list[str]:
 
 
 def _clauses(sentence: str) -> list[str]:
-    return _cut(sentence, [found.end() for found in _CLAUSE.finditer(sentence)], 2 * _FEWEST_WORDS)
+    return _cut(sentence, [gap.end() for gap in _CLAUSE.finditer(sentence)], 2 * _FEWEST_WORDS)
 
 
 def _cut(text: str, starts: Collection[int], fewest_words: int) -> list[str]:

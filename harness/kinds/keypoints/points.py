@@ -1,25 +1,24 @@
 """Points, and a user's list of them."""
 
-from dataclasses import dataclass
+import logging
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from itertools import count
 
 from harness.api.errors import UsageError
-from harness.kinds.stance.stances import CON, NEUTRAL, PRO
+from harness.kinds.stance.corpora.labelled import STANCE_WORDS, plain_label
 from harness.tables import names
 from harness.tables.columns import check_rows, find_column, text_columns, text_of
 from harness.tables.reading import Source, open_table
+from harness.tables.topics import spelt_alike
 from harness.texts.cleaning import clean_text
+
+log = logging.getLogger(__name__)
 
 MOST_GIVEN = 1000
 
 _TEXT = ("text", "point", "keypoint", "points", "keypoints")
 _ID = ("id", "pointid", "keypointid")
-_STANCES = {
-    **dict.fromkeys((PRO, "for", "support", "1", "+1", "1.0"), PRO),
-    **dict.fromkeys((CON, "against", "oppose", "-1", "-1.0"), CON),
-    **dict.fromkeys((NEUTRAL, "0", "0.0"), NEUTRAL),
-    "": None,
-}
 
 
 @dataclass(frozen=True)
@@ -57,13 +56,33 @@ def read_points(source: Source) -> list[Point]:
         if not wording:
             continue
         place = f"{table.name}, row {number}"
-        if (side := stance.lower()) not in _STANCES:
+        if (side := plain_label(stance)) and side not in STANCE_WORDS:
             raise UsageError(f"{place}: the stance {stance!r:.60} is not pro, con or neutral.")
         # Each topic may number its own.
         if any(p.id == id_ and (p.topic == topic or not (p.topic and topic)) for p in points):
             raise UsageError(f"{place}: the id {id_!r:.60} is that of an earlier point too.")
         taken.add(id_ := id_ or next(str(free) for free in count(number) if str(free) not in taken))
-        points.append(Point(id_, wording, _STANCES[side], topic or None))
+        points.append(Point(id_, wording, STANCE_WORDS.get(side), topic or None))
     if not points:
         raise UsageError(f"{table.name} has no points.")
     return points
+
+
+def points_by_topic(given: Sequence[Point], topics: Sequence[str | None]) -> dict[str | None, list[Point]]:
+    """A point without a topic is for every topic. So are all, if the comments have one topic and they too."""
+    spelt = spelt_alike([*topics, *(point.topic for point in given)])
+    is_one_to_one = len(topics) == 1 and len({*spelt[1:]} - {None}) <= 1
+    by_topic = {
+        topic: [
+            replace(point, topic=topic)
+            for point, point_topic in zip(given, spelt[len(topics) :], strict=True)
+            if is_one_to_one or point_topic in (None, spelling)
+        ]
+        for topic, spelling in zip(topics, spelt, strict=False)
+    }
+    kept = {(point.id, point.text) for points in by_topic.values() for point in points}
+    if unused := [point for point in given if (point.id, point.text) not in kept]:
+        if topics and len(unused) == len(given):
+            raise UsageError("No point is on a topic that a comment has. Compare the two files' topics.")
+        log.warning("%d of the points are on a topic that no comment has, and are left out.", len(unused))
+    return by_topic

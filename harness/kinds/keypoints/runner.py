@@ -1,33 +1,43 @@
 """The runner of `point_match`, in a bundle or not."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
 
-from harness.api.components import Floats, Tokens
+from harness.api.components import Compressor, Floats, Tokens
 from harness.bundles.runner import Runner, as_texts
-from harness.kinds.keypoints.matchers import Statement
+from harness.kinds.keypoints.protocols import Statement
 from harness.kinds.similarity.runners.base import unit
 from harness.kinds.similarity.runners.cross import entailment
 from harness.kinds.similarity.runners.matcher import token_arguments, without_topic
+from harness.kinds.stance.protocols import stance_scores
 from harness.kinds.stance.runner import StanceClassifier
-from harness.kinds.stance.stances import stance_scores
+from harness.runtime.session import Graph
 from harness.runtime.text import encode_texts
 
 _COMMENTS_AT_ONCE = 256
 _SUREST_LOGIT = 5
-_SURELY_OPPOSED = -0.8
-# Where there are no sides. No corpus has labels for that, so these were set by reading Polis exports.
-_SHARE_OF_SUBJECT, _LIKELY, _CAUTION = 0.75, 0.25, 2
-_SUBJECT_COSINES, _SUBJECT_SHIFTS = (0.3, 0.47, 0.7), (-5, 0, 3)
-"""What the stock encoder's cosine adds to the logit of a match."""
+_FORMER_SETTINGS = {
+    "surely_opposed": -0.8,
+    "share_of_subject": 0.75,
+    "subject_cosines": (0.3, 0.47, 0.7),
+    "subject_shifts": (-5, 0, 3),
+    "likely": 0.25,
+    "caution": 2,
+}
+"""What a bundle runs with if it was exported before these were stored in it."""
 
 
 class PointMatcher(Runner):
     """Tokens are matched for every pair, and a cross-encoder reads the pairs that may be matches."""
 
     kind = "keypoints"
+
+    def __init__(
+        self, graphs: Mapping[str, Graph], settings: Mapping[str, Any], compressor: Compressor | None
+    ) -> None:
+        super().__init__(graphs, {**_FORMER_SETTINGS, **settings}, compressor)
 
     @property
     def threshold(self) -> float:
@@ -48,7 +58,7 @@ class PointMatcher(Runner):
         """Unit vectors, with the topic taken out. Where there are no sides, the subject counts most."""
         texts, sides = self._sided(statements, topic)
         aspects, subjects = (self._means(graph, texts, topic) for graph in ("encoder", "subjects"))
-        share = _SHARE_OF_SUBJECT * (sides == 0)[:, None]
+        share = self.settings["share_of_subject"] * (sides == 0)[:, None]
         return np.hstack([np.sqrt(1 - share) * aspects, np.sqrt(share) * subjects])
 
     def match(
@@ -63,9 +73,15 @@ class PointMatcher(Runner):
         is_open, shifts = np.outer(sides == 0, point_sides == 0), np.zeros(agreement.shape)
         if is_open.any():
             cosines = self._means("subjects", texts, topic) @ self._means("subjects", claims, topic).T
-            shifts = is_open * np.interp(cosines, _SUBJECT_COSINES, _SUBJECT_SHIFTS)
+            shifts = is_open * np.interp(
+                cosines, self.settings["subject_cosines"], self.settings["subject_shifts"]
+            )
         is_near = (coverages[..., 0] > self.settings["least_coverage"]) | (shifts > 0)
-        is_read = is_near & (agreement > _SURELY_OPPOSED) & (shifts > _SUBJECT_SHIFTS[0])
+        is_read = (
+            is_near
+            & (agreement > self.settings["surely_opposed"])
+            & (shifts > self.settings["subject_shifts"][0])
+        )
         # A pair that is not read counts as one that the cross-encoder finds unrelated.
         probabilities = np.tile([0.0, 0.0, 1.0], (*agreement.shape, 1))
         if pairs := [(texts[row], claims[column]) for row, column in np.argwhere(is_read)]:
@@ -73,9 +89,11 @@ class PointMatcher(Runner):
         logits = self.features(coverages, probabilities) @ self.settings["weights"] + self.settings["bias"]
         scores, contradiction = 1 / (1 + np.exp(-logits - shifts)), probabilities[..., 1]
         # Without sides, only a contradiction keeps opponents apart, so the stance model looks for one too.
-        if len(likely := np.argwhere(is_open & (scores > _LIKELY))):
+        if len(likely := np.argwhere(is_open & (scores > self.settings["likely"]))):
             against = self.classify([(texts[row], claims[column]) for row, column in likely])[:, 1]
-            contradiction[*likely.T] = np.maximum(_CAUTION * contradiction[*likely.T], against).clip(max=1)
+            contradiction[*likely.T] = np.maximum(
+                self.settings["caution"] * contradiction[*likely.T], against
+            ).clip(max=1)
         opposed = (-agreement).clip(min=0) + (1 - np.abs(agreement)) * contradiction
         return np.asarray(scores * (1 - opposed))
 
@@ -87,19 +105,20 @@ class PointMatcher(Runner):
         return np.concatenate([coverages, logits], axis=-1)
 
     def _sided(self, given: Any, topic: str | None) -> tuple[list[str], Floats]:
-        listed = given if isinstance(given, str) else [*given]
-        texts = as_texts(listed if isinstance(given, str) else [getattr(s, "text", s) for s in listed])
-        sides = np.array([getattr(statement, "side", None) for statement in listed], dtype=float)
+        listed = as_texts(given) if isinstance(given, str) else given
+        statements = [item if isinstance(item, Statement) else Statement(item) for item in listed]
+        texts = as_texts(statement.text for statement in statements)
+        sides = np.array([statement.side for statement in statements], dtype=float)
         if topic and len(unknown := np.flatnonzero(np.isnan(sides))):
             sides[unknown] = stance_scores(self.classify([(texts[index], topic) for index in unknown]))
         return texts, np.nan_to_num(sides)
 
     def _coverages(self, texts: Sequence[str], points: Sequence[str], topic: str | None) -> Floats:
         """(texts, points, 2): how well the text's tokens cover the point's, and the reverse."""
-        about, found = self._topic("encoder", topic), np.zeros((len(texts), len(points), 2))
+        about, coverages = self._topic("encoder", topic), np.zeros((len(texts), len(points), 2))
         read = [*token_arguments(self._encode("encoder", points), [about] * len(points))]
         if not (worded := [index for index, point in enumerate(read) if point.shares is not None]):
-            return found
+            return coverages
         tokens, shares = (np.concatenate([read[index][part] for index in worded]) for part in (0, 1))
         starts = np.cumsum([0, *(len(read[index].tokens) for index in worded[:-1])])
         for first in range(0, len(texts), _COMMENTS_AT_ONCE):
@@ -107,9 +126,9 @@ class PointMatcher(Runner):
             for row, text in enumerate(token_arguments(encoded, [about] * len(encoded)), first):
                 if text.shares is not None:
                     cosines = text.tokens @ tokens.T
-                    found[row, worded, 0] = np.add.reduceat(cosines.max(axis=0) * shares, starts)
-                    found[row, worded, 1] = text.shares @ np.maximum.reduceat(cosines, starts, axis=1)
-        return found
+                    coverages[row, worded, 0] = np.add.reduceat(cosines.max(axis=0) * shares, starts)
+                    coverages[row, worded, 1] = text.shares @ np.maximum.reduceat(cosines, starts, axis=1)
+        return coverages
 
     def _means(self, graph: str, texts: Sequence[str], topic: str | None) -> Floats:
         about = self._topic(graph, topic)
@@ -119,4 +138,4 @@ class PointMatcher(Runner):
         return self._encode(graph, [topic])[0] if topic else None
 
     def _encode(self, graph: str, texts: Sequence[str]) -> list[Tokens]:
-        return [found["tokens"] for found in encode_texts(self.graphs[graph], texts, ["tokens"])]
+        return [outputs["tokens"] for outputs in encode_texts(self.graphs[graph], texts, ["tokens"])]

@@ -12,14 +12,15 @@ from harness.api.kinds import Command
 from harness.commands.apply import open_system, read_texts, reporting_warnings
 from harness.engine.selection import Settings
 from harness.kinds.similarity import groups
-from harness.kinds.similarity.deployed import FIELDS, DeployedScorer
-from harness.kinds.similarity.pairs import clean_pair, clean_topic, spelt_alike, topic_column
+from harness.kinds.similarity.pairs import clean_pair
+from harness.kinds.similarity.wrapper import FIELDS, ScorerWrapper
 from harness.tables import names
 from harness.tables.columns import find_column, text_of
 from harness.tables.options import Columns, Reading
 from harness.tables.output import TABLES
 from harness.tables.reading import Source
 from harness.tables.results import Results
+from harness.tables.topics import clean_topic, spelt_alike, topic_column
 from harness.texts.cleaning import clean_text
 
 log = logging.getLogger(__name__)
@@ -46,7 +47,7 @@ def score(
     check_threshold(threshold)
     reading = Reading(columns=columns, header=header, sheet=sheet, encoding=encoding)
     texts = read_texts(source, reading, 2)
-    deployed: DeployedScorer = open_system("score", "similarity", system, settings, device, precision)
+    scorer: ScorerWrapper = open_system("score", "similarity", system, settings, device, precision)
     topics = find_column(texts.table, names.TOPIC)
 
     def pair(_: int, row: Row) -> Pair:
@@ -54,9 +55,9 @@ def score(
         return clean_pair(first, second, text_of(row, topics), topic)
 
     def answers() -> Iterator[Row]:
-        statistics = deployed.statistics(pair(0, row) for row in texts.table.rows())
+        statistics = scorer.statistics(pair(0, row) for row in texts.table.rows())
         return texts.answers(
-            deployed, pair, partial(DeployedScorer.score, threshold=threshold, statistics=statistics), ray
+            scorer, pair, partial(ScorerWrapper.score, threshold=threshold, statistics=statistics), ray
         )
 
     return Results(texts.table, "", FIELDS, answers, TABLES)
@@ -94,28 +95,28 @@ def cluster(
     reading = Reading(columns=columns, header=header, sheet=sheet, encoding=encoding)
     texts = read_texts(source, reading, 1, _MOST_CLUSTERED)
     table, (column,) = texts.table, texts.columns
-    deployed: DeployedScorer = open_system("cluster", "similarity", system, settings, device, precision)
-    if groups.is_pairwise(deployed) and table.count > groups.MOST_PAIRWISE:
+    scorer: ScorerWrapper = open_system("cluster", "similarity", system, settings, device, precision)
+    if scorer.is_pairwise and table.count > groups.MOST_PAIRWISE:
         raise UsageError(
-            f"{deployed.name} must score every pair, so it clusters at most {groups.MOST_PAIRWISE:,} texts. "
+            f"{scorer.name} must score every pair, so it clusters at most {groups.MOST_PAIRWISE:,} texts. "
             "Use an embedding system, such as the default one."
         )
     topics_in = topic_column(table, column)
     topics = spelt_alike([clean_topic(text_of(row, topics_in), topic) for row in table.rows()])
     if len(distinct := dict.fromkeys(topics)) > 1:
         log.info("The column %r has %d topics, and each is grouped by itself.", topics_in, len(distinct))
-    cut = groups.Cut(count, {} if count else _thresholds(deployed, distinct, threshold))
+    cut = groups.Cut(count, {} if count else _thresholds(scorer, distinct, threshold))
 
     def answers() -> Iterator[Row]:
         cleaned = [clean_text(text_of(row, column)) for row in table.rows()]
-        return reporting_warnings(groups.group(deployed, cleaned, topics, cut, keep_shared=keep_shared))
+        return reporting_warnings(groups.group(scorer, cleaned, topics, cut, keep_shared=keep_shared))
 
     lines = partial(groups.group_lines, topic_column=topics_in)
     return Results(table, column, groups.FIELDS, answers, {"text": lines, **TABLES})
 
 
 def _thresholds(
-    system: DeployedScorer, topics: Iterable[str | None], given: float | None
+    system: ScorerWrapper, topics: Iterable[str | None], given: float | None
 ) -> dict[str | None, float]:
     if given is not None:
         return dict.fromkeys(topics, given)

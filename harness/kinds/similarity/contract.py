@@ -7,7 +7,7 @@ from typing import Any
 from harness.api.examples import Pair, hold_out, trial_texts
 from harness.api.kinds import Contract
 from harness.kinds.similarity.corpora.ukp import read_sample
-from harness.kinds.similarity.scorers import score_pairs
+from harness.kinds.similarity.wrapper import ScorerWrapper
 
 
 def _pairs(texts: Sequence[str]) -> list[Pair]:
@@ -22,7 +22,7 @@ def _pairs(texts: Sequence[str]) -> list[Pair]:
 
 
 def _score(scorer: Any, pairs: Sequence[Pair]) -> list[Any]:
-    return list(score_pairs(scorer, pairs)[1].T)
+    return list(ScorerWrapper(scorer).score_grid(pairs)[1].T)
 
 
 def _score_in_twos(scorer: Any, texts: Sequence[str]) -> list[Any]:

@@ -11,21 +11,24 @@ import numpy as np
 from harness.api.components import Floats
 from harness.api.examples import Pair, Row
 from harness.api.progress import progress
-from harness.engine.deployed import PLACEHOLDER, WARNING
+from harness.engine.wrapper import WARNING
 from harness.kinds.similarity.calibration import off_topic
-from harness.kinds.similarity.deployed import CALLED_UNLIKE, DeployedScorer
 from harness.kinds.similarity.k_means import k_means
 from harness.kinds.similarity.linkage import Indices, average_linkage, compact, dot_with_group
-from harness.kinds.similarity.scorers import SparseScorer
 from harness.kinds.similarity.shared_text import without_shared
+from harness.kinds.similarity.wrapper import CALLED_UNLIKE, ScorerWrapper
 from harness.runtime.batching import text_chunks
 from harness.tables.columns import text_of
 from harness.tables.output import Output
 from harness.tables.writing import printable
 from harness.texts.cleaning import clean_text
-from harness.texts.placeholders import is_placeholder
+from harness.texts.screening import SetAside, screen
 
 FIELDS = ("cluster", "cluster_size", "central")
+_WARNINGS: Mapping[SetAside | None, str] = {
+    SetAside.PLACEHOLDER: SetAside.PLACEHOLDER.value,
+    SetAside.UNREADABLE: CALLED_UNLIKE,
+}
 
 MOST_PAIRWISE = 1000
 """For a system that has no vectors, and so must score every pair."""
@@ -39,43 +42,38 @@ class Cut:
     thresholds: Mapping[str | None, float]
 
 
-def is_pairwise(system: DeployedScorer) -> bool:
-    return not (system.embeds or isinstance(system.built, SparseScorer))
-
-
 def group(
-    system: DeployedScorer, texts: Sequence[str], topics: Sequence[str | None], cut: Cut, *, keep_shared: bool
+    system: ScorerWrapper, texts: Sequence[str], topics: Sequence[str | None], cut: Cut, *, keep_shared: bool
 ) -> list[Row]:
     """A row for each clean text. Empty texts, placeholders and what the model cannot read join no group."""
-    distinct = [text for text in dict.fromkeys(texts) if text]
-    warnings = {text: PLACEHOLDER for text in distinct if is_placeholder(text)}
-    arguments = [text for text in distinct if text not in warnings]
+    arguments = [text for text in dict.fromkeys(texts) if not screen(text)]
     compared = dict(zip(arguments, arguments if keep_shared else without_shared(arguments), strict=True))
-    # A first answer makes the system open its graphs, whose tokenizers tell what it can read.
-    for text in arguments[:1]:
-        system.embed([text]) if system.embeds else system.scores([Pair(text, text, topics[0])])
-    warnings |= {text: CALLED_UNLIKE for text in arguments if not system.can_read(compared[text])}
+    texts = [compared.get(text, text) for text in texts]
 
+    def answer(text: str) -> Floats:
+        return system.embed([text]) if system.embeds else system.scores([Pair(text, text, topics[0])])
+
+    set_aside = system.set_aside(texts, answer)
     by_topic: dict[str | None, dict[int, str]] = {}
     for index, (text, topic) in enumerate(zip(texts, topics, strict=True)):
-        if text and text not in warnings:
-            by_topic.setdefault(topic, {})[index] = compared[text]
-    found = [members for topic, own in by_topic.items() for members in _groups(system, own, topic, cut)]
-    rows: list[Row] = [{**dict.fromkeys(FIELDS), WARNING: warnings.get(text)} for text in texts]
-    for number, members in enumerate(sorted(found, key=len, reverse=True), 1):
+        if text not in set_aside:
+            by_topic.setdefault(topic, {})[index] = text
+    groups = [group for topic, members in by_topic.items() for group in _groups(system, members, topic, cut)]
+    rows: list[Row] = [{**dict.fromkeys(FIELDS), WARNING: _WARNINGS.get(set_aside.get(t))} for t in texts]
+    for number, members in enumerate(sorted(groups, key=len, reverse=True), 1):
         for index in members:
             rows[index] = {"cluster": number, "cluster_size": len(members), "central": index == members[0]}
     return rows
 
 
 def _groups(
-    system: DeployedScorer, texts: Mapping[int, str], topic: str | None, cut: Cut
+    system: ScorerWrapper, texts: Mapping[int, str], topic: str | None, cut: Cut
 ) -> Iterator[list[int]]:
     """The row indices of each group on one topic, with the most central first."""
     if len(counts := Counter(texts.values())) == 1:
         yield [*texts]
         return
-    labels, centralities = (_by_pairs if is_pairwise(system) else _by_vectors)(system, counts, topic, cut)
+    labels, centralities = (_by_pairs if system.is_pairwise else _by_vectors)(system, counts, topic, cut)
     label = dict(zip(counts, labels.tolist(), strict=True))
     centrality = dict(zip(counts, centralities.tolist(), strict=True))
     members: dict[int, list[int]] = {}
@@ -88,7 +86,7 @@ def _groups(
 
 
 def _by_vectors(
-    system: DeployedScorer, counts: Counter[str], topic: str | None, cut: Cut
+    system: ScorerWrapper, counts: Counter[str], topic: str | None, cut: Cut
 ) -> tuple[Indices, Floats]:
     """Each distinct text's label, and its summed score with its group."""
     vectors, weights = _vectors(system, [*counts], topic), np.array([*counts.values()], np.float32)
@@ -99,9 +97,9 @@ def _by_vectors(
     return labels, dot_with_group(vectors, weights, labels)
 
 
-def _vectors(system: DeployedScorer, texts: Sequence[str], topic: str | None) -> Any:
+def _vectors(system: ScorerWrapper, texts: Sequence[str], topic: str | None) -> Any:
     if not system.embeds:
-        return compact(system.built.sparse_vectors(texts))
+        return compact(system.sparse_vectors(texts))
     embedded: dict[str, Floats] = {}
     for chunk in progress(text_chunks(texts, 100_000), "Embedding"):
         embedded.update(zip(chunk, system.embed(chunk), strict=True))
@@ -110,7 +108,7 @@ def _vectors(system: DeployedScorer, texts: Sequence[str], topic: str | None) ->
 
 
 def _by_pairs(
-    system: DeployedScorer, counts: Counter[str], topic: str | None, cut: Cut
+    system: ScorerWrapper, counts: Counter[str], topic: str | None, cut: Cut
 ) -> tuple[Indices, Floats]:
     """The same, for a system that has no vectors."""
     from scipy.cluster.hierarchy import fcluster, linkage

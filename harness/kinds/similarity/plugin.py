@@ -1,6 +1,7 @@
 """Announces the kind and its tasks."""
 
 from collections.abc import Callable, Sequence
+from functools import partial
 from pathlib import Path
 
 from harness.api.hooks import hookimpl
@@ -8,13 +9,11 @@ from harness.api.kinds import Kind, Route
 from harness.api.scores import Metric
 from harness.api.tasks import Task, leaderboard_name
 from harness.kinds.compression import plugin as compression
-from harness.kinds.similarity.calibration import calibrator
 from harness.kinds.similarity.commands import COMMANDS
 from harness.kinds.similarity.contract import CONTRACT
 from harness.kinds.similarity.corpora.afs import AFS, read_afs
 from harness.kinds.similarity.corpora.glove import GLOVE
 from harness.kinds.similarity.corpora.ukp import SAMPLE, UKP, read_sample, read_ukp
-from harness.kinds.similarity.deployed import DeployedScorer
 from harness.kinds.similarity.pairs import pair_hash
 from harness.kinds.similarity.runners.cross import CrossEncoder
 from harness.kinds.similarity.runners.embedder import Embedder
@@ -26,6 +25,7 @@ from harness.kinds.similarity.search.command import SEARCH
 from harness.kinds.similarity.tasks import graded, own
 from harness.kinds.similarity.tasks.binary import SimilarityTask
 from harness.kinds.similarity.tasks.clustering import ClusteringTask
+from harness.kinds.similarity.wrapper import ScorerWrapper, calibrator
 
 _UKP = "ca0876731b17963a608688e4bc4ca9054ea9034b600d67e1a0963e989023ecd4"
 _AFS = "219a20d0444cea3b26125765fc7001be182ec3e7daae496cc9eee88c04d0006c"
@@ -82,6 +82,7 @@ KIND = Kind(
     metrics=_METRICS,
     contract=CONTRACT,
     example_hash=pair_hash,
+    former_hash=partial(pair_hash, case=str),
     commands=(*COMMANDS, SEARCH),
     routes=_routes,
     runners={
@@ -95,7 +96,7 @@ KIND = Kind(
         **compression.KIND.runners,
     },
     corpora=[UKP, AFS, GLOVE, SAMPLE],
-    deployed=DeployedScorer,
+    wrapper=ScorerWrapper,
     tuning=calibrator,
 )
 

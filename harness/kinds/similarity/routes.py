@@ -11,8 +11,8 @@ from harness.api.errors import UsageError
 from harness.api.examples import Pair
 from harness.api.kinds import Route
 from harness.api.messages import Answer, Answers, ModelRequest, Strict, Text, or_listed
-from harness.kinds.similarity.deployed import DeployedScorer
 from harness.kinds.similarity.pairs import clean_pair
+from harness.kinds.similarity.wrapper import ScorerWrapper
 from harness.texts.cleaning import clean_text
 
 
@@ -94,7 +94,7 @@ ROUTES = (
         response=Answers[Decision],
         example={"pairs": [["Taxes should fall.", "Taxes hurt small shops."]]},
         items=_pairs,
-        answer=DeployedScorer.score,
+        answer=ScorerWrapper.score,
     ),
     Route(
         path="/v1/embeddings",
@@ -103,7 +103,7 @@ ROUTES = (
         response=Embeddings,
         example={"input": "Taxes should fall."},
         items=_texts,
-        answer=DeployedScorer.embed_with_warning,
+        answer=ScorerWrapper.embed_with_warning,
         reply=_embeddings,
         suits=lambda system: system.embeds,
     ),

@@ -1,21 +1,38 @@
 """Finding the stance of a user's texts."""
 
-from functools import partial
+from collections.abc import Sequence
 from pathlib import Path
+from typing import Literal
 
-from harness.api.errors import UsageError
 from harness.api.examples import Row
-from harness.api.kinds import Command
-from harness.commands.apply import open_system, read_texts
+from harness.commands.text_command import TextCommand
 from harness.engine.selection import Settings
-from harness.kinds.similarity.pairs import clean_topic, topic_column
-from harness.kinds.stance.deployed import FIELDS, DeployedClassifier
-from harness.tables.columns import text_of
-from harness.tables.options import Columns, Reading
-from harness.tables.output import TABLES
+from harness.engine.wrapper import WARNING
+from harness.kinds.stance.claims import NOT_A_CLAIM, is_claim
+from harness.kinds.stance.wrapper import ClassifierWrapper
+from harness.tables.options import Columns
 from harness.tables.reading import Source
 from harness.tables.results import Results
-from harness.texts.cleaning import clean_text
+
+
+def _stances(classifier: ClassifierWrapper, pairs: Sequence[tuple[str, str]]) -> list[Row]:
+    rows: list[Row] = []
+    for (_, topic), (side, score) in zip(pairs, classifier.stances(pairs), strict=True):
+        # Significant digits, so that a neutral text keeps its sign.
+        rows.append({"stance": side, "stance_score": float(f"{score:.6g}")})
+        if not is_claim(topic):
+            rows[-1][WARNING] = NOT_A_CLAIM
+    return rows
+
+
+STANCE = TextCommand(
+    name="stance",
+    kind="stance",
+    help="Say whether each text is for a claim, against it, or neutral.",
+    fields={"stance": Literal["pro", "con", "neutral"], "stance_score": float},
+    answer=_stances,
+    needs_topic=True,
+)
 
 
 def stance(
@@ -36,34 +53,16 @@ def stance(
 
     The topic is a claim. `topic` is for rows that have none in a column of that name.
     """
-    reading = Reading(columns=columns, header=header, sheet=sheet, encoding=encoding)
-    texts = read_texts(source, reading, 1)
-    table, (column,) = texts.table, texts.columns
-    topics = topic_column(table, column)
-
-    def pair(number: int, row: Row) -> tuple[str, str]:
-        text, claim = clean_text(text_of(row, column)), clean_topic(text_of(row, topics), topic)
-        if text and not claim:
-            raise UsageError(
-                f"{table.name}, row {number} has no topic. Give a claim in a column 'topic', or as in "
-                '--topic "Buses should be free".'
-            )
-        return text, claim or ""
-
-    for number, row in enumerate(table.rows(), 1):
-        pair(number, row)
-    deployed = open_system("stance", "stance", system, settings, device, precision)
-    answers = partial(texts.answers, deployed, pair, DeployedClassifier.stances, ray)
-    return Results(table, "", FIELDS, answers, TABLES)
-
-
-COMMANDS = (
-    Command(
-        function=stance,
-        help="Say whether each text is for a claim, against it, or neutral.",
-        options={
-            "topic": "A claim, such as 'Buses should be free', for rows that have none in a column 'topic'.",
-            "format": "csv (default), tsv, jsonl or xlsx.",
-        },
-    ),
-)
+    return STANCE.apply(
+        source,
+        system=system,
+        columns=columns,
+        header=header,
+        sheet=sheet,
+        encoding=encoding,
+        topic=topic,
+        settings=settings,
+        device=device,
+        precision=precision,
+        ray=ray,
+    )

@@ -2,7 +2,8 @@
 
 from harness.api.examples import hold_out, trial_texts
 from harness.api.kinds import Contract
-from harness.kinds.stance.stances import CON, PRO, LabelledStance, classify
+from harness.kinds.stance.protocols import CON, PRO, LabelledStance
+from harness.kinds.stance.wrapper import ClassifierWrapper
 
 
 def trial_examples() -> list[LabelledStance]:
@@ -13,7 +14,7 @@ def trial_examples() -> list[LabelledStance]:
 
 
 CONTRACT = Contract(
-    call=lambda classifier, pairs: list(classify(classifier, pairs)),
+    call=lambda classifier, pairs: list(ClassifierWrapper(classifier).classify(pairs)),
     items=lambda texts: [(text, "Taxes should rise.") for text in texts],
     examples=lambda: hold_out(trial_examples()),
     fits=True,

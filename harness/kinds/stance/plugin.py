@@ -1,23 +1,28 @@
 """Announces the kind and its tasks."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from functools import partial
 from pathlib import Path
 
 from harness.api.hooks import hookimpl
-from harness.api.kinds import Kind, Route
+from harness.api.kinds import Kind
 from harness.api.scores import Metric
 from harness.api.tasks import Task, leaderboard_name
-from harness.kinds.stance.commands import COMMANDS
+from harness.kinds.stance.commands import STANCE
 from harness.kinds.stance.contract import CONTRACT
 from harness.kinds.stance.corpora.arc import ARC, read_arc
 from harness.kinds.stance.corpora.argkp import ARGKP, SPLITS, read_argkp
 from harness.kinds.stance.corpora.convarg import CONVARG
+from harness.kinds.stance.corpora.labelled import read_stances
 from harness.kinds.stance.corpora.perspectrum import NEAR_ARGKP_TEST, PERSPECTRUM, read_perspectrum
 from harness.kinds.stance.corpora.pooled import comments_to_train_on
-from harness.kinds.stance.deployed import DeployedClassifier
+from harness.kinds.stance.protocols import LabelledStance, stance_hash
 from harness.kinds.stance.runner import StanceClassifier
-from harness.kinds.stance.stances import LabelledStance, stance_hash
-from harness.kinds.stance.task import Splits, StanceTask, fingerprint
+from harness.kinds.stance.splits import Splits
+from harness.kinds.stance.tasks.comments import CommentsTask
+from harness.kinds.stance.tasks.sides import StanceTask
+from harness.kinds.stance.wrapper import ClassifierWrapper
+from harness.tables.options import Reading
 
 _OFFICIAL = {
     "argkp-stance": "a01f7d217865d00ff2e18eba459e7c1d638baca165b155a23671634283b8feb2",
@@ -51,23 +56,34 @@ def pooled_comments(data: Path | None) -> Task:
     return _task("stance-comments", splits | {"train": comments_to_train_on(data)}, folder.parent)
 
 
+def stances(data: Path | None, reading: Reading) -> Task:
+    """Your own labelled stances, in the columns text, topic and label of the file that --data names."""
+    return CommentsTask(*read_stances(data, reading))
+
+
 def _arguments(folder: Path) -> dict[str, list[LabelledStance]]:
     return {name: [*split.arguments.values()] for name, split in read_argkp(folder).items()}
 
 
-def _task(task: str, splits: Splits, folder: Path) -> Task:
-    return StanceTask(leaderboard_name(task, fingerprint(*splits.values()), _OFFICIAL[task], folder), splits)
-
-
-def _routes() -> Sequence[Route]:
-    from harness.kinds.stance.routes import ROUTES
-
-    return ROUTES
+def _task(task: str, parts: Mapping[str, Sequence[LabelledStance]], folder: Path) -> Task:
+    splits = Splits.numbered(parts, lambda example: example)
+    return StanceTask(leaderboard_name(task, splits.fingerprint, _OFFICIAL[task], folder), splits)
 
 
 _METRICS = {
     "macro_f1": Metric("Macro F1", "The mean F1 of the two sides."),
     "auc": Metric("AUC", "How often a text for its claim outscores one against."),
+    "share_error": Metric(
+        "Share error", "By how many points the share in favour of a claim is off.", higher_is_better=False
+    ),
+    "neutral_recall": Metric(
+        "Neutral recall", "The share of the texts with no side that are called neutral."
+    ),
+    "called_neutral": Metric(
+        "Called neutral",
+        "The share of the texts with a side that are called neutral.",
+        higher_is_better=False,
+    ),
 }
 
 KIND = Kind(
@@ -76,11 +92,12 @@ KIND = Kind(
     metrics=_METRICS,
     contract=CONTRACT,
     example_hash=stance_hash,
-    commands=COMMANDS,
-    routes=_routes,
+    former_hash=partial(stance_hash, case=str),
+    commands=[STANCE.command()],
+    routes=lambda: [STANCE.route()],
     runners={"stance_classifier": StanceClassifier},
     corpora=[ARGKP, PERSPECTRUM, ARC, CONVARG],
-    deployed=DeployedClassifier,
+    wrapper=ClassifierWrapper,
 )
 
 
@@ -94,4 +111,5 @@ def register_tasks(register: Callable[[str, Callable[..., Task]], None]) -> None
     register("argkp-stance", argkp_stance)
     register("perspectrum", perspectrum)
     register("stance-pooled", pooled)
+    register("stances", stances)
     register("stance-comments", pooled_comments)

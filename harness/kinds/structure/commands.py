@@ -8,11 +8,11 @@ from harness.api.kinds import Command
 from harness.commands.apply import open_system, read_texts
 from harness.engine.selection import Settings
 from harness.kinds.structure.comments import Comment, checked_comment
-from harness.kinds.structure.deployed import FIELDS, DeployedParser
 from harness.kinds.structure.formats.brat import write_brat
 from harness.kinds.structure.formats.dot import dot_lines
 from harness.kinds.structure.formats.html import html_lines
 from harness.kinds.structure.formats.xaif import xaif_lines
+from harness.kinds.structure.wrapper import FIELDS, PredictorWrapper
 from harness.tables import names
 from harness.tables.columns import find_column, text_of
 from harness.tables.options import Columns, Reading
@@ -53,9 +53,9 @@ def parse(
 
     for number, row in enumerate(table.rows(), 1):
         comment(number, row)
-    deployed = open_system("parse", "structure", system, settings, device, precision)
+    predictor = open_system("parse", "structure", system, settings, device, precision)
     return Results(
-        table, column, FIELDS, partial(texts.answers, deployed, comment, DeployedParser.parse), _FORMATS
+        table, column, FIELDS, partial(texts.answers, predictor, comment, PredictorWrapper.parse), _FORMATS
     )
 
 

@@ -48,13 +48,6 @@ def with_spans_of(given: ArgumentGraph, graph: ArgumentGraph) -> ArgumentGraph:
     return _moved(graph, given.text, [(span.start, span.end) for span in given.propositions])
 
 
-def parsed(predictor: Any, texts: Sequence[str]) -> list[ArgumentGraph]:
-    """The graphs of raw texts. A predictor that cannot find propositions is given sentences."""
-    if hasattr(predictor, "parse"):
-        return list(predictor.parse(texts))
-    return list(predictor.predict([sentences(text) for text in texts]))
-
-
 def _moved(graph: ArgumentGraph, text: str, spans: Sequence[Span]) -> ArgumentGraph:
     moved = (replace(old, start=a, end=b) for (a, b), old in zip(spans, graph.propositions, strict=True))
     return replace(graph, text=text, propositions=tuple(moved))

@@ -1,29 +1,29 @@
 """How a structure predictor is tried."""
 
 from collections.abc import Sequence
-from typing import Any, cast
+from typing import Any
 
 from harness.api.argument_graphs import ArgumentGraph, Link, Proposition
-from harness.api.components import StructurePredictor
 from harness.api.examples import hold_out, trial_texts
 from harness.api.kinds import Contract
 from harness.bundles.runner import Runner
-from harness.kinds.structure.comments import parsed
+from harness.kinds.structure.wrapper import PredictorWrapper
 from harness.parsing.boundaries import sentences
 
 _SENTENCES_A_COMMENT = 5
 
 
 def _predict(predictor: Any, graphs: Sequence[ArgumentGraph]) -> list[Any]:
-    if isinstance(predictor, Runner) and hasattr(predictor, "parse"):
+    wrapper = PredictorWrapper(predictor)
+    if isinstance(predictor, Runner):
         # This way takes in the graph that finds the boundaries.
-        predictor.parse([graph.text for graph in graphs])
+        wrapper.predict_raw([graph.text for graph in graphs])
     return [
         (
             [span.type for span in graph.propositions],
             sorted((link.source, link.target) for link in graph.links),
         )
-        for graph in cast(StructurePredictor, predictor).predict(graphs)
+        for graph in wrapper.predict(graphs)
     ]
 
 
@@ -38,7 +38,8 @@ def _examples() -> tuple[list[ArgumentGraph], list[ArgumentGraph]]:
 
 def _parse(predictor: Any, texts: Sequence[str]) -> Sequence[ArgumentGraph]:
     starts = range(0, len(texts), _SENTENCES_A_COMMENT)
-    return parsed(predictor, [" ".join(texts[start : start + _SENTENCES_A_COMMENT]) for start in starts])
+    comments = [" ".join(texts[start : start + _SENTENCES_A_COMMENT]) for start in starts]
+    return PredictorWrapper(predictor).predict_raw(comments)
 
 
 CONTRACT = Contract(

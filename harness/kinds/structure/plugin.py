@@ -15,12 +15,12 @@ from harness.kinds.structure.corpora.brat import read_brat
 from harness.kinds.structure.corpora.cdcp import CDCP, read_cdcp
 from harness.kinds.structure.corpora.corpus import GraphCorpus, fingerprint
 from harness.kinds.structure.corpora.microtexts import MICROTEXTS, read_microtexts
-from harness.kinds.structure.deployed import DeployedParser
 from harness.kinds.structure.page import graphs_beside_gold
 from harness.kinds.structure.runner import Parser, UnbatchedParser
 from harness.kinds.structure.tasks.folded import TreeTask
 from harness.kinds.structure.tasks.given import StructureTask
 from harness.kinds.structure.tasks.raw import RawTask
+from harness.kinds.structure.wrapper import PredictorWrapper
 from harness.storage.hashing import digest
 from harness.tables.options import Reading
 
@@ -116,14 +116,15 @@ KIND = Kind(
     main_task="cdcp",
     metrics=_METRICS,
     contract=CONTRACT,
-    example_hash=lambda graph: digest("".join(graph.text.split()))[:12],
+    example_hash=lambda graph: digest("".join(graph.text.casefold().split()))[:12],
+    former_hash=lambda graph: digest("".join(graph.text.split()))[:12],
     page=graphs_beside_gold,
     commands=COMMANDS,
     routes=_routes,
     runners={"parser": UnbatchedParser, "batch_parser": Parser},
     component="structure_predictor",
     corpora=[CDCP, MICROTEXTS],
-    deployed=DeployedParser,
+    wrapper=PredictorWrapper,
 )
 
 

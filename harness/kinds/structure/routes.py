@@ -7,7 +7,7 @@ from pydantic import BaseModel, Field
 from harness.api.kinds import Route
 from harness.api.messages import Answer, Answers, ModelRequest, Strict, Text, or_listed
 from harness.kinds.structure.comments import Comment, checked_comment
-from harness.kinds.structure.deployed import DeployedParser
+from harness.kinds.structure.wrapper import PredictorWrapper
 from harness.parsing.boundaries import MOST_PROPOSITIONS
 
 
@@ -68,6 +68,6 @@ ROUTES = (
         response=Answers[Parsed],
         example={"texts": ["Taxes should fall, because they hurt small shops."]},
         items=_comments,
-        answer=DeployedParser.parse,
+        answer=PredictorWrapper.parse,
     ),
 )

@@ -37,10 +37,20 @@ SENTENCES = {
     "Bins should be emptied every week.": False,
 }
 
+CONCEDE = harness.TextCommand(
+    name="concede",
+    kind="concession",
+    help="Say whether each text concedes a point to the other side.",
+    fields={"concedes": bool},
+    answer=lambda system, texts: [{"concedes": bool(said)} for said in system.built.detect(texts)],
+)
+
 KIND = harness.Kind(
     summary="Whether a sentence concedes a point.",
     main_task="concessions",
     contract=harness.Contract(call=lambda detector, texts: detector.detect(texts)),
+    commands=[CONCEDE.command()],
+    routes=lambda: [CONCEDE.route()],
 )
 
 
@@ -115,3 +125,8 @@ def register_tasks(register: Callable[..., None]) -> None:
 def register_systems(register: Callable[..., None]) -> None:
     register("many_cues", Cues())
     register("one_cue", Cues(cues="although"))
+
+
+@harness.hookimpl
+def register_defaults(register: Callable[..., None]) -> None:
+    register("concede", "many_cues")

@@ -13,17 +13,8 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.preprocessing import StandardScaler
 from torch import Tensor, nn
 
-from harness import (
-    Blueprint,
-    Context,
-    Floats,
-    HarnessError,
-    LabelledPair,
-    Pair,
-    TunedMatcher,
-    UsageError,
-    best_threshold,
-)
+from harness import Blueprint, Context, Floats, HarnessError, LabelledPair, Pair, UsageError, best_threshold
+from harness.provisional import TunedMatcher
 from harness_plugins.aspect.layers import FrozenLayers, Layer
 from harness_plugins.aspect.network import Ensemble, LearntMatcher, Regression
 from harness_plugins.aspect.scorer import TunedScorer

@@ -6,7 +6,8 @@ from functools import cached_property
 
 import numpy as np
 
-from harness import Blueprint, Context, Floats, Pair, TorchModel, TunedMatcher
+from harness import Blueprint, Context, Floats, Pair, TorchModel
+from harness.provisional import TunedMatcher
 from harness_plugins.aspect.layers import FrozenLayers, layer_names
 from harness_plugins.aspect.network import Ensemble
 from harness_plugins.encoders.samples import MASKS

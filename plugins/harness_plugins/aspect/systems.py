@@ -14,12 +14,12 @@ from harness import (
     Floats,
     Graph,
     LabelledPair,
-    Matcher,
     Pair,
-    System,
     TorchModel,
 )
+from harness.provisional import Matcher
 from harness_plugins.aspect.settings import TunedSettings
+from harness_plugins.bases import SimilaritySystem
 from harness_plugins.calibrations import SHIPPED
 from harness_plugins.embedding import exporting
 from harness_plugins.encoders.shared import graph_of
@@ -66,7 +66,7 @@ def _matching_model() -> TorchModel:
     return matching_model()
 
 
-class Aspect(System):
+class Aspect(SimilaritySystem):
     """How well each argument's tokens are matched in the other, once the topic is projected out."""
 
     calibration: ClassVar[Calibration | None] = SHIPPED.get("aspect")
@@ -90,7 +90,7 @@ class AspectSmall(Aspect):
     """One or more, separated by commas."""
 
 
-class AspectStatic(System):
+class AspectStatic(SimilaritySystem):
     """Such matching on a table of vectors, with no transformer, for millions of pairs."""
 
     calibration: ClassVar[Calibration | None] = SHIPPED.get("aspect_static")
@@ -99,7 +99,7 @@ class AspectStatic(System):
         return AspectScorer(context, [context.encoder("distilled")])
 
 
-class AspectTuned(TunedSettings):
+class AspectTuned(TunedSettings, SimilaritySystem):
     """Such matching on three layers, with weights that are learnt on each fold's train topics."""
 
     def build(self, context: Context) -> "AspectLearner | TrainedAspect":

@@ -3,19 +3,17 @@
 import logging
 from collections.abc import Sequence
 from pathlib import Path
-from typing import ClassVar
 
 from harness import Compression, Compressor, Context, UsageError
 from harness_plugins.bart.settings import BartSettings
+from harness_plugins.bases import CompressionSystem
 from harness_plugins.tuning.trainable import refuse_training_settings
 
 log = logging.getLogger("harness.bart")
 
 
-class BartSystem(BartSettings):
+class BartSystem(BartSettings, CompressionSystem):
     """Fine-tuned BART. `model` is a trained folder; the other settings are for `harness train`."""
-
-    kind: ClassVar[str] = "compression"
 
     def build(self, context: Context) -> Compressor:
         refuse_training_settings(self, "bart")

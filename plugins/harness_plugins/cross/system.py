@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from harness import Context, LabelledPair
+from harness_plugins.bases import SimilaritySystem
 from harness_plugins.cross.settings import CrossSettings
 from harness_plugins.tuning.trainable import Trainable
 
@@ -13,7 +14,7 @@ if TYPE_CHECKING:
     from harness_plugins.cross.trained import TrainedCross
 
 
-class BertCross(CrossSettings, Trainable):
+class BertCross(CrossSettings, Trainable, SimilaritySystem):
     """A cross-encoder, fine-tuned on each fold's train topics."""
 
     def build(self, context: Context) -> "CrossLearner | TrainedCross":

@@ -16,7 +16,8 @@ import numpy as np
 from safetensors import safe_open
 from tokenizers import Tokenizer, models, pre_tokenizers
 
-from harness import Context, Floats, LoadError, Tokens, TorchModel, UsageError, encode_words
+from harness import Context, Floats, LoadError, Tokens, TorchModel, UsageError
+from harness.provisional import encode_words
 from harness_plugins.encoders.pretrained import BERT, Pretrained, resolve
 
 _FILE_PATTERNS = ("*.txt", "*.txt.gz", "*.vec", "*.vec.gz")

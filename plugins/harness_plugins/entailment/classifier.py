@@ -2,7 +2,9 @@
 
 from collections.abc import Mapping, Sequence
 
-from harness import Blueprint, Floats, StanceClassifier
+from harness import Floats
+from harness.provisional import StanceClassifier
+from harness_plugins.entailment.assembly import Assembly
 from harness_plugins.entailment.models import PairModel
 
 
@@ -11,10 +13,8 @@ class EntailmentClassifier:
         model.require_entailment()
         self.model, self.accuracy = model, accuracy or {}
         self.trained_on, self.supervised = model.trained_on, bool(model.trained_on)
+        self._assembly = Assembly("stance_classifier", {"stance": model}, {}, self.trained_on)
+        self.blueprint = self._assembly.blueprint
 
     def classify(self, pairs: Sequence[tuple[str, str]]) -> Floats:
-        return StanceClassifier({"stance": self.model.graph()}, {}, None).classify(pairs)
-
-    def blueprint(self) -> Blueprint:
-        models = {"stance": self.model.torch_model()}
-        return Blueprint(runner="stance_classifier", models=models, trained_on=self.trained_on)
+        return StanceClassifier(self._assembly.graphs(), self._assembly.settings, None).classify(pairs)

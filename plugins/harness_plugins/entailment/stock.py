@@ -2,11 +2,11 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Protocol
 
 import numpy as np
 
-from harness import Blueprint, Context, Floats, Pair, Statement, System
+from harness import Blueprint, Classifier, Context, Floats, KeyPointMatcher, Pair, Scorer, Statement, System
 from harness_plugins.entailment.classifier import EntailmentClassifier
 from harness_plugins.entailment.models import PairModel
 
@@ -31,6 +31,9 @@ class StockScorer:
         return self.model.context.runner(self.model.base.name, self.model.base.revision, self.blueprint)
 
 
+class _ScorerAndMatcher(Scorer, KeyPointMatcher, Protocol): ...
+
+
 class CrossEncoder(System):
     """A stock cross-encoder, for entailment or relevance. Its name on the hub stands for this system."""
 
@@ -38,6 +41,10 @@ class CrossEncoder(System):
 
     model: str = "cross-encoder/ms-marco-MiniLM-L6-v2"
 
-    def build(self, context: Context) -> StockScorer | EntailmentClassifier:
+    def build(self, context: Context) -> _ScorerAndMatcher | Classifier:
         model = PairModel.stock(context, self.model)
-        return EntailmentClassifier(model) if context.kind == "stance" else StockScorer(model)
+        if context.kind == "stance":
+            classifier: Classifier = EntailmentClassifier(model)
+            return classifier
+        scorer: _ScorerAndMatcher = StockScorer(model)
+        return scorer

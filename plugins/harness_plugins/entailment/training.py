@@ -12,8 +12,9 @@ from torch import Tensor, nn
 from harness import Context, LabelledStance, UsageError, model_revision
 from harness_plugins.encoders.pretrained import Pretrained
 from harness_plugins.encoders.samples import pair_batch
+from harness_plugins.entailment.models import ADAPTERS
 from harness_plugins.entailment.network import PairNetwork
-from harness_plugins.tuning.adapters import add_adapters, load_adapters, save_adapters
+from harness_plugins.tuning.adapters import FURTHER, add_adapters, load_adapters, save_adapters
 from harness_plugins.tuning.batches import bucketed_batches
 from harness_plugins.tuning.fine_tuning import fine_tune
 from harness_plugins.tuning.hardware import Hardware
@@ -59,19 +60,20 @@ def tune_entailment(
     context: Context,
     model: Pretrained,
     batches: Sequence[Batch],
-    path: Path,
+    folder: Path,
     *,
     rate: float = _RATE,
     start: Path | None = None,
 ) -> PairNetwork:
-    """The adapters are saved at `path`. They start as those in the file `start`, if there is one."""
+    """The adapters are saved in `folder`. They start as those in the folder `start`, if there is one."""
     hardware, network = Hardware.choose(context.device, autocast=True), PairNetwork(model)
     if len(network.order) != len(_CLASSES):
         raise UsageError(f"{model.name} is no entailment model with three classes.")
     torch.manual_seed(context.seed)
     add_adapters(network, RANK)
     if start:
-        load_adapters(network, start.read_bytes())
+        load_adapters(network, (start / ADAPTERS).read_bytes())
+        rate *= FURTHER
     network.to(hardware.device)
     network.tokenizer.enable_truncation(network.limit)
     log.info("Training on %d examples (%s)", sum(map(len, batches)), hardware)
@@ -84,10 +86,10 @@ def tune_entailment(
         return nn.functional.cross_entropy(logits, wanted, label_smoothing=_SMOOTHING)
 
     examples = [[*map(astuple, batch)] for batch in batches]
-    key = (model.revision, start and model_revision(start.parent), rate, str(hardware), examples)
-    with context.checkpoints(*key) as folder:
-        fine_tune(network, batches, loss, rate=rate, seed=context.seed, checkpoint=folder / path.name)
-        path.write_bytes(save_adapters(network))
+    key = (model.revision, start and model_revision(start), rate, str(hardware), examples)
+    with context.checkpoints(*key) as checkpoints:
+        fine_tune(network, batches, loss, rate=rate, seed=context.seed, checkpoint=checkpoints / ADAPTERS)
+        (folder / ADAPTERS).write_bytes(save_adapters(network))
     return network
 
 

@@ -5,9 +5,11 @@ from dataclasses import replace
 from functools import cached_property
 from typing import ClassVar
 
-from harness import Blueprint, Calibration, Context, Floats, Pair, SidedMatcher
+from harness import Blueprint, Calibration, Context, Floats, Pair, Scorer
+from harness.provisional import SidedMatcher
 from harness_plugins.aspect.systems import Aspect, AspectScorer
 from harness_plugins.calibrations import SHIPPED
+from harness_plugins.entailment.assembly import Assembly
 from harness_plugins.entailment.models import PairModel
 from harness_plugins.keypoints.saved import pair_model
 
@@ -25,20 +27,19 @@ class SamePointScorer:
     reads_topic = True
 
     def __init__(self, aspect: AspectScorer, sides: PairModel) -> None:
-        self._aspect, self._sides = aspect, sides
+        self._aspect, self._sides = aspect, Assembly("sided_matcher", {"sides": sides}, _SETTINGS)
 
     def score(self, pairs: Sequence[Pair]) -> Floats:
         return self._runner.score(pairs)
 
     def blueprint(self) -> Blueprint:
-        aspect = self._aspect.blueprint()
-        models = {**aspect.models, "sides": self._sides.torch_model()}
-        return replace(aspect, runner="sided_matcher", models=models, settings=_SETTINGS)
+        aspect, sides = self._aspect.blueprint(), self._sides.blueprint()
+        return replace(sides, models={**aspect.models, **sides.models}, heads=aspect.heads)
 
     @cached_property
     def _runner(self) -> SidedMatcher:
         graphs, encoders = self._aspect.parts()
-        return SidedMatcher({**graphs, "sides": self._sides.graph()}, _SETTINGS, None, encoders=encoders)
+        return SidedMatcher(graphs | self._sides.graphs(), self._sides.settings, None, encoders=encoders)
 
 
 class SamePoint(Aspect):
@@ -49,5 +50,5 @@ class SamePoint(Aspect):
     sides: str | None = None
     """A trained folder of `point_match`, whose cross-encoder tells whether two arguments are opposed."""
 
-    def build(self, context: Context) -> SamePointScorer:  # type: ignore[override]
+    def build(self, context: Context) -> Scorer:  # type: ignore[override]
         return SamePointScorer(super().build(context), pair_model(context, self.sides))

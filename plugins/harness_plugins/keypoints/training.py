@@ -13,15 +13,15 @@ from numpy.typing import NDArray
 from sklearn.linear_model import LogisticRegression
 from torch import Tensor, nn
 
-from harness import Context, Floats, LabelledMatch, LabelledStance, PointMatcher, UsageError, progress
-from harness_plugins.encoders.pretrained import Pretrained
+from harness import Context, Floats, LabelledMatch, LabelledStance, UsageError, model_revision, progress
+from harness.provisional import PointMatcher
+from harness_plugins.encoders.pretrained import Pretrained, resolve
 from harness_plugins.encoders.samples import pair_batch
-from harness_plugins.entailment.models import ADAPTERS
 from harness_plugins.entailment.network import PairNetwork
 from harness_plugins.entailment.training import RANK, even_batches, tune_entailment
 from harness_plugins.keypoints.coverage import Coverage, coverages
 from harness_plugins.keypoints.saved import ENCODER_ADAPTERS, MatchConfig
-from harness_plugins.tuning.adapters import add_adapters, save_adapters
+from harness_plugins.tuning.adapters import FURTHER, add_adapters, load_adapters, save_adapters
 from harness_plugins.tuning.batches import bucketed_batches, in_groups
 from harness_plugins.tuning.fine_tuning import fine_tune
 
@@ -60,18 +60,7 @@ def train_matcher(
 ) -> None:
     if len({example.matches for example in dev}) < 2:
         raise UsageError("point_match needs dev pairs that match, and some that do not.")
-    topics, generator = _by_topic(train), random.Random(context.seed)
-    key = (encoder.revision, epochs, [*map(astuple, train)])
-    # The encoder's checkpoint stays until the cross-encoder has finished too.
-    with context.checkpoints(*key) as checkpoints:
-        coverage = _tune_encoder(context, encoder, topics, epochs, checkpoints / ENCODER_ADAPTERS)
-        (folder / ENCODER_ADAPTERS).write_bytes(save_adapters(coverage.network))
-        pairs = [
-            pair
-            for topic in progress(topics, "Finding hard pairs")
-            for pair in _pairs(topic, _coverages(coverage, topic)[..., 0], generator)
-        ]
-        reader = tune_entailment(context, base, even_batches([pairs], context.seed), folder / ADAPTERS)
+    coverage, reader = _tune_both(context, encoder, base, train, epochs, folder)
     blend = _blend(coverage, reader, _by_topic(dev))
     MatchConfig(
         encoder=encoder.name,
@@ -82,6 +71,41 @@ def train_matcher(
         weights=blend.coef_[0].tolist(),
         bias=float(blend.intercept_[0]),
     ).write(folder)
+
+
+def train_further(
+    context: Context, start: Path, train: Sequence[LabelledMatch], epochs: int, folder: Path
+) -> None:
+    """From a trained folder. Its blend stays, so the dev data is left to tell whether training helped."""
+    config = MatchConfig.read(start)
+    encoder, base = resolve(config.encoder, config.encoder_revision), resolve(config.model, config.revision)
+    _tune_both(context, encoder, base, train, epochs, folder, start)
+    config.write(folder)
+
+
+def _tune_both(
+    context: Context,
+    encoder: Pretrained,
+    base: Pretrained,
+    train: Sequence[LabelledMatch],
+    epochs: int,
+    folder: Path,
+    start: Path | None = None,
+) -> tuple[Coverage, PairNetwork]:
+    topics, generator = _by_topic(train), random.Random(context.seed)
+    key = (encoder.revision, start and model_revision(start), epochs, [*map(astuple, train)])
+    # The encoder's checkpoint stays until the cross-encoder has finished too.
+    with context.checkpoints(*key) as checkpoints:
+        coverage = _tune_encoder(context, encoder, topics, epochs, checkpoints / ENCODER_ADAPTERS, start)
+        (folder / ENCODER_ADAPTERS).write_bytes(save_adapters(coverage.network))
+        pairs = [
+            pair
+            for topic in progress(topics, "Finding hard pairs")
+            for pair in _pairs(topic, _coverages(coverage, topic)[..., 0], generator)
+        ]
+        return coverage, tune_entailment(
+            context, base, even_batches([pairs], context.seed), folder, start=start
+        )
 
 
 def _by_topic(examples: Sequence[LabelledMatch]) -> list[_Topic]:
@@ -95,12 +119,19 @@ def _by_topic(examples: Sequence[LabelledMatch]) -> list[_Topic]:
 
 
 def _tune_encoder(
-    context: Context, model: Pretrained, topics: Sequence[_Topic], epochs: int, checkpoint: Path
+    context: Context,
+    model: Pretrained,
+    topics: Sequence[_Topic],
+    epochs: int,
+    checkpoint: Path,
+    start: Path | None,
 ) -> Coverage:
     """A batch is some of a topic's arguments, and all of its points."""
     coverage, shuffler = Coverage(context, model), random.Random(context.seed)
     torch.manual_seed(context.seed)
     add_adapters(coverage.network, RANK)
+    if start:
+        load_adapters(coverage.network, (start / ENCODER_ADAPTERS).read_bytes())
     coverage.to(coverage.hardware.device)
     batches = []
     for _ in range(epochs):
@@ -122,7 +153,14 @@ def _tune_encoder(
         return _ranking_loss(arguments.means @ points.means.T, labels) + _ranking_loss(covered, labels)
 
     log.info("Training the encoder on %d topics (%s)", len(topics), coverage.hardware)
-    fine_tune(coverage, batches, loss, rate=_RATE, seed=context.seed, checkpoint=checkpoint)
+    fine_tune(
+        coverage,
+        batches,
+        loss,
+        rate=_RATE * (FURTHER if start else 1),
+        seed=context.seed,
+        checkpoint=checkpoint,
+    )
     return coverage
 
 

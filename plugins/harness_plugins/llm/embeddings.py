@@ -6,11 +6,12 @@ import numpy as np
 from pydantic import PositiveInt
 
 from harness import Context, Tokens, UsageError
+from harness_plugins.bases import SimilaritySystem
 from harness_plugins.embedding import CosineScorer
 from harness_plugins.llm.endpoint import Endpoint
 
 
-class LlmEmbeddings(Endpoint):
+class LlmEmbeddings(Endpoint, SimilaritySystem):
     """The cosine of embeddings from an OpenAI-compatible endpoint."""
 
     prompt: str = ""

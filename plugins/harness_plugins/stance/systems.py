@@ -8,11 +8,12 @@ from typing import TYPE_CHECKING, ClassVar
 
 from pydantic import Field
 
-from harness import Context, LabelledStance, System
+from harness import Context, LabelledStance
+from harness_plugins.bases import StanceSystem
 from harness_plugins.encoders.pretrained import resolve
 from harness_plugins.entailment.accuracy import accuracy
 from harness_plugins.entailment.classifier import EntailmentClassifier
-from harness_plugins.entailment.models import ADAPTERS, SMALL_NLI, AdaptedConfig, PairModel
+from harness_plugins.entailment.models import SMALL_NLI, AdaptedConfig, PairModel
 from harness_plugins.stance.examples import augmented, with_strays
 from harness_plugins.tuning.trainable import Shipped
 
@@ -27,10 +28,8 @@ class StanceConfig(AdaptedConfig):
     description = "stance model"
 
 
-class NliStance(System):
+class NliStance(StanceSystem):
     """A stock entailment model: a text is for the claim that it entails, and against one it contradicts."""
-
-    kind: ClassVar[str] = "stance"
 
     model: str = "cross-encoder/nli-deberta-v3-base"
 
@@ -38,10 +37,9 @@ class NliStance(System):
         return EntailmentClassifier(PairModel.stock(context, self.model))
 
 
-class TunedStance(Shipped):
+class TunedStance(Shipped, StanceSystem):
     """An entailment model with adapters."""
 
-    kind: ClassVar[str] = "stance"
     rate: ClassVar[float]
 
     base_model: str
@@ -62,10 +60,8 @@ class TunedStance(Shipped):
             base = resolve(config.model, config.revision)
         else:
             base = resolve(self.base_model)
-        batches = self._batches(train, context.seed)
-        rate = self.rate * (self.further_rate if start else 1)
         tune_entailment(
-            context, base, batches, folder / ADAPTERS, rate=rate, start=start and start / ADAPTERS
+            context, base, self._batches(train, context.seed), folder, rate=self.rate, start=start
         )
         StanceConfig(model=base.name, revision=base.revision).write(folder)
 

@@ -12,7 +12,8 @@ from pydantic import (
     model_validator,
 )
 
-from harness import ArgumentGraph, Context, StructurePredictor, System
+from harness import ArgumentGraph, Context, StructurePredictor
+from harness_plugins.bases import StructureSystem
 from harness_plugins.encoders.pretrained import BERT
 from harness_plugins.tuning.trainable import Trainable
 
@@ -23,10 +24,8 @@ Variant = Literal["basic", "full", "strict"]
 Criterion = Literal["average", "links", "types", "last"]
 
 
-class Structure(System):
+class Structure(StructureSystem):
     """A structure predictor as it comes. The default links each proposition to the one before it."""
-
-    kind: ClassVar[str] = "structure"
 
     structure_predictor: str = "previous"
 
@@ -34,10 +33,9 @@ class Structure(System):
         return context.structure_predictor(self.structure_predictor)
 
 
-class Learned(Trainable):
+class Learned(Trainable, StructureSystem):
     """What the settings of the learned parsers have in common."""
 
-    kind: ClassVar[str] = "structure"
     name: ClassVar[str]
     """Of the system, and of its structure predictor."""
     if_unsaved: ClassVar[Mapping[str, Any]] = {}

@@ -2,20 +2,18 @@
 
 from collections.abc import Sequence
 from pathlib import Path
-from typing import ClassVar
 
 from pydantic import Field
 
-from harness import Compression, Compressor, Context, System, UsageError
+from harness import Compression, Compressor, Context, UsageError
+from harness_plugins.bases import CompressionSystem
 from harness_plugins.encoders.pretrained import BERT
 from harness_plugins.encoders.transformer import TransformerEncoder
 from harness_plugins.tuning.trainable import refuse_training_settings
 
 
-class TaggerSystem(System):
+class TaggerSystem(CompressionSystem):
     """The deletion tagger. `model` is a trained folder; the other settings are for `harness train`."""
-
-    kind: ClassVar[str] = "compression"
 
     model: str | None = None
     # Excluded from results, which would otherwise claim them of a model that was trained with others.

@@ -10,6 +10,8 @@ from harness import LoadError
 
 _LAYER = re.compile(r"\blayers?\.(\d+)\.")
 _SCALE = 2
+FURTHER = 0.5
+"""The share of the usual learning rate at which trained adapters are tuned further."""
 
 
 class _Adapted(nn.Module):

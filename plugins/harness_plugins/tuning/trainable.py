@@ -1,11 +1,13 @@
 """What the settings of the systems that train have in common."""
 
 from pathlib import Path
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Self
 
 from pydantic import Field, SerializerFunctionWrapHandler, model_serializer
 
 from harness import System, UsageError
+
+_BASES = {"base_model", "encoder_model"}
 
 
 class Trainable(System):
@@ -36,12 +38,22 @@ class Shipped(System):
     """
 
     name: ClassVar[str]
-    further_rate: ClassVar[float] = 0.5
-    """The share of the usual learning rate at which trained weights are tuned further."""
 
     model: str | None = None
     start: str | None = Field(default=None, exclude=True)
     """The weights that training starts from: `shipped`, a trained folder, or `base` for the untuned model."""
+
+    def for_training(self, *, on_own_labels: bool) -> Self:
+        """A user's labels are too few to learn from alone, so by default they tune the shipped weights."""
+        if not on_own_labels or self.start or self.model_fields_set & _BASES:
+            return self
+        return self.model_copy(update={"start": "shipped"})
+
+    def starting_point(self) -> Self | None:
+        """The system as it answers before training, unless training starts from the untuned model."""
+        if self.start in (None, "base"):
+            return None
+        return type(self)(**self.model_dump() | {"model": None if self.start == "shipped" else self.start})
 
     def _refuse_training_settings(self) -> None:
         refuse_training_settings(self, self.name)
@@ -54,7 +66,7 @@ class Shipped(System):
             )
         if self.start in (None, "base"):
             return None
-        if bases := sorted(self.model_fields_set & {"base_model", "encoder_model"}):
+        if bases := sorted(self.model_fields_set & _BASES):
             raise UsageError(f"{self.name}.start names weights that have their own {bases[0]}. Set only one.")
         return shipped / self.name if self.start == "shipped" else Path(str(self.start)).expanduser()
 

@@ -5,13 +5,13 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
-from harness.engine.deployed import Deployed
-from harness.kinds.keypoints.matches import Match
+from harness.kinds.keypoints.analysis import Analysis, Response
+from harness.kinds.keypoints.assignment import Match
 from harness.kinds.keypoints.points import Point
-from harness.kinds.keypoints.rows import Details
-from harness.kinds.keypoints.survey import Entry, Survey
+from harness.kinds.keypoints.submissions import Details
+from harness.kinds.keypoints.wrapper import MatcherWrapper
 from harness.kinds.stance.claims import is_claim
-from harness.kinds.stance.stances import CON, NEUTRAL, PRO
+from harness.kinds.stance.protocols import CON, NEUTRAL, PRO
 
 SIDE_NAMES = {PRO: "For", CON: "Against", NEUTRAL: "Neutral", None: "Points"}
 BLANK = "(blank)"
@@ -39,23 +39,23 @@ class Tally:
     weight: float
 
     @classmethod
-    def of(cls, entries: Sequence[Entry]) -> "Tally":
+    def of(cls, responses: Sequence[Response]) -> "Tally":
         """A duplicate adds its author and its weight, but no comment. Each blank name is a person."""
-        people = {entry.row.author.casefold() or entry.row.number for entry in entries}
-        comments = len({entry.counted_as for entry in entries})
-        return cls(comments, len(people), round(sum(entry.row.weight for entry in entries), 6))
+        people = {response.row.author.casefold() or response.row.number for response in responses}
+        comments = len({response.counted_as for response in responses})
+        return cls(comments, len(people), round(sum(response.row.weight for response in responses), 6))
 
 
 @dataclass(frozen=True)
 class Quotation:
-    entry: Entry
+    response: Response
     copies: int
     match: Match | None = None
 
     @property
     def parts(self) -> tuple[str, str, str]:
         """What comes before the matching passage, the passage, and the rest. No text is marked whole."""
-        text, passage = self.entry.row.text, self.match.passage if self.match else ""
+        text, passage = self.response.row.text, self.match.passage if self.match else ""
         return text.partition(passage) if passage and passage != text else (text, "", "")
 
 
@@ -64,16 +64,16 @@ class Listed:
     """A point, with the rows that make it."""
 
     point: Point
-    matched: Sequence[tuple[Entry, Match]]
+    matched: Sequence[tuple[Response, Match]]
     """Best first."""
 
     @cached_property
-    def entries(self) -> list[Entry]:
-        return [entry for entry, _ in self.matched]
+    def responses(self) -> list[Response]:
+        return [response for response, _ in self.matched]
 
     @cached_property
     def tally(self) -> Tally:
-        return Tally.of(self.entries)
+        return Tally.of(self.responses)
 
     @property
     def quotations(self) -> list[Quotation]:
@@ -85,7 +85,7 @@ class Section:
     """One topic."""
 
     topic: str | None
-    entries: Sequence[Entry]
+    responses: Sequence[Response]
     """Those that were not set aside."""
     points: Sequence[Listed]
     """Largest first."""
@@ -101,17 +101,17 @@ class Section:
         return bool(self.topic and not is_claim(self.topic))
 
     @property
-    def unassigned(self) -> list[Entry]:
-        return [entry for entry in self.entries if not entry.matches]
+    def unassigned(self) -> list[Response]:
+        return [response for response in self.responses if not response.matches]
 
-    def taking(self, stance: str) -> list[Entry]:
-        return [entry for entry in self.entries if entry.stance == stance]
+    def taking(self, stance: str) -> list[Response]:
+        return [response for response in self.responses if response.stance == stance]
 
 
 @dataclass(frozen=True)
 class Report:
     source: str
-    survey: Survey
+    analysis: Analysis
     details: Details
     system: str
     accuracy: Sequence[tuple[str, str, float]]
@@ -122,55 +122,57 @@ class Report:
         return [*self._sections()]
 
     @cached_property
-    def set_aside(self) -> dict[str, list[Entry]]:
+    def set_aside(self) -> dict[str, list[Response]]:
         """By reason."""
-        found: dict[str, list[Entry]] = {}
-        for entry in self.survey.entries:
-            if entry.set_aside:
-                found.setdefault(entry.set_aside, []).append(entry)
-        return found
+        by_reason: dict[str, list[Response]] = {}
+        for response in self.analysis.responses:
+            if response.set_aside:
+                by_reason.setdefault(response.set_aside, []).append(response)
+        return by_reason
 
     @property
     def duplicates(self) -> int:
-        return sum(entry.counted_as not in (0, entry.row.number) for entry in self.survey.entries)
+        return sum(
+            response.counted_as not in (0, response.row.number) for response in self.analysis.responses
+        )
 
     def _sections(self) -> Iterator[Section]:
-        for topic, points in self.survey.points.items():
-            entries = [e for e in self.survey.entries if e.row.topic == topic and not e.set_aside]
-            matched: dict[Point, list[tuple[Entry, Match]]] = {point: [] for point in points}
-            for entry in entries:
-                for match in entry.matches:
-                    matched[match.point].append((entry, match))
-            listed = [Listed(p, sorted(own, key=lambda found: -found[1].score)) for p, own in matched.items()]
-            yield Section(topic, entries, sorted(listed, key=lambda own: -own.tally.comments))
+        for topic, points in self.analysis.points.items():
+            responses = [e for e in self.analysis.responses if e.row.topic == topic and not e.set_aside]
+            matched: dict[Point, list[tuple[Response, Match]]] = {point: [] for point in points}
+            for response in responses:
+                for match in response.matches:
+                    matched[match.point].append((response, match))
+            listed = [
+                Listed(point, sorted(pairs, key=lambda pair: -pair[1].score))
+                for point, pairs in matched.items()
+            ]
+            yield Section(topic, responses, sorted(listed, key=lambda point: -point.tally.comments))
 
 
-def by_group(entries: Iterable[Entry]) -> Counter[str]:
+def by_group(responses: Iterable[Response]) -> Counter[str]:
     """The comments in each group of the column that the counts are broken down by."""
-    distinct = {(entry.row.group or BLANK, entry.counted_as) for entry in entries}
+    distinct = {(response.row.group or BLANK, response.counted_as) for response in responses}
     return Counter(sorted(group for group, _ in distinct))
 
 
-def quotations(found: Iterable[tuple[Entry, Match | None]]) -> list[Quotation]:
+def quotations(matched: Iterable[tuple[Response, Match | None]]) -> list[Quotation]:
     """Each text once, in order."""
-    listed = [*found]
-    copies = Counter(entry.row.text for entry, _ in listed)
-    firsts = {entry.row.text: (entry, match) for entry, match in reversed(listed)}
+    listed = [*matched]
+    copies = Counter(response.row.text for response, _ in listed)
+    firsts = {response.row.text: (response, match) for response, match in reversed(listed)}
     return [Quotation(firsts[text][0], count, firsts[text][1]) for text, count in copies.items()]
 
 
 def accuracy_of(
-    matcher: Deployed, classifier: Deployed | None, *, is_as_measured: bool
+    matcher: MatcherWrapper, *, has_sides: bool, is_as_measured: bool
 ) -> list[tuple[str, str, float]]:
-    """From the attribute `accuracy` of what the systems built, which has metrics by task."""
-    known = {
-        **getattr(classifier and classifier.built, "accuracy", {}),
-        **getattr(matcher.built, "accuracy", {}),
-    }
+    """Each measure in words, with its task and its figure, of those that the systems bring."""
+    known = {**(matcher.classifier.accuracy if has_sides else {}), **matcher.accuracy}
     if not is_as_measured:
         known.pop("argkp-discovery", None)
     return [
         (words, task, known[task][metric])
         for (task, metric), words in _MEASURES.items()
-        if metric in known.get(task, {}) and (classifier or metric not in ("macro_f1", "one_sided"))
+        if metric in known.get(task, {}) and (has_sides or metric not in ("macro_f1", "one_sided"))
     ]

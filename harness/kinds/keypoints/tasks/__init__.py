@@ -1,1 +1,1 @@
-"""The protocols on ArgKP: matching to the experts' key points, and finding them."""
+"""Tasks on key points: ranking the experts' points, finding them, and counting given points in comments."""

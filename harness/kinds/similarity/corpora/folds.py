@@ -1,4 +1,4 @@
-"""A user's labelled pairs, in folds that share no topic."""
+"""A user's labelled examples, in folds that share no topic."""
 
 import logging
 from collections import Counter
@@ -7,7 +7,6 @@ from collections.abc import Sequence
 import numpy as np
 
 from harness.api.errors import UsageError
-from harness.api.examples import LabelledPair
 from harness.kinds.similarity.corpora.ukp import Fold
 from harness.storage.hashing import digest
 from harness.tables.names import normal
@@ -20,31 +19,34 @@ _FEWEST_GROUPS, _MOST_PARTS = 3, 12
 _FEWEST_IN_A_GROUP = 5
 
 
-def group_names(examples: Sequence[LabelledPair]) -> list[str]:
-    """Each pair's topic. If topics are too few or too small, a part that stands in for one."""
-    if len(examples) < 2 * _FEWEST_GROUPS:
-        raise UsageError(f"Folds need at least {2 * _FEWEST_GROUPS} pairs, and there are {len(examples)}.")
+def group_names(topics: Sequence[str | None], texts: Sequence[Sequence[str]]) -> list[str]:
+    """Each example's topic. If topics are too few or too small, a part that stands in for one.
+
+    `texts` has the texts of each example, which then are kept within one part.
+    """
+    if len(topics) < 2 * _FEWEST_GROUPS:
+        raise UsageError(f"Folds need at least {2 * _FEWEST_GROUPS} rows, and there are {len(topics)}.")
     spellings: dict[str, str] = {}
-    typed = (example.pair.topic or "(no topic)" for example in examples)
-    topics = [spellings.setdefault(normal(topic), topic) for topic in typed]
-    sizes = Counter(topics)
+    typed = (topic or "(no topic)" for topic in topics)
+    named = [spellings.setdefault(normal(topic), topic) for topic in typed]
+    sizes = Counter(named)
     large = [topic for topic, size in sizes.items() if size >= _FEWEST_IN_A_GROUP]
     if len(large) >= _FEWEST_GROUPS and len(topics) >= _FEWEST_IN_A_GROUP * len(sizes):
         if small := [topic for topic in sizes if topic not in large]:
             log.warning(
                 "Topics too small to score alone join larger ones: %s", ", ".join(map(repr, small[:5]))
             )
-        return _spread(topics, {topic: sizes[topic] for topic in large})
-    loads = Counter(parts := _parts(topics)).values()
+        return _spread(named, {topic: sizes[topic] for topic in large})
+    loads = Counter(parts := _parts(named)).values()
     if len(loads) >= _FEWEST_GROUPS and min(loads) >= min(_FEWEST_IN_A_GROUP, len(topics) // 6):
         log.info("The topics are small, so they are scored in parts that may each hold several.")
         return parts
-    linked = _linked_by_texts(examples)
+    linked = _linked(texts)
     if max(Counter(linked).values()) > len(linked) / _FEWEST_GROUPS:
         log.warning(
             "There are too few topics to split by, and texts recur. Supervised scores will be too high."
         )
-        return _parts([str(index) for index in range(len(examples))])
+        return _parts([str(index) for index in range(len(topics))])
     log.warning("There are too few topics to split by. Folds share no text, but do share their subject.")
     return _parts(linked)
 
@@ -81,10 +83,12 @@ def _spread(units: Sequence[str], loads: dict[str, int]) -> list[str]:
     return [place[unit] for unit in units]
 
 
-def _linked_by_texts(examples: Sequence[LabelledPair]) -> list[str]:
+def _linked(texts: Sequence[Sequence[str]]) -> list[str]:
+    """For each example, one text that stands for all the examples that share texts with it."""
     from scipy.cluster.hierarchy import DisjointSet
 
-    sets = DisjointSet(text for example in examples for text in (example.pair.first, example.pair.second))
-    for example in examples:
-        sets.merge(example.pair.first, example.pair.second)
-    return [sets[example.pair.first] for example in examples]
+    sets = DisjointSet(text for example in texts for text in example)
+    for first, *others in texts:
+        for other in others:
+            sets.merge(first, other)
+    return [sets[first] for first, *_ in texts]

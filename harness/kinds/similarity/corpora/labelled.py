@@ -8,7 +8,7 @@ from pathlib import Path
 
 from harness.api.errors import UsageError
 from harness.api.examples import LabelledPair
-from harness.kinds.similarity.pairs import clean_pair, clean_topic, spelt_alike
+from harness.kinds.similarity.pairs import clean_pair
 from harness.tables import names
 from harness.tables.columns import (
     check_rows,
@@ -21,6 +21,7 @@ from harness.tables.columns import (
 from harness.tables.options import Reading
 from harness.tables.reading import open_table
 from harness.tables.table import Table
+from harness.tables.topics import clean_topic, spelt_alike
 
 log = logging.getLogger(__name__)
 

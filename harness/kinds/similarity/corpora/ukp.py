@@ -1,6 +1,7 @@
 """Labelled pairs in UKP ASPECT's format: the real corpus, and the packaged sample."""
 
 import csv
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -60,6 +61,13 @@ class PairCorpus:
         examples = [(e.pair.topic, e.pair.first, e.pair.second, e.grade) for e in self.examples]
         folds = [[sorted(fold.train), sorted(fold.dev), sorted(fold.test)] for fold in self.folds]
         return digest(examples, folds)
+
+
+def dev_topics(folds: Sequence[Fold]) -> set[str]:
+    """Those of all the folds together. If that leaves none to train on, those of the first."""
+    dev = {topic for fold in folds for topic in fold.dev}
+    topics = {topic for fold in folds for topic in (*fold.train, *fold.dev, *fold.test)}
+    return dev if topics - dev else set(folds[0].dev)
 
 
 def read_ukp(folder: Path) -> PairCorpus:

@@ -16,7 +16,7 @@ from harness.bundles.runner import Runner
 PairLike = Pair | Sequence[str] | Mapping[str, Any]
 
 
-class Scorer(Runner, ABC):
+class ScoringRunner(Runner, ABC):
     kind = "similarity"
 
     @property

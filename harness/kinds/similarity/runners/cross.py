@@ -10,7 +10,7 @@ from tokenizers import Encoding
 
 from harness.api.components import Floats
 from harness.api.examples import Pair
-from harness.kinds.similarity.runners.base import Scorer
+from harness.kinds.similarity.runners.base import ScoringRunner
 from harness.runtime.batching import in_batches, padded
 from harness.runtime.session import Graph
 
@@ -19,7 +19,7 @@ log = logging.getLogger(__name__)
 _FIELDS = {"input_ids": "ids", "attention_mask": "attention_mask", "token_type_ids": "type_ids"}
 
 
-class CrossEncoder(Scorer):
+class CrossEncoder(ScoringRunner):
     """The mean probability over the two orders of a pair."""
 
     def one_way(self, pairs: Sequence[Sequence[str]]) -> Floats:

@@ -14,7 +14,7 @@ from harness.api.examples import Pair
 from harness.api.spans import Span, kept_spans, kept_text, kept_tokens
 from harness.bundles.runner import as_texts
 from harness.kinds.compression.words import character_layout
-from harness.kinds.similarity.runners.base import Scorer, unit
+from harness.kinds.similarity.runners.base import ScoringRunner, unit
 from harness.runtime.batching import in_chunks, padded
 from harness.runtime.session import Graph
 from harness.runtime.text import Encode, is_on_gpu, own_embeddings, through_head
@@ -22,7 +22,7 @@ from harness.runtime.text import Encode, is_on_gpu, own_embeddings, through_head
 Alphas = Sequence[float | None]
 
 
-class Embedder(Scorer):
+class Embedder(ScoringRunner):
     """An encoder, and a head that pools. If a tagger reads the same encoder, it is inside the head.
 
     Components can stand in for the graphs: `encode` for the encoder, and with it, `pooler` for the head.

@@ -10,7 +10,7 @@ import numpy as np
 
 from harness.api.components import Compressor, Encoder, Floats, Tokens
 from harness.api.examples import Pair
-from harness.kinds.similarity.runners.base import Scorer, unit
+from harness.kinds.similarity.runners.base import ScoringRunner, unit
 from harness.runtime.batching import in_batches
 from harness.runtime.session import Graph
 from harness.runtime.text import encode_texts
@@ -111,7 +111,7 @@ def _match(
     return found
 
 
-class Matcher(Scorer):
+class Matcher(ScoringRunner):
     """The mean coverage, over both arguments and over the encoders. `encoders` adds to those in `graphs`.
 
     The graph `matching`, if there is one, does the work of `match_tokens` on a GPU.

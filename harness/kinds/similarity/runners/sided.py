@@ -7,7 +7,7 @@ import numpy as np
 
 from harness.api.components import Compressor, Encoder, Floats
 from harness.api.examples import Pair
-from harness.kinds.similarity.runners.base import Scorer
+from harness.kinds.similarity.runners.base import ScoringRunner
 from harness.kinds.similarity.runners.cross import both_orders, entailment
 from harness.kinds.similarity.runners.matcher import Matcher
 from harness.runtime.session import Graph
@@ -15,7 +15,7 @@ from harness.runtime.session import Graph
 _SIDES = "sides"
 
 
-class SidedMatcher(Scorer):
+class SidedMatcher(ScoringRunner):
     """As `Matcher`, but the score of two arguments that contradict each other falls to a ceiling."""
 
     reads_topic = True

@@ -9,7 +9,7 @@ import numpy as np
 
 from harness.api.components import Compressor, Floats, Tokens
 from harness.api.examples import Pair
-from harness.kinds.similarity.runners.base import Scorer
+from harness.kinds.similarity.runners.base import ScoringRunner
 from harness.kinds.similarity.runners.matcher import match_tokens, without_topic
 from harness.kinds.similarity.runners.ngrams import ngram_vector, sparse_dot
 from harness.runtime.batching import in_batches, padded
@@ -22,7 +22,7 @@ Layer = Mapping[str, Tokens]
 _PAIRS_AT_ONCE = 500
 
 
-class TunedMatcher(Scorer):
+class TunedMatcher(ScoringRunner):
     """A logistic regression on each layer's coverage, and on `features`.
 
     The graph `head` takes each layer's token vectors and gives those to match. `encode` stands in for the

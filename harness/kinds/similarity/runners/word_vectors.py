@@ -9,7 +9,7 @@ import numpy as np
 from harness.api.components import Floats, Tokens
 from harness.api.examples import Pair
 from harness.bundles.runner import as_texts
-from harness.kinds.similarity.runners.base import Scorer, unit
+from harness.kinds.similarity.runners.base import ScoringRunner, unit
 from harness.runtime.batching import in_batches, padded, text_chunks
 from harness.runtime.session import Graph
 
@@ -63,7 +63,7 @@ def _look_up(table: Graph, words: Collection[str]) -> dict[str, Floats]:
     return {word: vector for (word, _), vector in zip(known, vectors, strict=True)}
 
 
-class WordEmbedder(Scorer):
+class WordEmbedder(ScoringRunner):
     """The cosine of the mean word vectors."""
 
     def embed(self, texts: Iterable[str]) -> Floats:

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from harness.storage.cache import cached_array
 from harness.storage.hashing import code_digest, digest
 from harness.texts import cleaning
-from harness.texts.placeholders import is_placeholder
+from harness.texts.screening import screen
 
 
 @dataclass(frozen=True)
@@ -52,6 +52,6 @@ class Collection:
     def _numbers(self) -> list[int]:
         """Each row's text among the distinct ones, or -1 for an empty text or a placeholder."""
         cleaned = [*map(cleaning.clean_text, self.given)]
-        arguments = (text for text in dict.fromkeys(cleaned) if text and not is_placeholder(text))
+        arguments = (text for text in dict.fromkeys(cleaned) if not screen(text))
         numbers = {text: number for number, text in enumerate(arguments)}
         return [numbers.get(text, -1) for text in cleaned]

@@ -12,20 +12,20 @@ from harness.api.errors import UsageError
 from harness.api.examples import LONGEST_TEXT, Row
 from harness.api.kinds import Command
 from harness.commands.apply import Texts, open_system, open_texts, read_texts
-from harness.engine.deployed import UNREADABLE
 from harness.engine.selection import Settings
+from harness.engine.wrapper import UNREADABLE
 from harness.kinds.similarity.commands import check_threshold
-from harness.kinds.similarity.deployed import DeployedScorer
-from harness.kinds.similarity.pairs import clean_topic, topic_column
 from harness.kinds.similarity.search.collection import Collection
 from harness.kinds.similarity.search.index import Index
+from harness.kinds.similarity.wrapper import ScorerWrapper
 from harness.tables.columns import check_rows, text_of
 from harness.tables.options import AUTOMATIC, Columns, Reading
 from harness.tables.output import TABLES
 from harness.tables.reading import Source
 from harness.tables.results import Results
+from harness.tables.topics import clean_topic, topic_column
 from harness.texts.cleaning import clean_text
-from harness.texts.placeholders import is_placeholder
+from harness.texts.screening import screen
 
 log = logging.getLogger(__name__)
 
@@ -75,11 +75,11 @@ def search(
     # Reading the rows and loading the model are most of a second query's time, so they overlap.
     with ThreadPoolExecutor(1) as pool:
         collecting = pool.submit(_collected, texts)
-        if (deployed := opened(system, settings)).embeds and query:
-            deployed.built.embed([clean_text(query)])
+        if (scorer := opened(system, settings)).embeds and query:
+            scorer.embed([clean_text(query)])
         rows, collection = collecting.result()
     index = Index(
-        deployed,
+        scorer,
         collection,
         lambda place: clean_topic(text_of(rows[place], topics), topic),
         candidates,
@@ -117,9 +117,7 @@ def _texts_in(source: Source) -> list[str]:
 def _hits(index: Index, asked: Sequence[str], top: int) -> Iterator[Found]:
     collection, cleaned = index.collection, [*map(clean_text, asked)]
     # A lone query was typed on purpose, whatever it looks like.
-    queries = [
-        text for text in dict.fromkeys(cleaned) if text and (len(asked) == 1 or not is_placeholder(text))
-    ]
+    queries = [text for text in dict.fromkeys(cleaned) if not screen(text) or (text and len(asked) == 1)]
     hits = dict(zip(queries, index.nearest(queries, top) if queries else (), strict=True))
     _warn_of_unreadable(
         index.system, [*queries, *(collection.text(n) for own in hits.values() for n, _ in own)]
@@ -145,7 +143,7 @@ def _duplicates(index: Index) -> Iterator[Found]:
         )
 
 
-def _warn_of_unreadable(system: DeployedScorer, texts: Sequence[str]) -> None:
+def _warn_of_unreadable(system: ScorerWrapper, texts: Sequence[str]) -> None:
     """To tell the language of plain ASCII would take a fifth of a query's time."""
     if unreadable := next((text for text in texts if not (text.isascii() or system.can_read(text))), None):
         log.warning("%s Do not rely on the scores of such as %r.", UNREADABLE, unreadable[:60])

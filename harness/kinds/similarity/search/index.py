@@ -5,37 +5,36 @@ from dataclasses import dataclass
 from typing import Any
 
 from harness.api.examples import Pair
-from harness.kinds.similarity.deployed import DeployedScorer
-from harness.kinds.similarity.groups import is_pairwise
 from harness.kinds.similarity.search.collection import Collection
 from harness.kinds.similarity.search.embeddings import cached_embeddings
 from harness.kinds.similarity.search.nearest import Hits, nearest, nearest_earlier
+from harness.kinds.similarity.wrapper import ScorerWrapper
 from harness.storage.cache import cached_array
 from harness.storage.hashing import digest
 
 
 @dataclass(frozen=True)
 class Index:
-    system: DeployedScorer
+    system: ScorerWrapper
     collection: Collection
     topic_of: Callable[[int], str | None]
     """From the index of a row."""
     candidates: int
-    retriever: Callable[[], DeployedScorer]
+    retriever: Callable[[], ScorerWrapper]
     """It is opened only if there are more texts than candidates."""
 
     def nearest(self, queries: Sequence[str], count: int) -> Iterator[Hits]:
-        def by_vectors(system: DeployedScorer, most: int) -> Iterator[Hits]:
+        def by_vectors(system: ScorerWrapper, most: int) -> Iterator[Hits]:
             if system.embeds:
                 return nearest(system.embed(queries), self._vectors(system), most)
             # Words are weighed by all the texts together.
-            vectors = system.built.sparse_vectors([*queries, *self.collection.texts])
+            vectors = system.sparse_vectors([*queries, *self.collection.texts])
             return nearest(vectors[: len(queries)], vectors[len(queries) :], most)
 
         return self._search(queries, count, by_vectors, (range(len(self.collection)) for _ in queries))
 
     def nearest_earlier(self) -> Iterator[Hits]:
-        def by_vectors(system: DeployedScorer, most: int) -> Iterator[Hits]:
+        def by_vectors(system: ScorerWrapper, most: int) -> Iterator[Hits]:
             return nearest_earlier(self._vectors(system), most)
 
         return self._search(self.collection.texts, 1, by_vectors, map(range, range(len(self.collection))))
@@ -44,10 +43,10 @@ class Index:
         self,
         queries: Sequence[str],
         count: int,
-        by_vectors: Callable[[DeployedScorer, int], Iterator[Hits]],
+        by_vectors: Callable[[ScorerWrapper, int], Iterator[Hits]],
         every: Iterable[Sequence[int]],
     ) -> Iterator[Hits]:
-        if not is_pairwise(self.system):
+        if not self.system.is_pairwise:
             return by_vectors(self.system, count)
         if len(self.collection) > (most := max(self.candidates, count)):
             every = ([row for row, _ in hits] for hits in by_vectors(self.retriever(), most))
@@ -59,9 +58,9 @@ class Index:
         scores = self.system.call(self.system.scores, pairs).tolist() if pairs else []
         return sorted(zip(rows, scores, strict=True), key=lambda hit: (-hit[1], hit[0]))
 
-    def _vectors(self, system: DeployedScorer) -> Any:
+    def _vectors(self, system: ScorerWrapper) -> Any:
         if not system.embeds:
-            return system.built.sparse_vectors(self.collection.texts)
+            return system.sparse_vectors(self.collection.texts)
         # Gathering them text by text would take most of a query's time.
         return cached_array(
             "searched",

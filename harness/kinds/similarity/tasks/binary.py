@@ -8,17 +8,17 @@ from typing import Any
 
 import numpy as np
 
-from harness.api.components import Booleans, Floats
+from harness.api.components import Booleans, Compressor, Floats
 from harness.api.errors import UsageError
 from harness.api.examples import LabelledPair, Pair, Row, spread
 from harness.api.scores import Evidence, Scores
 from harness.api.spans import Span, kept_spans
-from harness.api.tasks import Flip, Predictions, TaskInfo, TrainingData, concatenated, remarks
-from harness.bundles.runner import Runner
-from harness.kinds.similarity.corpora.ukp import Fold, PairCorpus
-from harness.kinds.similarity.scorers import Grid, SupervisedScorer, is_supervised, score_pairs
+from harness.api.tasks import Flip, Predictions, TaskInfo, TrainingData, concatenated
+from harness.kinds.similarity.corpora.ukp import Fold, PairCorpus, dev_topics
+from harness.kinds.similarity.protocols import Grid
 from harness.kinds.similarity.tasks.predictions import saved_scores, score_rows
 from harness.kinds.similarity.thresholds import best_threshold, f_scores
+from harness.kinds.similarity.wrapper import ScorerWrapper
 from harness.statistics.metrics import mean_metrics, roc_auc, spearman
 from harness.statistics.resampling import intervals
 
@@ -65,7 +65,7 @@ class _Outcome:
 
     predictions: Predictions
     candidates: Candidates
-    own_threshold: object
+    bundled_threshold: float | None
 
 
 class SimilarityTask:
@@ -92,11 +92,9 @@ class SimilarityTask:
             self._by_topic[topic].append(id_)
 
     def training_data(self) -> TrainingData:
-        """The folds' dev topics together, and the rest. If that leaves none, the first fold's dev topics."""
-        dev = {topic for fold in self._folds for topic in fold.dev}
-        topics = {topic for fold in self._folds for topic in (*fold.train, *fold.dev, *fold.test)}
-        dev = dev if topics - dev else set(self._folds[0].dev)
-        return TrainingData(self._labelled([*topics - dev]), self._labelled([*dev]), self.info.fingerprint)
+        dev = dev_topics(self._folds)
+        train = [topic for fold in self._folds for topic in (*fold.train, *fold.dev, *fold.test)]
+        return TrainingData(self._labelled([*{*train} - dev]), self._labelled([*dev]), self.info.fingerprint)
 
     def tested(self, split: str) -> Iterable[LabelledPair]:
         """All of them, as the folds take turns."""
@@ -115,14 +113,15 @@ class SimilarityTask:
         return type(self)(self.info.name, corpus, groups=[groups[id_] for id_ in ids], rows=ids)
 
     def predict(self, build: Callable[[], Any], split: str) -> Predictions:
-        scorer, numbers = build(), range(self.fold_count)
-        if isinstance(scorer, SupervisedScorer):
-            return self.join([self.predict_fold(build() if n else scorer, split, n) for n in numbers], split)
+        scorer, numbers = ScorerWrapper.of(build), range(self.fold_count)
+        if scorer.learns:
+            folds = [self.predict_fold(build() if n else scorer.built, split, n) for n in numbers]
+            return self.join(folds, split)
         candidates = self._candidates(scorer, [topic for n in numbers for topic in self._scored(n, split)])
         return self.join([self._tuned(scorer, candidates, split, n) for n in numbers], split)
 
-    def predict_fold(self, scorer: Any, split: str, number: int) -> _Outcome:
-        fold = self._folds[number]
+    def predict_fold(self, built: Any, split: str, number: int) -> _Outcome:
+        scorer, fold = ScorerWrapper(built), self._folds[number]
         scorer.fit(self._labelled(fold.train), self._labelled(fold.dev))
         return self._tuned(scorer, self._candidates(scorer, self._scored(number, split)), split, number)
 
@@ -132,7 +131,7 @@ class SimilarityTask:
             log.warning("%s Until then, read auc and exact_f_mean.", fault)
         if len(folds[0].candidates) > 1:
             details["sweep"] = self._sweep([fold.candidates for fold in folds], split)
-        if isinstance(threshold := folds[-1].own_threshold, float):
+        if (threshold := folds[-1].bundled_threshold) is not None:
             details["own_threshold"] = self._at_threshold(whole.rows, split, threshold)
         return replace(whole, details=details)
 
@@ -182,14 +181,14 @@ class SimilarityTask:
                 flips.append(Flip(summary, texts, first_is_right=decision == similar))
         return flips
 
-    def _score_pairs(self, scorer: Any, pairs: Sequence[Pair]) -> tuple[Grid, Floats]:
-        return score_pairs(scorer, pairs)
+    def _score_pairs(self, scorer: ScorerWrapper, pairs: Sequence[Pair]) -> tuple[Grid, Floats]:
+        return scorer.score_grid(pairs)
 
     def _scored(self, number: int, split: str) -> Sequence[str]:
         fold = self._folds[number]
         return fold.dev + fold.test if split == "test" else fold.dev
 
-    def _tuned(self, scorer: Any, candidates: Candidates, split: str, number: int) -> _Outcome:
+    def _tuned(self, scorer: ScorerWrapper, candidates: Candidates, split: str, number: int) -> _Outcome:
         fold = self._folds[number]
         point, scores = max(candidates, key=lambda candidate: self._best_threshold(candidate[1], fold)[1])
         rows: list[Row] = [
@@ -197,12 +196,9 @@ class SimilarityTask:
             for part in dict.fromkeys(("dev", split))
             for id_ in self._ids(getattr(fold, part))
         ]
-        if split == "test" and (compressor := getattr(scorer, "compressor", None)):
-            self._add_kept([row for row in rows if row["split"] == "test"], compressor)
-        predictions = Predictions(rows, [point], is_supervised(scorer), **remarks(scorer))
-        # A runner has a threshold only if it comes from a bundle.
-        has_none = isinstance(scorer, Runner) and scorer.calibration is None
-        return _Outcome(predictions, candidates, None if has_none else getattr(scorer, "threshold", None))
+        if split == "test" and scorer.compressor:
+            self._add_kept([row for row in rows if row["split"] == "test"], scorer.compressor)
+        return _Outcome(scorer.predictions(rows, tuned=[point]), candidates, scorer.bundled_threshold)
 
     def _ids(self, topics: Sequence[str]) -> list[int]:
         return sorted(id_ for topic in set(topics) for id_ in self._by_topic[topic])
@@ -218,7 +214,7 @@ class SimilarityTask:
             np.array([example.grade for example in examples]),
         )
 
-    def _candidates(self, scorer: Any, topics: Sequence[str]) -> Candidates:
+    def _candidates(self, scorer: ScorerWrapper, topics: Sequence[str]) -> Candidates:
         ids = self._ids(topics)
         grid, scores = self._score_pairs(scorer, [self._examples[id_].pair for id_ in ids])
         return [
@@ -226,7 +222,7 @@ class SimilarityTask:
             for point, row in zip(grid, scores.tolist(), strict=True)
         ]
 
-    def _add_kept(self, rows: Sequence[Row], compressor: Any) -> None:
+    def _add_kept(self, rows: Sequence[Row], compressor: Compressor) -> None:
         pairs = [self._examples[row["id"]].pair for row in rows]
         texts = list(dict.fromkeys(text for pair in pairs for text in (pair.first, pair.second)))
         kept: dict[str, Sequence[Span]] = dict(zip(texts, compressor.compress(texts), strict=True))

@@ -6,15 +6,15 @@ exactly if that score exceeds it, so the rest of the protocol applies as it is.
 
 from collections.abc import Sequence
 from itertools import combinations
-from typing import Any
 
 import numpy as np
 
 from harness.api.components import Floats
 from harness.api.errors import UsageError
 from harness.api.examples import Pair, Row
-from harness.kinds.similarity.scorers import Grid, score_pairs
+from harness.kinds.similarity.protocols import Grid
 from harness.kinds.similarity.tasks.binary import SimilarityTask
+from harness.kinds.similarity.wrapper import ScorerWrapper
 
 
 class ClusteringTask(SimilarityTask):
@@ -24,14 +24,14 @@ class ClusteringTask(SimilarityTask):
     def rows_from(self, given: Sequence[Row], split: str) -> list[Row]:
         return self.inputs(split)
 
-    def _score_pairs(self, scorer: Any, pairs: Sequence[Pair]) -> tuple[Grid, Floats]:
+    def _score_pairs(self, scorer: ScorerWrapper, pairs: Sequence[Pair]) -> tuple[Grid, Floats]:
         topics: dict[str | None, dict[str, int]] = {}
         for pair in pairs:
             sentences = topics.setdefault(pair.topic, {})
             for text in (pair.first, pair.second):
                 sentences.setdefault(text, len(sentences))
         every = [[Pair(*both, topic) for both in combinations(texts, 2)] for topic, texts in topics.items()]
-        grid, scores = score_pairs(scorer, [pair for in_topic in every for pair in in_topic])
+        grid, scores = scorer.score_grid([pair for in_topic in every for pair in in_topic])
         by_topic = np.split(scores, np.cumsum([len(in_topic) for in_topic in every])[:-1], axis=1)
         merges = {
             topic: np.array([_merge_scores(row) for row in rows])

@@ -10,9 +10,9 @@ import numpy as np
 from harness.api.components import Floats
 from harness.api.examples import LabelledPair, Row, hold_out, spread
 from harness.api.scores import Evidence, Scores
-from harness.api.tasks import Predictions, TaskInfo, TrainingData, concatenated, remarks
-from harness.kinds.similarity.scorers import SupervisedScorer, is_supervised, score_pairs
+from harness.api.tasks import Predictions, TaskInfo, TrainingData, concatenated
 from harness.kinds.similarity.tasks.predictions import saved_scores, score_rows
+from harness.kinds.similarity.wrapper import ScorerWrapper
 from harness.statistics.metrics import mean_metrics, ranks, spearman
 from harness.statistics.resampling import intervals
 from harness.storage.hashing import digest
@@ -69,21 +69,21 @@ class GradedTask:
         return smaller
 
     def predict(self, build: Callable[[], Any], split: str) -> Predictions:
-        first = build()
-        learns = isinstance(first, SupervisedScorer)
-        return concatenated(
-            [self.predict_fold(build() if n and learns else first, split, n) for n in range(self.fold_count)]
-        )
+        first, folds = ScorerWrapper.of(build), []
+        for number in range(self.fold_count):
+            built = build() if number and first.learns else first.built
+            folds.append(self.predict_fold(built, split, number))
+        return concatenated(folds)
 
-    def predict_fold(self, scorer: Any, split: str, number: int) -> Predictions:
+    def predict_fold(self, built: Any, split: str, number: int) -> Predictions:
         train, dev, wanted = (self._ids(number, part) for part in ("train", "dev", split))
-        if isinstance(scorer, SupervisedScorer):
-            scorer.fit([self._examples[id_] for id_ in train], [self._examples[id_] for id_ in dev])
-        grid, scores = score_pairs(scorer, [self._examples[id_].pair for id_ in (*dev, *wanted)])
+        scorer = ScorerWrapper(built)
+        scorer.fit([self._examples[id_] for id_ in train], [self._examples[id_] for id_ in dev])
+        grid, scores = scorer.score_grid([self._examples[id_].pair for id_ in (*dev, *wanted)])
         best = int(np.argmax([self._dev_spearman(dev, row[: len(dev)]) for row in scores]))
         chosen = zip(wanted, scores[best, len(dev) :].tolist(), strict=True)
         rows = [{"fold": number, "split": split, "id": self._rows[i], "score": score} for i, score in chosen]
-        return Predictions(rows, [grid[best]], is_supervised(scorer), **remarks(scorer))
+        return scorer.predictions(rows, tuned=[grid[best]])
 
     def join(self, folds: Sequence[Predictions], split: str) -> Predictions:
         return concatenated(folds)

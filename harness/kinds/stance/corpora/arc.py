@@ -6,7 +6,7 @@ from pathlib import Path
 from harness.api.errors import UsageError
 from harness.kinds.stance.corpora.argkp import SPLITS
 from harness.kinds.stance.corpora.rows import csv_rows, unquoted_rows
-from harness.kinds.stance.stances import CON, NEUTRAL, PRO, LabelledStance
+from harness.kinds.stance.protocols import CON, NEUTRAL, PRO, LabelledStance
 from harness.storage.decoding import read_json
 from harness.storage.downloads import Source
 

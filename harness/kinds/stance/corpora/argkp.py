@@ -6,7 +6,7 @@ from pathlib import Path
 
 from harness.api.errors import UsageError
 from harness.kinds.stance.corpora.rows import csv_rows
-from harness.kinds.stance.stances import CON, PRO, LabelledStance
+from harness.kinds.stance.protocols import CON, PRO, LabelledStance
 from harness.storage.downloads import Source
 
 SPLITS = ("train", "dev", "test")

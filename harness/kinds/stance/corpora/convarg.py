@@ -4,7 +4,7 @@ from pathlib import Path
 
 from harness.api.errors import UsageError
 from harness.kinds.stance.corpora.rows import unquoted_rows
-from harness.kinds.stance.stances import CON, PRO, LabelledStance
+from harness.kinds.stance.protocols import CON, PRO, LabelledStance
 from harness.storage.downloads import Source
 
 # A file's name has its debate and its side. For each, a model-written claim that its posts support.

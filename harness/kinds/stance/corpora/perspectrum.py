@@ -8,7 +8,7 @@ from pydantic import BaseModel, Field
 
 from harness.api.errors import UsageError
 from harness.kinds.stance.corpora.argkp import SPLITS
-from harness.kinds.stance.stances import CON, PRO, LabelledStance
+from harness.kinds.stance.protocols import CON, PRO, LabelledStance
 from harness.storage.decoding import read_json
 from harness.storage.downloads import Source
 

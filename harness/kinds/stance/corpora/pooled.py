@@ -9,7 +9,7 @@ from harness.kinds.stance.corpora.arc import ARC, DebateComment, read_arc
 from harness.kinds.stance.corpora.argkp import ARGKP, read_argkp
 from harness.kinds.stance.corpora.convarg import CONVARG, read_convarg
 from harness.kinds.stance.corpora.perspectrum import NEAR_ARGKP_TEST, PERSPECTRUM, read_perspectrum
-from harness.kinds.stance.stances import LabelledStance, stance_hash
+from harness.kinds.stance.protocols import LabelledStance, stance_hash
 from harness.texts.cleaning import clean_text
 
 _TESTED_ELSEWHERE = re.compile(

@@ -14,8 +14,9 @@ from harness.api.examples import Row, hold_out
 from harness.api.scores import Evidence, Scores
 from harness.api.tasks import Flip, Predictions, TaskInfo, concatenated
 from harness.kinds.structure.corpora.corpus import GraphCorpus, fingerprint
-from harness.kinds.structure.tasks.given import Graphs, StructureTask
+from harness.kinds.structure.tasks.given import StructureTask
 from harness.kinds.structure.trees import ATTACK, opponents, parents
+from harness.kinds.structure.wrapper import Graphs
 from harness.statistics.metrics import f1_of_counts, mean_metrics
 from harness.statistics.resampling import intervals
 

@@ -9,14 +9,13 @@ from harness.api.argument_graphs import ArgumentGraph
 from harness.api.errors import HarnessError, UsageError
 from harness.api.examples import Row, hold_out, spread
 from harness.api.scores import Evidence, Scores
-from harness.api.tasks import Flip, Predictions, TaskInfo, TrainingData, remarks
+from harness.api.tasks import Flip, Predictions, TaskInfo, TrainingData
 from harness.kinds.structure.comments import cleaned_graph, with_spans_of
 from harness.kinds.structure.corpora.corpus import GraphCorpus, fingerprint
 from harness.kinds.structure.tasks.matching import flips
 from harness.kinds.structure.tasks.metrics import graph_evidence, score_graphs
 from harness.kinds.structure.tasks.predictions import checked, graph_of, outside_rows, row_of
-
-Graphs = Sequence[ArgumentGraph]
+from harness.kinds.structure.wrapper import Graphs, PredictorWrapper
 
 
 class StructureTask:
@@ -50,7 +49,7 @@ class StructureTask:
         return smaller
 
     def predict(self, build: Callable[[], Any], split: str) -> Predictions:
-        predictor = build()
+        predictor = PredictorWrapper.of(build)
         # What is scored never chooses an epoch or a threshold, so a dev run holds out its own dev data.
         train, dev = (
             (self._corpus.train, self._corpus.dev) if split == "test" else hold_out(self._corpus.train)
@@ -58,12 +57,8 @@ class StructureTask:
         predicted = self._learn_and_predict(
             predictor, self._shown(train), self._shown(dev), self.tested(split)
         )
-        return Predictions(
-            [row_of(graph, split) for graph in predicted],
-            tuned=[tuned] if (tuned := getattr(predictor, "tuned", None)) else [],
-            supervised=getattr(predictor, "supervised", True),
-            **remarks(predictor),
-        )
+        rows = [row_of(graph, split) for graph in predicted]
+        return predictor.predictions(rows, tuned=[predictor.tuned] if predictor.tuned else [])
 
     def inputs(self, split: str) -> list[Row]:
         return [
@@ -123,7 +118,9 @@ class StructureTask:
     def tested(self, split: str) -> Sequence[ArgumentGraph]:
         return self._corpus.test if split == "test" else self._corpus.dev
 
-    def _learn_and_predict(self, predictor: Any, train: Graphs, dev: Graphs, gold: Graphs) -> Graphs:
+    def _learn_and_predict(
+        self, predictor: PredictorWrapper, train: Graphs, dev: Graphs, gold: Graphs
+    ) -> Graphs:
         predictor.fit(train, dev)
         shown = self._shown(gold)
         predicted = self._all_checked(predictor.predict([graph.unlabelled() for graph in shown]), shown)

@@ -1,7 +1,6 @@
 """Argument structure from raw text. A proposition or a link is right only if its offsets are."""
 
 from collections.abc import Hashable, Sequence, Set
-from typing import Any
 
 import numpy as np
 
@@ -9,10 +8,11 @@ from harness.api.argument_graphs import ArgumentGraph
 from harness.api.components import Floats
 from harness.api.examples import Row
 from harness.api.scores import Evidence, Scores
-from harness.kinds.structure.comments import Comment, cleaned_graph, parsed
+from harness.kinds.structure.comments import Comment, cleaned_graph
 from harness.kinds.structure.corpora.corpus import GraphCorpus
-from harness.kinds.structure.tasks.given import Graphs, StructureTask
+from harness.kinds.structure.tasks.given import StructureTask
 from harness.kinds.structure.tasks.matching import links_by_spans, spans_of
+from harness.kinds.structure.wrapper import Graphs, PredictorWrapper
 from harness.statistics.metrics import f1_of_counts
 from harness.statistics.resampling import intervals
 from harness.texts.cleaning import CleanedText
@@ -45,11 +45,13 @@ class RawTask(StructureTask):
         both = zip(self._saved(rows, split), self.tested(split), strict=True)
         return Evidence(np.array([_counts(*graphs) for graphs in both], dtype=float), _measure)
 
-    def _learn_and_predict(self, predictor: Any, train: Graphs, dev: Graphs, gold: Graphs) -> Graphs:
-        getattr(predictor, "fit_raw", predictor.fit)(train, dev)
+    def _learn_and_predict(
+        self, predictor: PredictorWrapper, train: Graphs, dev: Graphs, gold: Graphs
+    ) -> Graphs:
+        predictor.fit_raw(train, dev)
         comments = [Comment(CleanedText(graph.text)) for graph in gold]
-        found = parsed(predictor, [comment.text for comment in comments])
-        on_clean = self._all_checked(found, [*map(cleaned_graph, gold)])
+        predicted = predictor.predict_raw([comment.text for comment in comments])
+        on_clean = self._all_checked(predicted, [*map(cleaned_graph, gold)])
         return [comment.restored(graph) for comment, graph in zip(comments, on_clean, strict=True)]
 
 

@@ -8,36 +8,43 @@ import numpy as np
 from harness.api.errors import UsageError
 from harness.api.examples import Row
 from harness.api.scores import Evidence, Scores
-from harness.api.tasks import Predictions, remarks
+from harness.api.tasks import Predictions
 from harness.kinds.keypoints import metrics
-from harness.kinds.keypoints.analysis import analyse
-from harness.kinds.keypoints.matchers import Statement, match
-from harness.kinds.keypoints.matches import Match
-from harness.kinds.keypoints.steps import Steps
-from harness.kinds.keypoints.tasks.corpus import KeyPointTask
-from harness.kinds.similarity.thresholds import best_threshold
+from harness.kinds.keypoints.analysis import Options, analyse
+from harness.kinds.keypoints.models import Models
+from harness.kinds.keypoints.points import Point
+from harness.kinds.keypoints.submissions import Submission
+from harness.kinds.keypoints.tasks.argkp import KeyPointTask
+from harness.kinds.keypoints.tasks.thresholds import dev_threshold
+from harness.kinds.keypoints.wrapper import MatcherWrapper
 from harness.kinds.stance.corpora.argkp import Split
 from harness.statistics.metrics import mean_metrics
 from harness.statistics.resampling import intervals
 from harness.tables.predictions import by_id
+from harness.texts.cleaning import clean_text
 
 
 class DiscoveryTask(KeyPointTask):
     def __init__(self, name: str, splits: Mapping[str, Split]) -> None:
         super().__init__(name, splits, metrics.DISCOVERY)
 
+    def build_all(self, build: Callable[[], Any]) -> None:
+        _ = MatcherWrapper.of(build).classifier
+
     def predict(self, build: Callable[[], Any], split: str) -> Predictions:
-        (matcher, supervised), arguments = self._fitted(build), self._splits[split].arguments
-        threshold = matcher.threshold if hasattr(matcher, "threshold") else self._dev_threshold(matcher)
-        best: dict[str, Sequence[Match]] = {}
-        for topic, ids in self._topics(split).items():
-            texts = [arguments[id_].text for id_ in ids]
-            comments = analyse(Steps.of(matcher, threshold), texts, topic).comments
-            best |= {id_: comments[text].matches[:1] for id_, text in zip(ids, texts, strict=True)}
-        rows = [
-            {"split": split, "id": i, "point": best[i][0].point.id if best[i] else None} for i in arguments
+        matcher, arguments = self._fitted(build), self._splits[split].arguments
+        threshold = None if matcher.has_threshold else dev_threshold(matcher, self.tested("dev"))
+        submissions = [
+            Submission(n, clean_text(a.text), a.topic) for n, a in enumerate(arguments.values(), 1)
         ]
-        return Predictions(rows, [{"threshold": threshold}], supervised, **remarks(matcher))
+        no_points: dict[str | None, list[Point]] = {topic: [] for topic in self._topics(split)}
+        analysis = analyse(Models(matcher), submissions, no_points, Options(threshold=threshold))
+        rows = [
+            {"split": split, "id": id_, "point": response.matches[0].point.id if response.matches else None}
+            for id_, response in zip(arguments, analysis.responses, strict=True)
+        ]
+        threshold = matcher.threshold(submissions[0].topic) if threshold is None else threshold
+        return matcher.predictions(rows, tuned=[{"threshold": threshold}])
 
     def inputs(self, split: str) -> list[Row]:
         arguments = self._splits[split].arguments.items()
@@ -85,18 +92,3 @@ class DiscoveryTask(KeyPointTask):
         for id_, argument in self._splits[split].arguments.items():
             topics.setdefault(argument.topic, []).append(id_)
         return topics
-
-    def _dev_threshold(self, matcher: Any) -> float:
-        """The one that best tells the labelled matches of the dev topics."""
-        data, groups = self._splits["dev"], []
-        for topic, ids in self._topics("dev").items():
-            points = [name for name, point in data.key_points.items() if point.topic == topic]
-            table = match(
-                matcher,
-                [Statement(data.arguments[id_].text) for id_ in ids],
-                [Statement(data.key_points[id_].text) for id_ in points],
-                topic,
-            )
-            labels = np.array([[data.matches.get((id_, point), -1) for point in points] for id_ in ids], int)
-            groups.append((table[labels >= 0], labels[labels >= 0] == 1))
-        return best_threshold(groups, np.unique(np.concatenate([scores for scores, _ in groups])))[0]

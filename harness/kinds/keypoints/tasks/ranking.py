@@ -10,31 +10,30 @@ import numpy as np
 from harness.api.errors import UsageError
 from harness.api.examples import Row
 from harness.api.scores import Evidence, Scores
-from harness.api.tasks import Flip, Predictions, remarks
+from harness.api.tasks import Flip, Predictions
 from harness.kinds.keypoints import metrics
-from harness.kinds.keypoints.matchers import SIDES, Statement, match
-from harness.kinds.keypoints.tasks.corpus import KeyPointTask
+from harness.kinds.keypoints.protocols import SIDES, Statement
+from harness.kinds.keypoints.tasks.argkp import KeyPointTask
 from harness.kinds.stance.corpora.argkp import Split
 from harness.statistics.resampling import intervals
 from harness.tables.predictions import by_id, number
 
 
-class MatchingTask(KeyPointTask):
+class RankingTask(KeyPointTask):
     def __init__(self, name: str, splits: Mapping[str, Split], *, shows_stance: bool) -> None:
         """Without its stance, an argument is set against the key points of both sides."""
         super().__init__(name, splits, metrics.MATCHING[:3])
         self._shows_stance = shows_stance
 
     def predict(self, build: Callable[[], Any], split: str) -> Predictions:
-        (matcher, supervised), data = self._fitted(build), self._splits[split]
+        matcher, data = self._fitted(build), self._splits[split]
         by_candidates: dict[tuple[str, ...], list[str]] = {}
         for id_ in data.arguments:
             by_candidates.setdefault(self._candidates(data, id_), []).append(id_)
         scores = {}
         for candidates, ids in by_candidates.items():
             arguments, points = [data.arguments[i] for i in ids], [data.key_points[i] for i in candidates]
-            table = match(
-                matcher,
+            table = matcher.match(
                 [Statement(a.text, SIDES[a.stance] if self._shows_stance else None) for a in arguments],
                 [Statement(point.text, SIDES[point.stance]) for point in points],
                 arguments[0].topic,
@@ -42,7 +41,7 @@ class MatchingTask(KeyPointTask):
             for id_, row in zip(ids, table.tolist(), strict=True):
                 scores[id_] = dict(zip(candidates, row, strict=True))
         rows = [{"split": split, "id": id_, "scores": scores[id_]} for id_ in data.arguments]
-        return Predictions(rows, supervised=supervised, **remarks(matcher))
+        return matcher.predictions(rows)
 
     def inputs(self, split: str) -> list[Row]:
         data = self._splits[split]
@@ -77,7 +76,7 @@ class MatchingTask(KeyPointTask):
         return Scores(
             metrics={name: float(value) for name, value in evidence.measure(counts.ravel()).items()},
             interval=intervals([evidence]).get("strict_map"),
-            topics={name: {key: float(v) for key, v in found.items()} for name, found in by_group.items()},
+            topics={name: {key: float(v) for key, v in group.items()} for name, group in by_group.items()},
             details={"wrong_side": 100 * sum(is_opposed for _, _, is_opposed in best) / len(best)},
         )
 
@@ -99,18 +98,20 @@ class MatchingTask(KeyPointTask):
 
     def _best(self, rows: Sequence[Row], split: str) -> list[tuple[float, int, bool]]:
         """Of each argument's best key point: its score, its outcome, and whether it is on the other side."""
-        data, found = self._splits[split], []
+        data, best = self._splits[split], []
         for row in self.rows_from([row for row in rows if row.get("split") == split], split):
             point = max(row["scores"], key=row["scores"].get)
             is_opposed = data.key_points[point].stance != data.arguments[row["id"]].stance
             label = False if is_opposed else data.matches.get((row["id"], point))
-            found.append((row["scores"][point], metrics.OUTCOMES[label], is_opposed))
-        return found
+            best.append((row["scores"][point], metrics.OUTCOMES[label], is_opposed))
+        return best
 
     def _groups(self, split: str) -> tuple[Any, list[str]]:
         """Each argument's group of one topic and stance, and the groups' names."""
-        own = [f"{argument.topic} ({argument.stance})" for argument in self._splits[split].arguments.values()]
-        names, groups = np.unique(own, return_inverse=True)
+        sides = [
+            f"{argument.topic} ({argument.stance})" for argument in self._splits[split].arguments.values()
+        ]
+        names, groups = np.unique(sides, return_inverse=True)
         return groups, names.tolist()
 
     def _candidates(self, data: Split, id_: str) -> tuple[str, ...]:

@@ -7,7 +7,8 @@ from typing import Any, Self
 
 from harness.api.examples import spread
 from harness.api.tasks import TaskInfo, TrainingData
-from harness.kinds.keypoints.matchers import LabelledMatch
+from harness.kinds.keypoints.protocols import LabelledMatch
+from harness.kinds.keypoints.wrapper import MatcherWrapper
 from harness.kinds.stance.corpora.argkp import Split
 from harness.storage.hashing import digest
 
@@ -56,8 +57,8 @@ class KeyPointTask:
         smaller._splits = {name: part(split) for name, split in self._splits.items()}
         return smaller
 
-    def _fitted(self, build: Callable[[], Any]) -> tuple[Any, bool]:
-        """The matcher, and whether it has learnt from the corpus's labels."""
-        if learns := hasattr(matcher := build(), "fit"):
+    def _fitted(self, build: Callable[[], Any]) -> MatcherWrapper:
+        matcher = MatcherWrapper.of(build)
+        if matcher.learns:
             matcher.fit(self.tested("train"), self.tested("dev"))
-        return matcher, getattr(matcher, "supervised", learns)
+        return matcher

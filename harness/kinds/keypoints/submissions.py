@@ -8,9 +8,9 @@ from dataclasses import dataclass
 
 from harness.api.errors import UsageError
 from harness.api.examples import Row
-from harness.kinds.similarity.pairs import clean_topic, spelt_alike, topic_column
 from harness.tables.columns import named_column, text_of
 from harness.tables.table import Table
+from harness.tables.topics import clean_topic, spelt_alike, topic_column
 from harness.texts.cleaning import clean_text
 
 log = logging.getLogger(__name__)
@@ -34,10 +34,10 @@ class Submission:
     """Of its row, from 1."""
     text: str
     topic: str | None
-    author: str
-    weight: float
-    group: str
-    excluded_by: str | None
+    author: str = ""
+    weight: float = 0
+    group: str = ""
+    excluded_by: str | None = None
 
 
 def read_submissions(
@@ -45,17 +45,19 @@ def read_submissions(
 ) -> list[Submission]:
     authors, weights, groups = (name and named_column(table, name) for name in vars(details).values())
     rules, topics = {rule: _rule(table, rule) for rule in exclude}, topic_column(table, column)
-    own_topics = spelt_alike([clean_topic(text_of(row, topics), topic) for row in table.rows()])
-    found, unused = [], set(rules)
-    for number, (row, own_topic) in enumerate(zip(table.rows(), own_topics, strict=True), 1):
+    row_topics = spelt_alike([clean_topic(text_of(row, topics), topic) for row in table.rows()])
+    submissions, unused = [], set(rules)
+    for number, (row, row_topic) in enumerate(zip(table.rows(), row_topics, strict=True), 1):
         broken = [rule for rule, (name, value) in rules.items() if _value(_cell(row, name)) == value]
         unused -= set(broken)
         text, author, group = (_cell(row, name) for name in (column, authors, groups))
         weight = 0 if broken else _weight(_cell(row, weights), f"{table.name}, row {number}")
-        found.append(Submission(number, text, own_topic, author, weight, group, next(iter(broken), None)))
+        submissions.append(
+            Submission(number, text, row_topic, author, weight, group, next(iter(broken), None))
+        )
     for rule in sorted(unused):
         log.warning("No row has %s, so that leaves none out.", rule)
-    return found
+    return submissions
 
 
 def _cell(row: Row, column: str | None) -> str:

@@ -1,0 +1,38 @@
+"""What a built object of any kind may have, and how a wrapper asks whether it follows a Protocol."""
+
+import warnings
+from collections.abc import Collection, Sequence
+from typing import Any, Protocol, TypeVar, cast
+
+from harness.api.calibration import SeenData
+
+Ability = TypeVar("Ability")
+
+
+class Learner(Protocol):
+    """A task builds and fits one for each fold. `supervised = False` says that it reads no labels."""
+
+    def fit(self, train: Sequence[Any], dev: Sequence[Any]) -> None: ...
+
+
+def members(protocol: type) -> list[str]:
+    return [name for name in (*vars(protocol), *protocol.__annotations__) if not name.startswith("_")]
+
+
+def ability(built: object, protocol: type[Ability]) -> Ability | None:
+    """The object itself, if it has all that the protocol lists.
+
+    From Python 3.12, `isinstance` misses what an object passes on to another, as a guarded component does.
+    """
+    return cast(Ability, built) if all(hasattr(built, name) for name in members(protocol)) else None
+
+
+def training_hashes(built: object) -> set[str]:
+    """Of the data that a component, or what a system built, says that it has learnt from."""
+    declared = getattr(built, "trained_on", None)
+    data = declared if isinstance(declared, Sequence) else ()
+    hashes = {value for seen in data if isinstance(seen, SeenData) for value in seen.hashes}
+    # A plugin may still say the same under the earlier name.
+    with warnings.catch_warnings(action="ignore", category=DeprecationWarning):
+        marks = getattr(built, "marks", None)
+    return hashes | {*map(str, marks)} if isinstance(marks, Collection) else hashes

@@ -1,0 +1,234 @@
+"""The only code that looks at what a system built. Tasks, commands, routes and checks all call a wrapper."""
+
+import logging
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from functools import cached_property
+from typing import Any, Self, TypeVar
+
+from harness.api.abilities import Learner, ability, members
+from harness.api.errors import HarnessError, NotTrainedError, UsageError
+from harness.api.examples import Row
+from harness.api.systems import ReadySystem, TrainableSystem
+from harness.api.tasks import Predictions
+from harness.bundles.blueprint import Exportable
+from harness.bundles.runner import Runner
+from harness.engine.builder import Builder
+from harness.engine.context import Environment, Usage
+from harness.engine.selection import Choice
+from harness.storage.hashing import digest
+from harness.storage.trained import is_trained
+from harness.texts.readability import Vocabulary
+from harness.texts.screening import SetAside, screen
+
+log = logging.getLogger(__name__)
+
+T = TypeVar("T")
+
+WARNING = "warning"
+"""The field of a result that has one. The server sends it, and a command reports it once for all rows."""
+UNANSWERED = "The model's reply could not be parsed, so there is no result."
+UNREADABLE = SetAside.UNREADABLE.value
+
+
+class Wrapper:
+    """This class knows what a system of any kind may have. Each built-in kind adds its own methods."""
+
+    is_batch_independent = True
+    """Whether an item's result is the same in any company, so that the server may merge requests."""
+    if_unreadable: Mapping[str, Any] = {WARNING: f"{UNREADABLE} Do not rely on the result."}
+    """The fields that are put over the result of an item that the model cannot read."""
+    may_go_unfitted = True
+    """Whether a command only warns of a system with `fit`, since many of the kind's work without it."""
+
+    def __init__(self, built: Any, builder: Builder | None = None) -> None:
+        self.built, self._builder = built, builder
+
+    @classmethod
+    def of(cls, build: Callable[[], Any]) -> Self:
+        """From what a task is given."""
+        return cls(build(), build if isinstance(build, Builder) else None)
+
+    @cached_property
+    def builder(self) -> Builder:
+        return self._builder or Builder.of_object(self.built)
+
+    @property
+    def name(self) -> str:
+        return self.builder.choice.name
+
+    # Learning
+
+    @property
+    def learns(self) -> bool:
+        return ability(self.built, Learner) is not None
+
+    @property
+    def supervised(self) -> bool:
+        """Whether it has learnt from labels, or will."""
+        return bool(getattr(self.built, "supervised", self.learns))
+
+    @property
+    def needs_labels(self) -> bool:
+        """Whether it has still to be fitted, as a bundle and a trained folder have not."""
+        if not (self.learns and self.supervised) or isinstance(self.built, Runner):
+            return False
+        return not is_trained(str(dict(self.builder.choice.system).get("model")))
+
+    def fit(self, train: Sequence[Any], dev: Sequence[Any]) -> None:
+        """Nothing happens to a system that does not learn."""
+        if self.learns:
+            self._required(Learner).fit(train, dev)
+
+    def untrained(self) -> NotTrainedError:
+        choice = self.builder.choice
+        is_file = choice.plugin.package.endswith(".py")
+        named, use = (
+            (choice.plugin.source, f"add --set {self.name}.model=DIR")
+            if is_file
+            else (self.name, "name that folder")
+        )
+        training = f"`harness train {named} --out DIR`, and {use}."
+        advice = f"Run {training}"
+        if not isinstance(choice.system, TrainableSystem):
+            advice = (
+                "Only `harness run` gives it any. To use it in a command, give the system a method `train` "
+                f"and a setting `model`, as docs/plugins.md shows. Then run {training} "
+                "If its `fit` needs no labels, set `supervised = False` beside it."
+            )
+        return NotTrainedError(f"{self.name} has to learn from labels first. {advice}")
+
+    def predictions(self, rows: Sequence[Row], **facts: Any) -> Predictions:
+        """A task's rows, with what the system says of its own training."""
+        return Predictions(
+            rows,
+            supervised=self.supervised,
+            shortened=getattr(self.built, "shortened", None),
+            notes=getattr(self.built, "notes", {}),
+            **facts,
+        )
+
+    # New texts
+
+    def prepare(self) -> None:
+        """Settle what a task would have tuned, and refuse a system that cannot do without one."""
+        if not self.needs_labels:
+            return
+        if not self.may_go_unfitted or isinstance(self.builder.choice.system, TrainableSystem):
+            raise self.untrained()
+        log.warning("%s Until then, it answers unfitted.", self.untrained())
+
+    def call(self, work: Callable[..., T], *arguments: object) -> T:
+        """Token vectors are kept for one batch alone, so that memory stays flat."""
+        try:
+            return work(*arguments)
+        finally:
+            self.builder.environment.memo.forget()
+
+    def screened(
+        self,
+        items: Sequence[T],
+        texts: Callable[[T], Iterable[str]],
+        work: Callable[[Sequence[T]], Iterable[Row]],
+        fields: Sequence[str],
+    ) -> list[Row]:
+        """A row for each item, whose texts are clean. `work` sees no empty text and no placeholder."""
+        rows: list[Row] = [dict.fromkeys(fields) for _ in items]
+        arguments: dict[int, T] = {}
+        for index, item in enumerate(items):
+            if not (reasons := {*map(screen, texts(item))} - {None}):
+                arguments[index] = item
+            elif SetAside.EMPTY not in reasons:
+                rows[index][WARNING] = SetAside.PLACEHOLDER.value
+        results = one_for_each(work([*arguments.values()]) if arguments else [], len(arguments))
+        unanswered = getattr(self.built, "unanswered", ())
+        for (index, item), row in zip(arguments.items(), results, strict=True):
+            if tuple(texts(item)) in unanswered:
+                row = {**dict.fromkeys(fields), WARNING: UNANSWERED}
+            rows[index] = row if all(map(self.can_read, texts(item))) else {**row, **self.if_unreadable}
+        return rows
+
+    def set_aside(self, texts: Sequence[str], answer: Callable[[str], object]) -> dict[str, SetAside]:
+        """The clean texts that get no answer, for work that takes all the others together.
+
+        `answer` is tried on one, so that the system opens the graphs whose tokenizers tell what it can read.
+        """
+        distinct = dict.fromkeys(texts)
+        if first := next((text for text in distinct if not screen(text)), None):
+            self.call(answer, first[:200])
+        return {text: reason for text in distinct if (reason := screen(text, self.can_read))}
+
+    def can_read(self, text: str) -> bool:
+        """Ask once the system has answered something, as it may not open its graphs until then."""
+        return all(vocabulary.can_read(text) for vocabulary in self._vocabularies)
+
+    @cached_property
+    def _vocabularies(self) -> list[Vocabulary]:
+        return [Vocabulary(graph.tokenizer) for graph in self.builder.usage.graphs if graph.has_tokenizer]
+
+    # What it is
+
+    @property
+    def accuracy(self) -> Mapping[str, Mapping[str, float]]:
+        """Its metrics by task, if it brings any."""
+        return getattr(self.built, "accuracy", {})
+
+    @property
+    def revision(self) -> str:
+        """It changes with whatever could change an answer."""
+        choice, environment, usage = self.builder.choice, self.builder.environment, self.builder.usage
+        plugins = {choice.plugin, *usage.plugins, environment.registry.get("kind", self.builder.kind).plugin}
+        return digest(
+            [self.name, choice.changes, environment.target.precision],
+            [record.model_dump() for record in usage.components],
+            sorted(plugin.code_digest for plugin in plugins),
+        )
+
+    def describe(self) -> Row:
+        """For the route /info, where every kind has the same fields."""
+        usage = self.builder.usage
+        return {
+            "name": self.name,
+            "kind": self.builder.kind,
+            "precision": usage.precision or self.builder.environment.target.precision,
+            "provider": ", ".join(sorted(usage.providers)) or None,
+            "embeddings": False,
+            "threshold": None,
+            "threshold_without_topic": None,
+        }
+
+    def exportable(self) -> Exportable:
+        if (exportable := ability(self.built, Exportable)) is not None:
+            return exportable
+        advice = f" {self.untrained()}" if self.needs_labels else ""
+        raise UsageError(f"{self.name} cannot be exported, as it has no blueprint of ONNX graphs.{advice}")
+
+    def _required(self, protocol: type[T]) -> T:
+        if (able := ability(self.built, protocol)) is None:
+            wanted = " and ".join(f"`{name}`" for name in members(protocol))
+            raise HarnessError(f"What {self.name} builds needs a method {wanted} for this.")
+        return able
+
+
+def wrap(builder: Builder) -> Any:
+    """In the wrapper of its kind."""
+    return (builder.environment.registry.kind(builder.kind).wrapper or Wrapper).of(builder)
+
+
+def ready_builder(choice: Choice, environment: Environment, kind: str) -> Builder:
+    """For new texts. A system that ships a model takes it, unless it was given another."""
+    builder = Builder(choice, environment, Usage(), kind)
+    if isinstance(choice.system, ReadySystem) and not dict(choice.system).get("model"):
+        return builder.changed(**choice.system.ready)
+    return builder
+
+
+def deploy(choice: Choice, environment: Environment, kind: str) -> Any:
+    """The kind's wrapper, prepared for new texts."""
+    (wrapper := wrap(ready_builder(choice, environment, kind))).prepare()
+    return wrapper
+
+
+def one_for_each(results: Iterable[T], items: int) -> list[T]:
+    if len(listed := list(results)) != items:
+        raise HarnessError(f"It gave {len(listed)} results for {items} items.")
+    return listed

@@ -1,0 +1,1 @@
+"""The corpora of comments with the points that they make."""

@@ -1,0 +1,90 @@
+"""A matcher, with its thresholds and with what tells the sides."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from functools import cached_property
+from typing import Any, Self
+
+import numpy as np
+
+from harness.api.abilities import ability
+from harness.api.components import Floats
+from harness.api.errors import HarnessError
+from harness.engine.builder import Builder
+from harness.engine.wrapper import Wrapper
+from harness.kinds.keypoints.adapter import SimilarityMatcher
+from harness.kinds.keypoints.protocols import EmbeddingMatcher, KeyPointMatcher, Statement
+from harness.kinds.similarity.wrapper import ScorerWrapper
+from harness.kinds.stance.protocols import Classifier
+from harness.kinds.stance.wrapper import ClassifierWrapper
+
+_SHARE_OF_ALIKE_PAIRS = 0.12
+"""About so many of ArgKP's pairs of arguments share a key point."""
+
+
+class MatcherWrapper(Wrapper):
+    may_go_unfitted = False
+
+    @classmethod
+    def of(cls, build: Callable[[], Any]) -> Self:
+        if isinstance(build, Builder) and build.served_kind == "similarity":
+            scorer = ScorerWrapper.of(replace(build, kind="similarity"))
+            scorer.use_calibrated_alpha()
+            return cls(SimilarityMatcher(scorer), build)
+        return super().of(build)
+
+    def prepare(self) -> None:
+        if self._scorer:
+            self._scorer.prepare()
+        super().prepare()
+
+    @cached_property
+    def classifier(self) -> ClassifierWrapper:
+        """The matcher itself if it tells the sides, or else the default stance system."""
+        if ability(self.built, Classifier) is not None:
+            return ClassifierWrapper(self.built, self.builder)
+        return ClassifierWrapper.of(self.builder.default("stance"))
+
+    @property
+    def embeds(self) -> bool:
+        return ability(self.built, EmbeddingMatcher) is not None
+
+    @property
+    def has_threshold(self) -> bool:
+        """A similarity system's is for the weights that it came with."""
+        return not self.needs_labels if self._scorer else hasattr(self.built, "threshold")
+
+    def threshold(self, topic: str | None) -> float:
+        """A comment makes a point if its score is greater."""
+        return float(self._scorer.calibrated().threshold_for(topic) if self._scorer else self.built.threshold)
+
+    def grouping_threshold(self, vectors: Floats) -> float:
+        """The mean cosine down to which passages are grouped. If it brings none, the vectors tell."""
+        if threshold := getattr(self.built, "grouping_threshold", None):
+            return float(threshold)
+        some = vectors[:1000]
+        cosines = (some @ some.T)[np.triu_indices(len(some), 1)]
+        return float(np.quantile(cosines, 1 - _SHARE_OF_ALIKE_PAIRS)) if len(cosines) else 1.0
+
+    def match(self, comments: Sequence[Statement], points: Sequence[Statement], topic: str | None) -> Floats:
+        """(comments, points): how surely each comment makes each point."""
+        if not (comments and points):
+            return np.zeros((len(comments), len(points)))
+        scores = np.asarray(self._required(KeyPointMatcher).match(comments, points, topic), dtype=float)
+        if scores.shape != (len(comments), len(points)):
+            raise HarnessError(
+                f"It gave shape {scores.shape} for {len(comments)} comments and {len(points)} points."
+            )
+        if not np.isfinite(scores).all():
+            raise HarnessError("It gave scores that are NaN or infinite.")
+        return scores
+
+    def embed(self, statements: Sequence[Statement], topic: str | None) -> Floats:
+        return np.asarray(self._required(EmbeddingMatcher).embed(statements, topic), np.float32)
+
+    def stances(self, pairs: Sequence[tuple[str, str]]) -> list[tuple[str, float]]:
+        return self.classifier.stances(pairs)
+
+    @property
+    def _scorer(self) -> ScorerWrapper | None:
+        return self.built.scorer if isinstance(self.built, SimilarityMatcher) else None

@@ -1,0 +1,1 @@
+"""Tasks on stances: the benchmarks of short arguments, and real comments."""
