@@ -3,14 +3,17 @@ BIN := .venv/bin
 READY := .venv/.installed
 BENCH := $(BIN)/pytest --benchmark-columns=min,median,rounds --benchmark-sort=name -W ignore
 
-.PHONY: run test lint schema bench bench-check bench-smoke gpu-check test-cuda test-optimum test-installed test-newest test-oldest
+.PHONY: run test test-quick lint schema bench bench-check bench-smoke gpu-check test-cuda test-optimum test-installed test-newest test-oldest
 
 run: $(READY)
 	$(BIN)/harness run --plugins reweighted,bert_mean $(ARGS)
 
 # Tiny models gain nothing from threads, so each core runs tests of its own.
 test: $(READY)
-	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadfile --ignore tests/installed --ignore tests/cuda $(ARGS)
+	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist worksteal --ignore tests/installed --ignore tests/cuda $(ARGS)
+
+test-quick:
+	$(MAKE) --no-print-directory test ARGS="--quick $(ARGS)"
 
 test-installed: $(READY)
 	$(BIN)/pytest tests/installed $(ARGS)

@@ -12,9 +12,10 @@ from harness.commands.study import read_study
 from harness.engine.context import Environment
 from harness.engine.registry import Registry
 from harness.engine.selection import choose_systems
-from harness.kinds.similarity.calibration import Tuning, best_calibration
+from harness.kinds.similarity.calibration import Tuning
 from harness.kinds.similarity.corpora.ukp import read_ukp
 from harness.kinds.similarity.plugin import ukp
+from harness.kinds.similarity.wrapper import ScorerWrapper
 from harness.results.predictions import read_rows
 
 FOLDER = Path(__file__).parent.parent / "benchmarks" / "results"
@@ -51,7 +52,7 @@ def test_a_shipped_threshold_is_the_best_on_the_saved_dev_scores(system, real_da
     examples = read_ukp(real_data / "ukp").examples
     scores = {examples[row["id"]].pair: row["score"] for row in read_rows(FOLDER / entry.predictions)}
     saved = SimpleNamespace(score=lambda pairs: [scores[pair] for pair in pairs])
-    found = best_calibration(saved, Tuning.from_task(ukp(real_data)))
+    found = ScorerWrapper(saved).best_calibration(Tuning.from_task(ukp(real_data)))
     shipped = shipped_calibration(Registry().get("system", system).value)
     assert shipped.threshold == pytest.approx(found.threshold, abs=1e-4)
     # The corpus's fingerprint alone ships, without a hash for each pair.

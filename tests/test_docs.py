@@ -1,3 +1,4 @@
+import json
 import re
 from pathlib import Path
 
@@ -8,6 +9,7 @@ import harness
 
 ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+SIDES = (("good", "pro"), ("bad", "con"))
 
 
 def examples(page):
@@ -42,14 +44,27 @@ def test_the_stop_word_pooler_passes_the_check_and_leaves_out_what_it_says(tiny_
     assert scorer.score([harness.Pair(*texts, "money")]) == pytest.approx([cosine], abs=1e-5)
 
 
-def test_the_system_on_a_public_runner_scores_as_aspect_does(tiny_bert):
-    settings = {
-        "layer_match": {"model": tiny_bert, "layer": 2},
-        "aspect": {"encoder": "transformer", "models": tiny_bert},
+def test_the_classifier_and_the_matcher_pass_the_check():
+    assert {check.name for check in harness.check_plugin(saved_example("negations")) if not check.fault} == {
+        "negations",
+        "shared_words",
     }
-    result = harness.run([saved_example("layer_match"), "aspect"], task="sample", settings=settings)
-    first, second = result.tasks["sample"].entries
-    assert first.metrics == pytest.approx(second.metrics)
+    harness.assert_plugin("./example.py")
+
+
+def test_the_system_that_learns_is_scored_trained_and_used(cli):
+    file = saved_example("counting")
+    rows = [f"{word} plan {n},Taxes should fall,{side}" for n in range(20) for word, side in SIDES]
+    Path("labels.csv").write_text("\n".join(["text,topic,label", *rows]))
+    labels = ("--task", "stances", "--data", "labels.csv")
+    assert "100.0" in cli("run", "--plugins", file, *labels).stdout
+
+    asked = ("stance", "labels.csv", "--format", "jsonl", "--system")
+    assert "harness train example.py --out DIR`, and add --set counting.model=DIR" in cli(*asked, file).stderr
+    assert "Dev macro_f1 after training: 100.0" in cli("train", file, *labels, "--out", "mine").stderr
+    assert "name the file, and add --set counting.model=./mine" in cli(*asked, "./mine").stderr
+    answers = cli(*asked, file, "--set", "counting.model=mine").stdout.splitlines()
+    assert [json.loads(line)["stance"] for line in answers] == ["pro", "con"] * 20
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

@@ -13,8 +13,12 @@ from scipy.cluster.hierarchy import fcluster, linkage
 
 import harness
 from harness.kinds.compression.google import read_test
+from harness.kinds.keypoints.wrapper import MatcherWrapper
 from harness.kinds.similarity.corpora.ukp import read_sample
+from harness.kinds.stance.corpora.argkp import read_argkp
 from harness.results.predictions import read_rows
+
+pytestmark = pytest.mark.slow
 
 # Each model is a folder in fixtures/trained-v1.
 SCORERS = {
@@ -30,26 +34,13 @@ SCORERS = {
     "aspect_static": {},
     "aspect_tuned": {"model": "./aspect_tuned"},
     "bert_cross": {"model": "./bert_cross"},
+    "cross_encoder": {"model": "./entailment"},
+    "same_point": {"models": "encoder", "sides": "./point_match"},
 }
 COMPRESSORS = {"tagger": {"model": "./tagger"}, "bart": {"model": "./bart"}}
-SETTINGS = SCORERS | COMPRESSORS
-
-PAIRS = [("simply shops", "shops should pay"), ("people often money", "shops should pay")]
-POINTS = ["money", "shops"]
-MATCHER = {"model": "./point_match", "stance": "./stance_small", "subjects": "./encoder"}
-SIDED = {
-    "stance_small": ({"model": "./stance_small"}, lambda built: built.classify(PAIRS)),
-    "nli_stance": ({"model": "./entailment"}, lambda built: built.classify(PAIRS)),
-    "cross_encoder": (
-        {"model": "./entailment"},
-        lambda built: built.score([harness.Pair(*p) for p in PAIRS]),
-    ),
-    "same_point": (
-        {"models": "encoder", "sides": "./point_match"},
-        lambda built: built.score([harness.Pair(*pair, "shops should pay") for pair in PAIRS]),
-    ),
-    "point_match": (MATCHER, lambda built: built.match([text for text, _ in PAIRS], POINTS, PAIRS[0][1])),
-}
+CLASSIFIERS = {"stance_small": {"model": "./stance_small"}, "nli_stance": {"model": "./entailment"}}
+MATCHERS = {"point_match": {"model": "./point_match", "stance": "./stance_small", "subjects": "./encoder"}}
+SETTINGS = SCORERS | COMPRESSORS | CLASSIFIERS | MATCHERS
 
 
 @pytest.fixture(autouse=True)
@@ -84,17 +75,7 @@ def test_no_system_with_a_graph_is_left_out():
         if (found.kind, found.plugin.package) == ("system", "argument-harness")
         and found.value.kind != "structure"
     }
-    assert built_in - {*SETTINGS, *SIDED} == {"tfidf", "random", "llm", "llm_embeddings"}
-
-
-@pytest.mark.parametrize("system", SIDED)
-def test_a_system_that_tells_sides_agrees_with_its_bundle(system, tmp_path):
-    settings, call = {system: SIDED[system][0]}, SIDED[system][1]
-    options = {"task": "sample"} if system == "same_point" else {}
-    bundle = harness.load(harness.export(system, out=tmp_path / "bundle", settings=settings, **options))
-    found = np.asarray(call(harness.build(system, settings=settings)))
-    assert np.ptp(found) > 1e-4
-    assert np.asarray(call(bundle)) == pytest.approx(found, abs=1e-5)
+    assert built_in - {*SETTINGS} == {"tfidf", "random", "llm", "llm_embeddings"}
 
 
 @pytest.mark.parametrize("system", SETTINGS)
@@ -139,3 +120,54 @@ def test_a_compressor_gives_one_answer(system, served, tmp_path, compression_dat
         row["compression"] for row in harness.compress(texts, system=system, settings=settings)
     ] == expected
     assert [row["compression"] for row in served("compress", model=system, texts=texts)] == expected
+
+
+@pytest.mark.parametrize("system", CLASSIFIERS)
+def test_a_classifier_gives_one_answer(system, served, tmp_path, argkp_data):
+    settings = {system: SETTINGS[system]}
+    arguments = read_argkp(argkp_data / "argkp")["test"].arguments.values()
+    texts = [{"text": argument.text, "topic": argument.topic} for argument in arguments]
+    rows = saved_rows(system, tmp_path / "results", task="argkp-stance", data=argkp_data)
+    expected = pytest.approx([row["score"] for row in rows], abs=1e-5)
+    assert np.ptp([row["score"] for row in rows]) > 1e-4
+
+    folder = harness.export(system, out=tmp_path / "bundle", settings=settings)
+    assert (
+        harness.load(folder).classify([[*text.values()] for text in texts]) @ [1, -1, 0]
+    ).tolist() == expected
+    for answers in (
+        harness.stance(texts, system=system, settings=settings),
+        harness.stance(texts, system=folder),
+        served("stance", model=system, texts=texts),
+    ):
+        assert [row["stance_score"] for row in answers] == expected
+        assert [row["stance"] for row in answers] == [row["stance"] for row in rows]
+
+
+@pytest.mark.parametrize("system", MATCHERS)
+def test_a_matcher_gives_one_answer(system, tmp_path, argkp_data, monkeypatch):
+    # The tiny model is never as sure as the shipped one.
+    monkeypatch.setattr(MatcherWrapper, "threshold", lambda self, topic: 0.05)
+    settings, data = {system: SETTINGS[system]}, read_argkp(argkp_data / "argkp")["test"]
+    folder = harness.export(system, out=tmp_path / "bundle", settings=settings)
+    bundle, rows = (
+        harness.load(folder),
+        saved_rows(system, tmp_path / "a", task="argkp-no-stance", data=argkp_data),
+    )
+    for row in rows[::6]:
+        argument, points = data.arguments[row["id"]], [data.key_points[id_] for id_ in row["scores"]]
+        sided = [harness.Statement(point.text, 1 if point.stance == "pro" else -1) for point in points]
+        (scores,) = bundle.match([argument.text], sided, argument.topic)
+        assert scores.tolist() == pytest.approx([*row["scores"].values()], abs=1e-5)
+    assert np.ptp([score for row in rows for score in row["scores"].values()]) > 1e-4
+
+    texts = [{"text": argument.text, "topic": argument.topic} for argument in data.arguments.values()]
+    expected = [
+        row["point"] for row in saved_rows(system, tmp_path / "b", task="argkp-discovery", data=argkp_data)
+    ]
+    assert any(expected)
+    for answers in (
+        harness.keypoints(texts, system=system, settings=settings),
+        harness.keypoints(texts, system=folder),
+    ):
+        assert [row["points"][0]["id"] if row["points"] else None for row in answers] == expected

@@ -10,10 +10,10 @@ from pydantic import BaseModel
 
 MODULES = ("harness", "harness.parsing", "harness_plugins")
 MADE_BY_THE_HARNESS = ("harness.Context", "harness.Results")
-# docs/plugins.md says that these fields of `Kind` are not public.
+# docs/plugin-reference.md says that these fields of `Kind` are not public.
 PRIVATE = {
     line
-    for field in ("component", "corpora", "deployed", "tuning")
+    for field in ("component", "corpora", "deployed", "former_hash", "tuning", "wrapper")
     for line in (f"harness.Kind.{field}", f"harness.Kind({field})")
 }
 

@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 
 import harness
+from harness.api.calibration import SeenData
 from harness_plugins.bart import saved as bart
 from harness_plugins.structure.learning import saved as parser
 from harness_plugins.tagger import saved as tagger
@@ -38,6 +39,7 @@ def test_trained_folders_are_still_read_with_read_config(fixtures):
         parser.read_config(trained / "plba_fast", "svm_strict")
 
 
+@pytest.mark.slow
 def test_the_first_example_plugin_still_works(fixtures, install, monkeypatch, cdcp_data):
     install("harness-example", "[harness]\nexample = harness_example")
     monkeypatch.syspath_prepend(fixtures / "example-v1")
@@ -48,3 +50,34 @@ def test_the_first_example_plugin_still_works(fixtures, install, monkeypatch, cd
     settings = {"bert_mean": {"encoder": "trigrams"}}
     bundle = harness.load(harness.export("bert_mean", out="bundle", task="sample", settings=settings))
     assert bundle.score([("Tax it.", "Tax it.")]) == pytest.approx([1], abs=1e-4)
+
+
+def test_a_system_made_with_a_runners_constructor_scores_as_aspect_does(tiny_bert, plugin_file):
+    file = plugin_file(
+        f"""
+        class LayerMatch(harness.System):
+            def build(self, context):
+                encoder = context.encoder("transformer", {tiny_bert!r}, layer=2)
+                return harness.Matcher({{}}, {{}}, None, encoders=[encoder])
+
+        @harness.hookimpl
+        def register_systems(register):
+            register("layer_match", LayerMatch())
+        """
+    )
+    settings = {"aspect": {"encoder": "transformer", "models": tiny_bert}}
+    first, second = harness.run([file, "aspect"], task="sample", settings=settings).tasks["sample"].entries
+    assert first.metrics == pytest.approx(second.metrics)
+
+
+def test_a_deprecated_name_warns_and_still_works(bundles):
+    seen = SeenData(source="mine", items=1, hashes=["abc"])
+    (runner := harness.load(bundles / "embedder")).trained_on = [seen]
+    blueprint = harness.Blueprint(runner="embedder", models={}, trained_on=[seen])
+    for use, expected in (
+        (blueprint.exposures, [seen]),
+        (lambda: runner.marks, {"abc"}),
+        (lambda: seen.marks, ["abc"]),
+    ):
+        with pytest.deprecated_call(match="Use"):
+            assert use() == expected

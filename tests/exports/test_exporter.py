@@ -6,6 +6,8 @@ import torch
 from harness import HarnessError, Target, TorchModel, open_session
 from harness_exports.exporter import OnnxExporter
 
+pytestmark = pytest.mark.slow
+
 
 class Projection(torch.nn.Module):
     def __init__(self):

@@ -17,6 +17,8 @@ from harness_plugins.encoders.pretrained import resolve
 from harness_plugins.encoders.torch_models import transformer_model
 from harness_plugins.tuning.adapters import add_adapters
 
+pytestmark = pytest.mark.slow
+
 SIZES = {"hidden_size": 32, "num_hidden_layers": 2, "num_attention_heads": 2}
 CONFIGS = {
     "bert": {"intermediate_size": 64, "initializer_range": 0.1},

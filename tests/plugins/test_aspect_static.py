@@ -7,6 +7,8 @@ import harness
 from harness import Pair
 from harness_plugins.aspect.table import TABLE, TOKENIZER
 
+pytestmark = pytest.mark.slow
+
 LONG = "The council should widen the pavements before it adds another lane for cars. " * 40
 
 

@@ -15,6 +15,8 @@ from harness import HarnessError, Pair, UsageError
 from harness.kinds.similarity.corpora.ukp import read_sample
 from harness.results.predictions import read_rows
 
+pytestmark = pytest.mark.slow
+
 SAMPLE = read_sample()
 PAIRS = [Pair(f"first {number}", "second {topic}", "taxes") for number in range(12)]
 

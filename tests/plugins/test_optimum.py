@@ -30,6 +30,7 @@ def assert_encodes_as_torch(encoder, model):
         np.testing.assert_allclose(ours.vectors, expected, atol=1e-4)
 
 
+@pytest.mark.slow
 def test_a_folder_that_optimum_exported_is_an_encoder(context_for, fixtures):
     """The fixture is the encoder of `trained-v1`, after `optimum-cli export onnx`."""
     folder = str(fixtures / "optimum-encoder")

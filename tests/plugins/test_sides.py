@@ -1,16 +1,21 @@
 """The stance and key point systems on tiny models, against torch."""
 
+import logging
 import random
+import re
+import shutil
 from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
 import pytest
 import torch
+from safetensors.torch import load_file
 from transformers import AutoConfig, AutoModelForSequenceClassification, AutoTokenizer
 
 import harness
 from harness import LabelledStance, Pair, Statement
+from harness.kinds.stance import plugin
 from harness_plugins.encoders.pretrained import resolve
 from harness_plugins.entailment.network import PairNetwork
 from harness_plugins.keypoints.coverage import Coverage, coverages
@@ -189,7 +194,7 @@ def test_same_point_lowers_only_what_is_opposed(matcher_settings, tiny_bert, sen
     built = harness.build("same_point", settings={"same_point": aspect | {"sides": sides}})
     pairs = [Pair(first, second) for first, second in pairwise(sentences[:41])]
     before, after = harness.build("aspect", settings={"aspect": aspect}).score(pairs), built.score(pairs)
-    reader = harness.StanceClassifier({"stance": built._sides.graph()}, {}, None)
+    reader = harness.StanceClassifier({"stance": built._sides.graphs()["sides"]}, {}, None)
     opposed = np.array(
         [reader.classify([(p.first, p.second), (p.second, p.first)])[:, 1].mean() for p in pairs]
     )
@@ -204,3 +209,85 @@ def test_a_long_claim_is_cut_and_leaves_no_windows_of_its_own(tiny_nli):
     built = harness.build("nli_stance", settings={"nli_stance": {"model": tiny_nli}})
     long, longer = built.classify([("people " * 500, "shops " * words) for words in (100, 10_000)])
     assert long == pytest.approx(longer)
+
+
+def own_labels(name, header, rows):
+    splits = ["train"] * 6 + ["dev"] * 2 + ["test"] * 2
+    lines = [",".join([*row, splits[number // 2 % 10]]) for number, row in enumerate(rows)]
+    Path(name).write_text("\n".join([f"{header},split", *lines]))
+    return name
+
+
+def dev_scores(caplog):
+    return [float(score) for score in re.findall(r"Dev \w+ (?:before|after) training: ([\d.]+)", caplog.text)]
+
+
+def test_on_own_labels_training_starts_from_the_shipped_weights(
+    trained_stance, argkp_data, monkeypatch, caplog
+):
+    shutil.copytree(trained_stance, "shipped/stance_small")
+    monkeypatch.setattr("harness_plugins.stance.systems._SHIPPED", Path("shipped").resolve())
+    caplog.set_level(logging.INFO)
+    # The reverse of what the shipped model learnt.
+    cues = (("often", "con"), ("simply", "pro"))
+    rows = [
+        (f"{cue} money should pay {n}", "We should ban train_a", side)
+        for n in range(30, 70)
+        for cue, side in cues
+    ]
+    labels = {"task": "stances", "data": own_labels("mine.csv", "text,topic,label", rows)}
+    harness.train("stance_small", out="tuned", settings={"stance_small": {"epochs": 120}}, **labels)
+    before, after = dev_scores(caplog)
+    assert before < 40 < 90 < after
+    tuned, shipped = harness.run(["./tuned", "stance_small"], **labels).tasks["stances:mine"].entries
+    assert (tuned.metrics["macro_f1"] > 90, shipped.metrics["macro_f1"] < 40, tuned.in_sample) == (
+        True,
+        True,
+        False,
+    )
+
+    # One step leaves the weights near where they started, and the folder knows what those had seen.
+    harness.train("stance_small", out="touched", **labels)
+    assert dev_scores(caplog)[3] < 40
+    seen = plugin.argkp_stance(argkp_data).tested("train")
+    shouted = [(example.text.upper(), example.topic, example.stance) for example in seen]
+    Path("seen.csv").write_text("\n".join(map(",".join, [("text", "topic", "label"), *shouted])))
+    assert (
+        harness.run("./touched", task="stances", data="seen.csv").tasks["stances:seen"].entries[0].in_sample
+    )
+
+
+def test_a_matcher_is_tuned_further_on_own_matches(matcher_settings, caplog):
+    caplog.set_level(logging.INFO)
+    given = dict(matcher_settings["point_match"])
+    start, words = given.pop("model"), ("money", "shops")
+    rows = [
+        (f"{word} should pay {n}", f"It is about {other}", str(int(word == other)))
+        for n in range(20)
+        for word in words
+        for other in words
+    ]
+    labels = {"task": "matches", "data": own_labels("coded.csv", "text,point,label", rows)}
+    harness.train("point_match", out="tuned", settings={"point_match": given | {"start": start}}, **labels)
+    for model, logged in zip((start, "tuned"), dev_scores(caplog), strict=True):
+        result = harness.run(
+            "point_match", split="dev", settings={"point_match": given | {"model": model}}, **labels
+        )
+        assert result.tasks["matches:coded"].entries[0].metrics["micro_f1"] == pytest.approx(logged, abs=0.05)
+    for file in ("adapters.safetensors", "encoder-adapters.safetensors"):
+        old, new = (
+            torch.cat([w.flatten() for w in load_file(Path(f, file)).values()]) for f in (start, "tuned")
+        )
+        assert 0 < (new - old).abs().max() < 0.01 < old.abs().max()
+
+
+@pytest.mark.slow
+def test_a_folder_whose_hashes_tell_capitals_apart_is_still_found_in_sample(
+    fixtures, argkp_data, monkeypatch
+):
+    seen = plugin.argkp_stance(argkp_data).tested("train")
+    file = Path("seen.csv").resolve()
+    file.write_text("\n".join(["text,topic,label", *(f"{e.text},{e.topic},{e.stance}" for e in seen)]))
+    monkeypatch.chdir(fixtures / "trained-v1")
+    result = harness.run("./stance_small", task="stances", data=file, out=file.parent / "results")
+    assert result.tasks["stances:seen"].entries[0].in_sample

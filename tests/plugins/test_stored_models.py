@@ -6,6 +6,8 @@ import harness
 from harness import ArgumentGraph, Pair, Proposition
 from harness.kinds.structure import runner
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture(autouse=True)
 def beside_their_encoder(own_folder, fixtures, monkeypatch):

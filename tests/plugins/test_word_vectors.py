@@ -25,6 +25,7 @@ def settings():
     return {"word_vectors": {"model": "vectors.txt.gz"}}
 
 
+@pytest.mark.slow
 def test_a_file_of_vectors_scores_alike_in_a_run_and_in_a_bundle_that_outlives_it(settings):
     assert harness.build("word_vectors", settings=settings).score(PAIRS) == pytest.approx(COSINES)
     harness.export("word_vectors", out="bundle", task="sample", settings=settings)

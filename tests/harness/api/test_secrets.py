@@ -69,7 +69,7 @@ def test_a_secret_reaches_its_system_and_no_file_or_message(cli, hosted, tiny_be
 
 def test_the_list_of_plugins_hides_a_default_that_is_secret(cli, hosted, install):
     install("hosted-plugin", "[harness]\nhosted = my_idea")
-    listed = cli("plugins").output
+    listed = cli("plugins", "--filter", "hosted").output + cli("plugins", "--format", "json").output
     assert ("headers=(secret)" in listed, "hush" in listed) == (True, False)
 
 

@@ -86,6 +86,7 @@ def test_the_boundary_tagger_finds_the_same_spans_in_any_batch(bundles):
     assert batched.parse(texts) == alone.parse(texts)
 
 
+@pytest.mark.slow
 def test_every_runner_needs_neither_torch_nor_scikit_learn_nor_plugins(bundles):
     """Loading a bundle runs it once."""
     script = """

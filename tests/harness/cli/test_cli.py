@@ -8,6 +8,7 @@ import pytest
 import harness
 
 
+@pytest.mark.slow
 def test_help_and_the_plugin_list_import_no_runtime():
     code = (
         "import sys; from harness.cli import app\n"

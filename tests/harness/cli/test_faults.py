@@ -11,7 +11,10 @@ import pytest
 
 import harness
 
-pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="It uses /dev/full, signals and sh")
+pytestmark = [
+    pytest.mark.slow,
+    pytest.mark.skipif(sys.platform != "linux", reason="It uses /dev/full, signals and sh"),
+]
 
 PROGRAM = f"{shlex.quote(sys.executable)} -m harness_launcher"
 CTRL_C = "import os, signal, time; os.kill(os.getpid(), signal.SIGINT); time.sleep(60)"

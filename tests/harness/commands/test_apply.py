@@ -42,6 +42,7 @@ def test_a_system_without_a_threshold_gets_a_rough_one_and_says_so(overlap, capl
     assert "ships no threshold" in caplog.text
 
 
+@pytest.mark.slow
 def test_alpha_is_tuned_where_none_ships(fixtures, monkeypatch, bundles):
     monkeypatch.chdir(fixtures / "trained-v1")
     settings = {"reweighted": {"model": "encoder", "compressor": "./tagger"}}
@@ -50,6 +51,7 @@ def test_alpha_is_tuned_where_none_ships(fixtures, monkeypatch, bundles):
     assert row["score"] == pytest.approx(harness.load(bundles / "embedder").score(pairs)[0], abs=0.02)
 
 
+@pytest.mark.slow
 def test_memory_does_not_grow_with_the_file(overlap):
     def peak(count):
         Path("a.csv").write_text(
@@ -122,7 +124,7 @@ def test_clustering_by_vectors_agrees_with_clustering_by_pairs(bundles, sentence
         )
 
     by_vectors = groups()
-    monkeypatch.setattr("harness.engine.deployed.Deployed.embeds", False)
+    monkeypatch.setattr("harness.kinds.similarity.wrapper.ScorerWrapper.embeds", False)
     assert by_vectors == groups()
     assert 1 < max(row["cluster"] for row in by_vectors) < 40
 
@@ -132,7 +134,7 @@ def test_tfidf_clusters_by_sparse_vectors_as_it_would_by_pairs(sentences, monkey
     by_vectors = list(harness.cluster(texts, system="tfidf"))
     assert 1 < max(row["cluster"] for row in by_vectors) < 50
     assert [row["cluster_size"] for row in harness.cluster(["👍"] * 1001, system="tfidf")] == [1001] * 1001
-    monkeypatch.setattr("harness.kinds.similarity.groups.is_pairwise", lambda _: True)
+    monkeypatch.setattr("harness.kinds.similarity.wrapper.ScorerWrapper.is_pairwise", True)
     assert by_vectors == list(harness.cluster(texts, system="tfidf"))
 
 

@@ -141,6 +141,7 @@ def users_tests(code, *options):
     return subprocess.run(command, env=environment, capture_output=True, text=True)
 
 
+@pytest.mark.slow
 def test_the_fixture_works_in_a_users_own_repository(plugin_file):
     code = f"""def test_it(harness_benchmark):
         assert harness_benchmark({plugin_file(REMEMBERS)!r}, rounds=7).keys() >= {{"median", "p95"}}"""

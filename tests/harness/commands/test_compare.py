@@ -118,6 +118,7 @@ def test_kept_words_are_bold(board):
     assert f"\x1b[1m{read_sample().examples[99].pair.first.split()[0]}\x1b[0m" in captured.get()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [

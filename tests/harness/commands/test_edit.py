@@ -25,6 +25,7 @@ def standing(folder):
     return [(entry.id, entry.metrics, entry.intervals, entry.tied_with_best) for entry in entries(folder)]
 
 
+@pytest.mark.slow
 def test_merging_and_removing_equal_running_in_one_place(folders, overlap, cli):
     harness.run("random", task="sample", seeds=[0, 1], out="whole")
     harness.run([overlap, "tfidf"], task="sample", out="whole")
@@ -37,6 +38,7 @@ def test_merging_and_removing_equal_running_in_one_place(folders, overlap, cli):
     assert {*Path("here").glob("*/*")} == {Path("here", entry.predictions) for entry in entries("here")}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("change", "message"),
     [

@@ -53,6 +53,7 @@ def test_words_that_alignment_drops_are_reported(cli, compression_data, answer, 
     assert f"{100.0 if status else 12.5}% of the words" in done.stderr
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "link", [{"source": "1"}, {"type": ["reason"]}, {"type": 1}, {"type": "a quotation"}]
 )
@@ -93,6 +94,7 @@ def test_graphs_are_scored_and_no_text_is_saved(cli, cdcp_data):
     assert "because" not in Path("results", board.entries[0].predictions).read_text()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("change", "message"),
     [

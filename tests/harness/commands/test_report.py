@@ -10,6 +10,8 @@ import pytest
 import harness
 from harness.kinds.similarity.corpora.ukp import read_sample
 
+pytestmark = pytest.mark.slow
+
 LABEL = "<img src=x onerror=document.title='taken'>"
 
 

@@ -39,6 +39,7 @@ def entries():
     return harness.read_leaderboard().tasks["sample"].entries
 
 
+@pytest.mark.slow
 def test_a_finished_run_is_reused_unless_fresh_or_damaged(plugin_file, empty_cache):
     file = plugin_file(SYSTEMS)
 
@@ -54,6 +55,7 @@ def test_a_finished_run_is_reused_unless_fresh_or_damaged(plugin_file, empty_cac
     assert [entry.metrics for entry in entries()] == [before]
 
 
+@pytest.mark.slow
 def test_other_settings_make_another_entry_and_entries_are_ranked(overlap):
     for power in (1, 8, 1):
         harness.run(overlap, task="sample", settings={"overlap": {"power": power}})

@@ -1,11 +1,15 @@
 import json
 import shlex
+from itertools import product
 from pathlib import Path
 
 import pytest
 
 import harness
 from harness import UsageError
+from harness.commands import planning
+
+pytestmark = pytest.mark.slow
 
 STUDY = """
 tasks = ["sample", "cdcp"]
@@ -129,9 +133,16 @@ def test_a_mistake_is_named_before_anything_runs(study, old, new, named):
     assert not Path("results").exists()
 
 
-@pytest.mark.parametrize("limit", [1, 7])
-@pytest.mark.parametrize("split", ["dev", "test"])
-def test_a_limit_shortens_every_task_and_leaves_the_leaderboard_alone(real_data, endpoint, limit, split):
+def test_a_limit_shortens_every_task_and_leaves_the_leaderboard_alone(
+    real_data, endpoint, sides_by_words, monkeypatch
+):
+    # Reading a corpus takes longer than its four runs.
+    load, loaded = planning.load_task, {}
+    monkeypatch.setattr(
+        planning,
+        "load_task",
+        lambda r, name, *rest: loaded.get(name) or loaded.setdefault(name, load(r, name, *rest)),
+    )
     replies = {"score": 0.5, "stance": "pro", "scores": {"1": 0.9}}
     endpoint.answer = lambda question: json.dumps(
         replies
@@ -141,10 +152,11 @@ def test_a_limit_shortens_every_task_and_leaves_the_leaderboard_alone(real_data,
             "links": [],
         }
     )
-    own = ("pairs", "brat", "brat-raw")
-    for task in (p.name for p in harness.list_plugins() if p.kind == "task" and p.name not in own):
+    own = ("pairs", "brat", "brat-raw", "stances", "matches")
+    tasks = [p.name for p in harness.list_plugins() if p.kind == "task" and p.name not in own]
+    for task, limit, split in product(tasks, (1, 7), ("dev", "test")):
         endpoint.requests.clear()
-        settings = {"llm": {"base_url": endpoint.url, "model": task}}
+        settings = {"llm": {"base_url": endpoint.url, "model": f"{task} {limit} {split}"}}
         result = harness.run("llm", task=task, data=real_data, settings=settings, limit=limit, split=split)
         assert (task, result.failures) == (task, {})
         most = {"ukp-clustering": 56, "argkp-discovery": 40}.get(task, max(limit, 6))

@@ -26,6 +26,7 @@ BY_A_LIST = """
 """
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("words", [None, "lists", "other.txt, lists/words.txt"])
 def test_an_edited_file_that_a_setting_names_runs_again_and_a_cached_run_says_so(cli, plugin_file, words):
     Path("lists").mkdir()

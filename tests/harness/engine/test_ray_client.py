@@ -10,6 +10,8 @@ import pytest
 import harness
 from harness.engine.ray_cluster import _LOCAL, connected
 
+pytestmark = pytest.mark.slow
+
 pytest.importorskip("ray")
 
 

@@ -9,11 +9,13 @@ import pytest
 
 import harness
 from harness.engine.context import Environment, Usage
-from harness.engine.deployed import deploy
 from harness.engine.packing import PackedSystem
 from harness.engine.ray_cluster import connected, gpus_for
 from harness.engine.registry import Registry
 from harness.engine.selection import one_system
+from harness.engine.wrapper import deploy
+
+pytestmark = pytest.mark.slow
 
 pytest.importorskip("ray")
 

@@ -1,3 +1,5 @@
+import json
+import re
 import sys
 import textwrap
 
@@ -34,9 +36,28 @@ def install(tmp_path, monkeypatch):
 
 def test_an_installed_package_is_listed_beside_the_built_ins(install, cli):
     install("outsider", POOLER.format("max", "largest"))
-    rows = [line.split()[:3] for line in cli("plugins").stdout.splitlines()]
-    assert ["pooler", "largest", "outsider"] in rows
-    assert ["system", "reweighted", "argument-harness"] in rows
+    short = cli("plugins").stdout
+    assert ["pooler", "outsider", "largest"] in [line.split() for line in short.splitlines()]
+    assert {plugin.name for plugin in harness.list_plugins()} <= {*re.findall(r"[\w-]+", short)}
+    assert len(short.splitlines()) < 50
+    for wanted, row in (
+        ("outsider", "pooler largest outsider"),
+        ("REweight", "system reweighted argument-harness"),
+    ):
+        described = cli("plugins", "--filter", wanted).stdout
+        assert row.split() in [line.split()[:3] for line in described.splitlines()]
+        assert "tfidf" not in described
+
+
+def test_the_list_of_plugins_as_json_has_every_setting(cli):
+    records = json.loads(cli("plugins", "--format", "json", "--filter", "stance").stdout)
+    (small,) = [record for record in records if record["name"] == "stance_small"]
+    assert (small["category"], small["kinds"], small["settings"]["epochs"]) == ("system", ["stance"], 1)
+    assert "llm" in {record["name"] for record in records}
+    assert len(json.loads(cli("plugins", "--format", "json").stdout)) == len(harness.list_plugins())
+    for option, message in (("--format=xml", "Unknown format"), ("--filter=sbret", "Did you mean 'sbert'")):
+        result = cli("plugins", option)
+        assert (result.exit_code, message in result.stderr) == (2, True)
 
 
 @pytest.mark.parametrize(

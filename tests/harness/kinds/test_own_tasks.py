@@ -28,6 +28,7 @@ def saved(entry):
     return [json.loads(line) for line in Path("results", entry.predictions).read_text().splitlines()]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("topic", [True, False])
 def test_binary_pairs_are_each_tested_once(overlap, cli, topic):
     write_pairs(lambda example: "yes" if example.similar else "No", topic)
@@ -56,7 +57,7 @@ def test_graded_pairs_are_ranked_by_correlation(overlap):
 @pytest.mark.parametrize("topics", [1, 3, 4, 9, 40, 200])
 def test_no_fold_trains_on_a_topic_or_text_that_it_tests(topics):
     pairs = [harness.Pair(f"{n // 2} {n % topics}", f"b{n}", str(n % topics)) for n in range(400)]
-    groups = group_names([harness.LabelledPair(pair, True, 1) for pair in pairs])
+    groups = group_names([p.topic for p in pairs], [(p.first, p.second) for p in pairs])
     for fold in folds_of(groups):
         parts = [
             {
@@ -75,7 +76,7 @@ def test_no_stray_topic_counts_as_much_as_a_full_one(sizes):
     pairs = [
         harness.Pair(f"{t} {n}", f"{n} {t}.", str(t)) for t, size in enumerate(sizes) for n in range(size)
     ]
-    groups = Counter(group_names([harness.LabelledPair(pair, True, 1) for pair in pairs]))
+    groups = Counter(group_names([p.topic for p in pairs], [(p.first, p.second) for p in pairs]))
     assert len(groups) >= 3
     assert min(groups.values()) >= 5
 

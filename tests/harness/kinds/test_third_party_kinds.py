@@ -137,6 +137,7 @@ def test_its_route_is_served(packaged, server):
     assert answer.json() == {"model": "many_cues", "results": [True, False]}
 
 
+@pytest.mark.slow
 def test_loading_a_bundle_and_help_import_no_system_s_plugin(bundles):
     code = (
         f"import sys, harness; harness.load({str(bundles / 'embedder')!r})\n"
@@ -146,6 +147,7 @@ def test_loading_a_bundle_and_help_import_no_system_s_plugin(bundles):
     assert subprocess.check_output([sys.executable, "-c", code], text=True).endswith("set()\n")
 
 
+@pytest.mark.slow
 def test_its_runner_makes_a_bundle(concession, install):
     exportable = """
 class CueRunner(harness.Runner):
@@ -181,3 +183,37 @@ def test_its_broken_front_ends_leave_the_others_working(plugin_file, install, cl
     assert "Group like arguments" in cli("--help").stdout
     with server("random") as (_, url):
         assert requests.post(f"{url}/similarity", json={"pairs": [["a", "b"]]}, timeout=60).ok
+
+
+def test_the_examples_command_and_route_give_the_same(concession, install, server):
+    install("conceding", "[harness.kinds]\nconcession = concession")
+    texts = ["<b>Even&nbsp;though</b> it is dear, buy it.", "It is cheap.", "n/a", ""]
+    Path("texts.json").write_text(json.dumps(texts))
+    command = [Path(sys.executable).parent / "harness", "concede", "texts.json", "--format", "jsonl"]
+    done = subprocess.run(command, capture_output=True, text=True, check=True)
+    assert [json.loads(line)["concedes"] for line in done.stdout.splitlines()] == [True, False, None, None]
+    assert "Row 3: A placeholder" in done.stderr
+    assert (
+        "No such option" in subprocess.run([*command, "--topic", "x"], capture_output=True, text=True).stderr
+    )
+    with server("many_cues") as (_, url):
+        results = requests.post(f"{url}/concede", json={"texts": texts}, timeout=60).json()["results"]
+    assert [result["concedes"] for result in results] == [True, False, None, None]
+
+
+@pytest.mark.parametrize(
+    ("answer", "message"),
+    [
+        ([{"said": True}], "must give a dict of concedes"),
+        ([True], "must give a dict"),
+        ([], "0 results for 1"),
+    ],
+)
+def test_a_text_commands_wrong_answer_is_named(by_words, answer, message):
+    command = harness.TextCommand(
+        name="concede", kind="stance", help="", fields={"concedes": bool}, answer=lambda system, texts: answer
+    )
+    with pytest.raises(harness.UsageError, match="concede has no default system"):
+        command.apply(["It is cheap."])
+    with pytest.raises(harness.HarnessError, match=message):
+        list(command.apply(["It is cheap."], system=by_words))

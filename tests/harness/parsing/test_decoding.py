@@ -68,6 +68,7 @@ def brute_force(potentials, rules):
     )
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("order", ["free", "acyclic", "transitive"])
 @pytest.mark.parametrize("factors", [(), FACTORS[1:2], FACTORS[:2], FACTORS[2:3], FACTORS])
 def test_decoding_agrees_with_brute_force(order, factors):
@@ -91,6 +92,7 @@ def test_a_long_comment_gets_a_lawful_and_repeatable_graph(order, count, factors
     assert found == plain(decode(potentials, rules))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("factors", [(), FACTORS[1:2], FACTORS])
 def test_a_tree_agrees_with_brute_force(factors):
     for seed, count in enumerate([1, 2, 2, *[3] * 6, *[4] * 6]):

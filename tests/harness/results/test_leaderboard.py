@@ -36,12 +36,14 @@ def test_the_published_schema_is_current_and_fits_a_leaderboard(overlap):
     jsonschema.validate(json.loads(BOARD.read_text()), SCHEMA)
 
 
+@pytest.mark.slow
 def test_runs_at_once_lose_no_entry(overlap):
     processes = [start(overlap, range(first, 13, 3)) for first in (1, 2, 3)]
     assert [process.wait() for process in processes] == [0, 0, 0]
     assert saved_powers() == list(range(1, 13))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("signal", ["SIGKILL", "SIGINT"])
 @pytest.mark.parametrize("at_write", [0, 1])
 def test_a_run_that_is_killed_as_it_writes_loses_nothing(overlap, signal, at_write):

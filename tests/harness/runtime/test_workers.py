@@ -64,6 +64,7 @@ def test_an_error_in_a_worker_reaches_the_caller_and_leaves_no_thread():
     assert not {thread for thread in threading.enumerate() if not thread.daemon} - before
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("runner", "method"),
     [("embedder", "embed"), ("tagger", "compress"), ("rewriter", "compress"), ("parser", "parse")],

@@ -17,6 +17,8 @@ import requests
 
 import harness
 
+pytestmark = pytest.mark.slow
+
 KEY = {"Authorization": "Bearer secret"}
 COMMENT = "I was with children. shops should pay. because people suffer."
 

@@ -47,6 +47,7 @@ def test_a_p_value_agrees_with_trying_every_swap():
     assert p_values([mean_of(first)], [mean_of(first)])["mean"] == 1
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("lead", "least", "most"), [(0, 0.025, 0.075), (0.25, 0.85, 1)])
 def test_equal_systems_raise_one_alarm_in_twenty_and_a_real_lead_is_found(lead, least, most):
     generator, alarms = np.random.default_rng(0), []

@@ -51,6 +51,7 @@ def test_a_drive_without_locks_can_be_written(tmp_path, monkeypatch):
     test_work_in_progress_is_no_leftover(tmp_path)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("package", ["harness", "plugins", "exports"])
 def test_no_text_file_is_opened_in_the_locales_encoding(package):
     def lacks_encoding(call):

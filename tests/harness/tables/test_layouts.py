@@ -17,6 +17,8 @@ from harness.tables.columns import text_columns
 from harness.tables.options import Reading
 from harness.tables.reading import open_table
 
+pytestmark = pytest.mark.slow
+
 seeded = settings(derandomize=True, deadline=None, max_examples=150, database=None)
 COMMENTS = [
     "The harbour wall needs new railings.",

@@ -13,7 +13,10 @@ from openpyxl import Workbook
 import harness
 from harness.tables.reading import open_table
 
-pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="the cap on memory is Linux's")
+pytestmark = [
+    pytest.mark.slow,
+    pytest.mark.skipif(sys.platform != "linux", reason="the cap on memory is Linux's"),
+]
 
 MEGABYTE = b"a" * 2**20
 CAPPED = """

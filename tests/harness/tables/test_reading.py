@@ -31,6 +31,7 @@ def read(content, name="file.csv", texts=1):
     return [tuple(row[column] for column in columns) for row in table.rows()]
 
 
+@pytest.mark.slow
 @seeded
 @given(
     tables,
@@ -51,6 +52,7 @@ def test_a_table_reads_alike_however_it_was_saved(pairs, separator, encoding, en
     assert read(saved.getvalue().replace("\n", end).encode(encoding), texts=2) == pairs
 
 
+@pytest.mark.slow
 @settings(seeded, max_examples=25)
 @given(tables, st.booleans())
 def test_json_lines_and_workbooks_read_alike(pairs, escaped):

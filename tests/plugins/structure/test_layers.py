@@ -1,9 +1,11 @@
+import pytest
 import torch
 
 from harness_plugins.structure.learning.layers import Biaffine
 from harness_plugins.tuning.recurrent import BiLstm
 
 
+@pytest.mark.slow
 def test_biaffine_is_the_papers_formula():
     torch.manual_seed(0)
     layer, sources, targets = Biaffine(4, 2, target_bias=False), torch.randn(3, 4), torch.randn(3, 4)

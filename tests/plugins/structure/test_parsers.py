@@ -19,6 +19,8 @@ from harness.results.predictions import read_rows
 from harness_plugins.structure.learning.parser import Parser
 from harness_plugins.structure.learning.variations import variations
 
+pytestmark = pytest.mark.slow
+
 BUDGETS = {
     "svm_strict": {"epochs": 8, "c": 10},
     "rnn_basic": {"epochs": 20, "rate": 3e-3, "select": "last"},

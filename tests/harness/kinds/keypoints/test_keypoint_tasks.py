@@ -1,5 +1,6 @@
 import json
 from pathlib import Path
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -8,6 +9,8 @@ from sklearn.metrics import adjusted_rand_score, average_precision_score
 import harness
 from harness.kinds.keypoints import metrics, plugin
 from harness.kinds.stance.corpora.argkp import read_argkp
+from harness.results.predictions import read_rows
+from harness_plugins.calibrations import SHIPPED
 
 
 def by_the_protocol(data, scores):
@@ -98,7 +101,29 @@ def test_a_matcher_that_knows_the_words_finds_the_experts_points(by_words, argkp
     assert board.entries[0].metrics == {"adjusted_rand": 100, "one_sided": 100, "covered": 100, "points": 4}
 
 
-def test_a_system_without_vectors_or_a_threshold_finds_points_too(argkp_data):
+def test_discovery_scores_what_the_command_gives(argkp_data, sides_by_words):
     (board,) = harness.run("tfidf", task="argkp-discovery", data=argkp_data).tasks.values()
-    assert board.entries[0].runs[0].tuned[0]["threshold"] >= 0
-    assert board.entries[0].metrics["points"] >= 1
+    (entry,) = board.entries
+    assert entry.runs[0].tuned == [{"threshold": SHIPPED["tfidf"].threshold}]
+    # On one topic, tf-idf takes two of the four points on a side for one.
+    assert entry.metrics == {
+        "adjusted_rand": pytest.approx(91.8, abs=0.01),
+        "one_sided": 100,
+        "covered": 100,
+        "points": 3.5,
+    }
+    assert "by_words.py" in entry.versions
+
+    arguments = read_argkp(argkp_data / "argkp")["test"].arguments.values()
+    rows = harness.keypoints([{"text": a.text, "topic": a.topic} for a in arguments], system="tfidf")
+    saved = read_rows(Path("results") / entry.predictions)
+    assert [row["point"] for row in saved] == [row["points"][0]["id"] for row in rows]
+
+
+def test_a_matcher_without_a_threshold_gets_the_best_on_the_dev_pairs(argkp_data, by_words):
+    built = harness.build(by_words)
+    matcher = SimpleNamespace(
+        match=lambda *given: 0.1 + 0.6 * built.match(*given), embed=built.embed, classify=built.classify
+    )
+    predictions = plugin.argkp_discovery(argkp_data).predict(lambda: matcher, "test")
+    assert predictions.tuned == [{"threshold": pytest.approx(0.4)}]

@@ -8,9 +8,11 @@ import openpyxl
 import pytest
 
 import harness
-from harness.kinds.keypoints.analysis import analyse
+from harness.kinds.keypoints.analysis import Options, analyse
+from harness.kinds.keypoints.models import Models
 from harness.kinds.keypoints.passages import common_subject, passages
-from harness.kinds.keypoints.steps import Steps
+from harness.kinds.keypoints.submissions import Submission
+from harness.kinds.keypoints.wrapper import MatcherWrapper
 
 CLAIM = "The town should spend more"
 COMMENTS = [
@@ -212,4 +214,6 @@ def test_a_wording_that_its_own_group_contradicts_gives_way(by_words):
         return built.match(comments, points, topic) * agree
 
     matcher = SimpleNamespace(match=match, embed=built.embed, grouping_threshold=0.5)
-    assert [point.text for point in analyse(Steps.of(matcher, 0.5), texts, None).points] == [COMMENTS[1]]
+    rows = [Submission(number, text, None) for number, text in enumerate(texts, 1)]
+    analysis = analyse(Models(MatcherWrapper(matcher)), rows, {None: []}, Options(threshold=0.5))
+    assert [point.text for point in analysis.points[None]] == [COMMENTS[1]]

@@ -32,6 +32,7 @@ def f_mean(topics, scores, threshold):
     return by_topic(lambda a, b: f1_score(a, b, average="macro"), topics, SIMILAR, scores > threshold)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("seed", range(3))
 def test_the_protocol_agrees_with_scikit_learn(seed):
     # Scores on the grid itself test that similar means strictly greater.
@@ -83,6 +84,7 @@ def test_incomplete_predictions_get_no_score():
         TASK.score(rows[:-1], "test")
 
 
+@pytest.mark.slow
 def test_the_exact_search_tries_every_dev_score():
     scores = np.random.default_rng(0).random(len(SIMILAR)) + SIMILAR / 4
     result = TASK.score(TASK.predict(lambda: Lookup(scores), "test").rows, "test")

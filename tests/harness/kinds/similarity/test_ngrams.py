@@ -8,6 +8,7 @@ from harness.kinds.similarity.runners.ngrams import ngram_vector
 COUNTER = HashingVectorizer(analyzer="char_wb", ngram_range=(3, 5), alternate_sign=False, norm=None)
 
 
+@pytest.mark.slow
 @settings(deadline=None, max_examples=50)
 @example("A tax, a  TAX on naïve\ttaxis 🙂")
 @given(st.text())

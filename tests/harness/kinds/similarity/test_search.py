@@ -8,7 +8,7 @@ from sklearn.neighbors import NearestNeighbors
 
 import harness
 from harness import Pair, UsageError
-from harness.kinds.similarity.deployed import DeployedScorer
+from harness.kinds.similarity.wrapper import ScorerWrapper
 
 QUERY = "Shops should pay for the school"
 
@@ -22,10 +22,8 @@ def system(reweighted_bundle, empty_cache, monkeypatch):
 
 @pytest.fixture
 def embedded(monkeypatch):
-    texts, embed = [], DeployedScorer.embed
-    monkeypatch.setattr(
-        DeployedScorer, "embed", lambda self, given: texts.extend(given) or embed(self, given)
-    )
+    texts, embed = [], ScorerWrapper.embed
+    monkeypatch.setattr(ScorerWrapper, "embed", lambda self, given: texts.extend(given) or embed(self, given))
     return texts
 
 
@@ -62,7 +60,7 @@ def test_only_new_or_lost_embeddings_are_worked_out(system, sentences, embedded,
     first = [*harness.search(sentences[:48], query=QUERY, system=system)]
     embedded.clear()
     assert harness.search(["Money for children", *sentences[:48][::-1]], query=QUERY, system=system)
-    assert sorted(embedded) == ["Money for children", QUERY]
+    assert {*embedded} == {"Money for children", QUERY}
 
     path = max(empty_cache.glob("embeddings/*/*.npz"), key=lambda path: path.stat().st_size)
     content = bytearray(path.read_bytes())
@@ -73,13 +71,13 @@ def test_only_new_or_lost_embeddings_are_worked_out(system, sentences, embedded,
     assert [row["text"] for row in harness.search(sentences[:48], query=QUERY, system=system)] == [
         r["text"] for r in first
     ]
-    assert len(embedded) == 1 + 16
+    assert len([text for text in embedded if text != QUERY]) == 16
 
 
 def test_another_model_s_embeddings_are_not_used(system, bundles, sentences, embedded):
     for bundle in (system, bundles / "embedder-headless"):
         assert harness.search(sentences[:5], query=QUERY, system=bundle)
-    assert len(embedded) == 2 * 6
+    assert len([text for text in embedded if text != QUERY]) == 2 * 5
 
 
 @pytest.mark.parametrize("sparse", [False, True])

@@ -8,8 +8,9 @@ from sklearn.metrics import f1_score, roc_auc_score
 
 import harness
 from harness.kinds.stance import plugin
-from harness.kinds.stance.stances import LabelledStance
-from harness.kinds.stance.task import StanceTask
+from harness.kinds.stance.protocols import LabelledStance
+from harness.kinds.stance.splits import Splits
+from harness.kinds.stance.tasks.sides import StanceTask
 
 
 @pytest.mark.parametrize("topics", [3, 25])
@@ -19,7 +20,7 @@ def test_the_metrics_are_scikit_learns(topics):
     scores = (is_pro + generator.normal(-0.5, 0.6, 200)).round(1)
     items = [LabelledStance(str(n), str(n % topics), "pro" if pro else "con") for n, pro in enumerate(is_pro)]
     task, rows = (
-        StanceTask("t", {"test": items}),
+        StanceTask("t", Splits.numbered({"test": items}, lambda item: item)),
         [{"split": "test", "id": n, "score": s} for n, s in enumerate(scores)],
     )
     found = task.score(rows, "test")

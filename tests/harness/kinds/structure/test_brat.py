@@ -44,6 +44,7 @@ def test_a_span_that_differs_from_its_quotation_is_refused():
         read_document(*write_document(Path("a"), TEXT.replace("pollute", "delight")))
 
 
+@pytest.mark.slow
 def test_parsers_learn_a_brat_corpuss_own_labels(fixtures):
     for number in range(14):
         write_document(Path("essays", "train" if number < 12 else "test", str(number)))
