@@ -1,6 +1,6 @@
 """Announces the kind and its tasks."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from pathlib import Path
 
@@ -12,7 +12,8 @@ from harness.kinds.keypoints.adapter import SimilarityMatcher
 from harness.kinds.keypoints.commands import COMMANDS
 from harness.kinds.keypoints.contract import CONTRACT
 from harness.kinds.keypoints.corpora.labelled import read_matches
-from harness.kinds.keypoints.protocols import match_hash
+from harness.kinds.keypoints.corpora.themes import CIMT, PATIENT_FEEDBACK, read_cimt, read_patient_feedback
+from harness.kinds.keypoints.protocols import LabelledMatch, match_hash
 from harness.kinds.keypoints.runner import PointMatcher
 from harness.kinds.keypoints.tasks.argkp import fingerprint
 from harness.kinds.keypoints.tasks.counting import CountingTask
@@ -20,9 +21,18 @@ from harness.kinds.keypoints.tasks.discovery import DiscoveryTask
 from harness.kinds.keypoints.tasks.ranking import RankingTask
 from harness.kinds.keypoints.wrapper import MatcherWrapper
 from harness.kinds.stance.corpora.argkp import ARGKP, Split, read_argkp
+from harness.kinds.stance.corpora.comarg import COMARG, read_comarg
+from harness.kinds.stance.splits import Splits
 from harness.tables.options import Reading
 
-_OFFICIAL = "d71b641c7298dde04006b20828cb4e3655b3098a40a997ef91240cc32809fa04"
+_OFFICIAL = {
+    "argkp": "d71b641c7298dde04006b20828cb4e3655b3098a40a997ef91240cc32809fa04",
+    "comarg": "de9331efca48ad4f0f4ef56cac27418b61810a4d29df068fe2da26c21874a021",
+    "german-themes": "018de4b30ac01704afe61d0976c8a24c90d85d01cb033788dc56a9295c48eff0",
+    "patient-themes": "0ef0d08c179284cb3559e79aa19027d640997fa3a81cff03cd6179867f048d8b",
+}
+_LEAST_FOR_MACRO = 20
+"""A theme's F1 counts only if so many texts have it."""
 
 
 def argkp(data: Path | None) -> Task:
@@ -40,14 +50,40 @@ def argkp_discovery(data: Path | None) -> Task:
     return DiscoveryTask(*_corpus("argkp-discovery", data))
 
 
+def comarg(data: Path | None) -> Task:
+    """Which of its debate's points each of ComArg's forum comments makes."""
+    units = read_comarg(folder := COMARG.locate(data))
+    pairs = [LabelledMatch(unit.comment, unit.point, unit.label >= 4) for unit in units]
+    return CountingTask(*_named("comarg", {"test": pairs}, folder))
+
+
+def patient_themes(data: Path | None) -> Task:
+    """Which of 27 themes each answer to a survey of patients is about."""
+    parts = read_patient_feedback(folder := PATIENT_FEEDBACK.locate(data))
+    return CountingTask(*_named("patient-themes", parts, folder), least_for_macro=_LEAST_FOR_MACRO)
+
+
+def german_themes(data: Path | None) -> Task:
+    """Which of 12 themes, named in English, each German comment on a traffic plan is about."""
+    pairs = read_cimt(folder := CIMT.locate(data))
+    return CountingTask(*_named("german-themes", {"test": pairs}, folder), least_for_macro=_LEAST_FOR_MACRO)
+
+
 def matches(data: Path | None, reading: Reading) -> Task:
     """Your own labelled matches, in the columns text, point and label of the file that --data names."""
     return CountingTask(*read_matches(data, reading))
 
 
+def _named(
+    task: str, parts: Mapping[str, Sequence[LabelledMatch]], folder: Path
+) -> tuple[str, Splits[LabelledMatch]]:
+    splits = Splits.numbered(parts, lambda example: example.argument)
+    return leaderboard_name(task, splits.fingerprint, _OFFICIAL[task], folder), splits
+
+
 def _corpus(task: str, data: Path | None) -> tuple[str, dict[str, Split]]:
     splits = read_argkp(folder := ARGKP.locate(data))
-    return leaderboard_name(task, fingerprint(*splits.values()), _OFFICIAL, folder), splits
+    return leaderboard_name(task, fingerprint(*splits.values()), _OFFICIAL["argkp"], folder), splits
 
 
 _METRICS = {
@@ -85,6 +121,7 @@ KIND = Kind(
     former_hash=partial(match_hash, case=str),
     commands=COMMANDS,
     runners={"point_matcher": PointMatcher},
+    corpora=[PATIENT_FEEDBACK, CIMT],
     wrapper=MatcherWrapper,
 )
 
@@ -99,4 +136,7 @@ def register_tasks(register: Callable[[str, Callable[..., Task]], None]) -> None
     register("argkp", argkp)
     register("argkp-no-stance", argkp_no_stance)
     register("argkp-discovery", argkp_discovery)
+    register("comarg", comarg)
+    register("patient-themes", patient_themes)
+    register("german-themes", german_themes)
     register("matches", matches)

@@ -2,7 +2,7 @@
 
 import logging
 from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
-from dataclasses import astuple, dataclass, replace
+from dataclasses import dataclass, is_dataclass, replace
 from functools import cached_property
 from typing import Any, Generic, Self, TypeVar
 
@@ -21,7 +21,11 @@ Wrapped = TypeVar("Wrapped", bound=Wrapper)
 
 
 def fingerprint(*splits: Sequence[Any]) -> str:
-    return digest([[astuple(example) for example in split] for split in splits])
+    # `astuple` gives the same, but its copying takes seconds on a large corpus.
+    def values(part: Any) -> Any:
+        return [*map(values, vars(part).values())] if is_dataclass(part) else part
+
+    return digest([[*map(values, split)] for split in splits])
 
 
 @dataclass(frozen=True)
@@ -48,7 +52,7 @@ class Splits(Generic[Example]):
     ) -> Self:
         return cls({name: dict(enumerate(examples)) for name, examples in parts.items()}, comment)
 
-    @property
+    @cached_property
     def fingerprint(self) -> str:
         return fingerprint(*([*examples.values()] for examples in self.parts.values()))
 

@@ -158,6 +158,9 @@ def test_a_limit_shortens_every_task_and_leaves_the_leaderboard_alone(
         endpoint.requests.clear()
         settings = {"llm": {"base_url": endpoint.url, "model": f"{task} {limit} {split}"}}
         result = harness.run("llm", task=task, data=real_data, settings=settings, limit=limit, split=split)
+        if split == "dev" and task in ("comarg", "comarg-stance", "german-stance", "german-themes"):
+            assert "for testing only" in str(result.failures["llm"])
+            continue
         assert (task, result.failures) == (task, {})
         most = {"ukp-clustering": 56, "argkp-discovery": 40}.get(task, max(limit, 6))
         assert 0 < len(endpoint.requests) <= most, task
