@@ -63,6 +63,7 @@ def tune_entailment(
     folder: Path,
     *,
     rate: float = _RATE,
+    layers: int | None = None,
     start: Path | None = None,
 ) -> PairNetwork:
     """The adapters are saved in `folder`. They start as those in the folder `start`, if there is one."""
@@ -70,7 +71,7 @@ def tune_entailment(
     if len(network.order) != len(_CLASSES):
         raise UsageError(f"{model.name} is no entailment model with three classes.")
     torch.manual_seed(context.seed)
-    add_adapters(network, RANK)
+    add_adapters(network, RANK, layers)
     if start:
         load_adapters(network, (start / ADAPTERS).read_bytes())
         rate *= FURTHER

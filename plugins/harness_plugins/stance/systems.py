@@ -41,6 +41,8 @@ class TunedStance(Shipped, StanceSystem):
     """An entailment model with adapters."""
 
     rate: ClassVar[float]
+    layers: ClassVar[int | None] = None
+    """How many of the top layers have adapters, if not all. The others need no backward pass."""
 
     base_model: str
     epochs: int = Field(default=1, gt=0, exclude=True)
@@ -60,9 +62,8 @@ class TunedStance(Shipped, StanceSystem):
             base = resolve(config.model, config.revision)
         else:
             base = resolve(self.base_model)
-        tune_entailment(
-            context, base, self._batches(train, context.seed), folder, rate=self.rate, start=start
-        )
+        batches = self._batches(train, context.seed)
+        tune_entailment(context, base, batches, folder, rate=self.rate, layers=self.layers, start=start)
         StanceConfig(model=base.name, revision=base.revision).write(folder)
 
     @abstractmethod
@@ -90,6 +91,7 @@ class CommentStance(TunedStance):
 
     name: ClassVar[str] = "comment_stance"
     rate: ClassVar[float] = 5e-4
+    layers: ClassVar[int | None] = 8
 
     base_model: str = Field(default="MoritzLaurer/DeBERTa-v3-base-mnli-fever-anli", exclude=True)
 
