@@ -12,6 +12,7 @@ from harness.kinds.keypoints.adapter import SimilarityMatcher
 from harness.kinds.keypoints.commands import COMMANDS
 from harness.kinds.keypoints.contract import CONTRACT
 from harness.kinds.keypoints.corpora.labelled import read_matches
+from harness.kinds.keypoints.corpora.pooled import pooled_matches
 from harness.kinds.keypoints.corpora.themes import CIMT, PATIENT_FEEDBACK, read_cimt, read_patient_feedback
 from harness.kinds.keypoints.protocols import LabelledMatch, match_hash
 from harness.kinds.keypoints.runner import PointMatcher
@@ -29,6 +30,7 @@ _OFFICIAL = {
     "argkp": "d71b641c7298dde04006b20828cb4e3655b3098a40a997ef91240cc32809fa04",
     "comarg": "de9331efca48ad4f0f4ef56cac27418b61810a4d29df068fe2da26c21874a021",
     "german-themes": "018de4b30ac01704afe61d0976c8a24c90d85d01cb033788dc56a9295c48eff0",
+    "match-comments": "",
     "patient-themes": "0ef0d08c179284cb3559e79aa19027d640997fa3a81cff03cd6179867f048d8b",
 }
 _LEAST_FOR_MACRO = 20
@@ -67,6 +69,11 @@ def german_themes(data: Path | None) -> Task:
     """Which of 12 themes, named in English, each German comment on a traffic plan is about."""
     pairs = read_cimt(folder := CIMT.locate(data))
     return CountingTask(*_named("german-themes", {"test": pairs}, folder), least_for_macro=_LEAST_FOR_MACRO)
+
+
+def pooled(data: Path | None) -> Task:
+    """ArgKP, with all the real comments that shipped weights may learn from. Train on this one."""
+    return CountingTask(*_named("match-comments", pooled_matches(data), ARGKP.locate(data).parent))
 
 
 def matches(data: Path | None, reading: Reading) -> Task:
@@ -139,4 +146,5 @@ def register_tasks(register: Callable[[str, Callable[..., Task]], None]) -> None
     register("comarg", comarg)
     register("patient-themes", patient_themes)
     register("german-themes", german_themes)
+    register("match-comments", pooled)
     register("matches", matches)

@@ -33,6 +33,7 @@ class DebateComment:
     """One of the claims, unless the comment takes no side."""
     summary: str = ""
     """Its reasons in other words."""
+    id: str = ""
 
     def stances(self) -> list[LabelledStance]:
         """Toward each of the debate's claims."""
@@ -64,7 +65,7 @@ def _taking_sides(folder: Path) -> list[DebateComment]:
     for id_, text, debate, first, second, supported in unquoted_rows(folder / _COMMENTS, columns):
         if supported not in (first, second):
             raise UsageError(f"{folder / _COMMENTS} is damaged: comment {id_} supports neither claim.")
-        comments.append(DebateComment(text, debate, (first, second), supported, summaries.get(id_, "")))
+        comments.append(DebateComment(text, debate, (first, second), supported, summaries.get(id_, ""), id_))
     return comments
 
 
