@@ -4,7 +4,9 @@ A name that `harness` has too is released there, and keeps working there.
 """
 
 from harness.kinds.compression.runners import Tagger
-from harness.kinds.keypoints.runner import PointMatcher
+from harness.kinds.keypoints.passages import passages
+from harness.kinds.keypoints.runners.comment_matcher import CommentMatcher
+from harness.kinds.keypoints.runners.point_matcher import PointMatcher
 from harness.kinds.similarity.runners.embedder import Embedder
 from harness.kinds.similarity.runners.matcher import Matcher, match_tokens
 from harness.kinds.similarity.runners.sided import SidedMatcher
@@ -13,6 +15,7 @@ from harness.kinds.similarity.runners.word_vectors import encode_words
 from harness.kinds.stance.runner import StanceClassifier
 
 __all__ = [
+    "CommentMatcher",
     "Embedder",
     "Matcher",
     "PointMatcher",
@@ -22,4 +25,5 @@ __all__ = [
     "TunedMatcher",
     "encode_words",
     "match_tokens",
+    "passages",
 ]

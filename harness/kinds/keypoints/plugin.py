@@ -15,7 +15,8 @@ from harness.kinds.keypoints.corpora.labelled import read_matches
 from harness.kinds.keypoints.corpora.pooled import pooled_matches
 from harness.kinds.keypoints.corpora.themes import CIMT, PATIENT_FEEDBACK, read_cimt, read_patient_feedback
 from harness.kinds.keypoints.protocols import LabelledMatch, match_hash
-from harness.kinds.keypoints.runner import PointMatcher
+from harness.kinds.keypoints.runners.comment_matcher import CommentMatcher
+from harness.kinds.keypoints.runners.point_matcher import PointMatcher
 from harness.kinds.keypoints.tasks.argkp import fingerprint
 from harness.kinds.keypoints.tasks.counting import CountingTask
 from harness.kinds.keypoints.tasks.discovery import DiscoveryTask
@@ -30,7 +31,7 @@ _OFFICIAL = {
     "argkp": "d71b641c7298dde04006b20828cb4e3655b3098a40a997ef91240cc32809fa04",
     "comarg": "de9331efca48ad4f0f4ef56cac27418b61810a4d29df068fe2da26c21874a021",
     "german-themes": "018de4b30ac01704afe61d0976c8a24c90d85d01cb033788dc56a9295c48eff0",
-    "match-comments": "",
+    "match-comments": "ccadf61ea6b0de0d07a206c0f96a86a4b1804fe5a71fe1b2f280a384e97abdfe",
     "patient-themes": "0ef0d08c179284cb3559e79aa19027d640997fa3a81cff03cd6179867f048d8b",
 }
 _LEAST_FOR_MACRO = 20
@@ -127,7 +128,7 @@ KIND = Kind(
     example_hash=match_hash,
     former_hash=partial(match_hash, case=str),
     commands=COMMANDS,
-    runners={"point_matcher": PointMatcher},
+    runners={"comment_matcher": CommentMatcher, "point_matcher": PointMatcher},
     corpora=[PATIENT_FEEDBACK, CIMT],
     wrapper=MatcherWrapper,
 )

@@ -1,4 +1,4 @@
-"""`PointMatcher`'s token matching in torch, so that the encoder can be tuned through it."""
+"""The runners' token matching in torch, so that the encoder can be tuned through it."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -11,7 +11,7 @@ from harness_plugins.encoders.pretrained import Pretrained
 from harness_plugins.encoders.torch_models import load_transformer, token_limit
 from harness_plugins.tuning.hardware import Hardware
 
-_MOST_TOKENS = 64
+_MOST_TOKENS, _TEXTS_AT_ONCE = 64, 16
 
 
 class Texts(NamedTuple):
@@ -50,11 +50,20 @@ class Coverage(nn.Module):
             return_tensors="pt",
         ).to(self.hardware.device)
         mask = inputs["attention_mask"]
+        # Texts of like length are read together, or half of the work would go on padding.
+        order, parts = mask.sum(dim=1).argsort(stable=True), []
         with torch.autocast(
             mask.device.type, torch.bfloat16, enabled=self.training and self.hardware.bfloat16
         ):
-            states = self.network(input_ids=inputs["input_ids"], attention_mask=mask).last_hidden_state
-        return states.float(), mask.float(), (1 - inputs["special_tokens_mask"]).float()
+            for rows in order.split(_TEXTS_AT_ONCE):
+                length = int(mask[rows[-1]].sum())
+                output = self.network(inputs["input_ids"][rows, :length], mask[rows, :length])
+                parts.append(nn.functional.pad(output.last_hidden_state, (0, 0, 0, mask.shape[1] - length)))
+        return (
+            torch.cat(parts)[order.argsort()].float(),
+            mask.float(),
+            (1 - inputs["special_tokens_mask"]).float(),
+        )
 
 
 def _without(direction: Tensor, states: Tensor, mask: Tensor, is_word: Tensor) -> Texts:

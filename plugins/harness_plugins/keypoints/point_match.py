@@ -1,22 +1,21 @@
 """`point_match`: tuned token matching and a tuned cross-encoder, on the side that the stance model finds."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 from typing import ClassVar
 
 from pydantic import Field
 
-from harness import Context, Floats, Graph, LabelledMatch, Statement, TorchModel
+from harness import Context, Floats, LabelledMatch, Statement
 from harness.provisional import PointMatcher
 from harness_plugins.bases import KeyPointSystem
-from harness_plugins.encoders.pretrained import Pretrained, resolve
+from harness_plugins.encoders.pretrained import resolve
 from harness_plugins.encoders.sentence import SentenceEncoder
 from harness_plugins.entailment.accuracy import accuracy
 from harness_plugins.entailment.assembly import Assembly, Model
 from harness_plugins.entailment.models import SMALL_NLI
-from harness_plugins.keypoints.saved import ENCODER_ADAPTERS, SHIPPED, MatchConfig, pair_model
+from harness_plugins.keypoints.saved import SHIPPED, AdaptedEncoder, MatchConfig, pair_model
 from harness_plugins.stance.systems import StanceSmall
 from harness_plugins.tuning.trainable import Shipped
 
@@ -38,23 +37,6 @@ _SETTINGS = {
 }
 
 
-@dataclass(frozen=True)
-class _AdaptedEncoder:
-    context: Context
-    base: Pretrained
-    folder: Path
-    revision: str
-
-    def graph(self) -> Graph:
-        name = f"{self.base.name}, with {self.folder.name}"
-        return self.context.graph(name, f"encoder {self.revision}", self.torch_model)
-
-    def torch_model(self) -> TorchModel:
-        from harness_plugins.entailment.network import encoder_model
-
-        return encoder_model(self.base, self.folder / ENCODER_ADAPTERS)
-
-
 class TunedPointMatcher:
     supervised = True
     threshold, grouping_threshold = _SETTINGS["threshold"], _SETTINGS["grouping_threshold"]
@@ -68,7 +50,7 @@ class TunedPointMatcher:
         self.accuracy = accuracy("stance_small", "point_match") if is_shipped else {}
         self.trained_on = [*pairs.trained_on, *classifier.trained_on]
         models: dict[str, Model] = {
-            "encoder": _AdaptedEncoder(context, encoder, folder, pairs.revision),
+            "encoder": AdaptedEncoder(context, encoder, folder, pairs.revision),
             "subjects": stock,
             "pairs": pairs,
             "stance": classifier.model,

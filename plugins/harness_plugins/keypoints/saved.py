@@ -1,12 +1,16 @@
-"""The files of a trained `point_match`."""
+"""The files of a trained matcher."""
 
+from dataclasses import dataclass
 from pathlib import Path
 
-from harness import Context
+from harness import Context, Graph, TorchModel
+from harness_plugins.encoders.pretrained import Pretrained
 from harness_plugins.entailment.models import AdaptedConfig, PairModel
 
 SHIPPED = Path(__file__).parent / "shipped"
 ENCODER_ADAPTERS = "encoder-adapters.safetensors"
+COVERAGE_WEIGHTS = (0.75, 0.25)
+"""Of how well a comment covers a point, and of the reverse. A comment may say more than its point."""
 
 
 class MatchConfig(AdaptedConfig):
@@ -21,6 +25,33 @@ class MatchConfig(AdaptedConfig):
     """The cross-encoder reads a pair only if the comment covers more of the point than this."""
     weights: list[float]
     bias: float
+
+
+class CommentMatchConfig(AdaptedConfig):
+    """Its `model` is the encoder."""
+
+    file_name = "comment-match.json"
+    description = "matcher of comments"
+
+    calibration: dict[str, tuple[float, float]]
+    """For each of the runner's cases, the slope and intercept that take a coverage to a logit."""
+
+
+@dataclass(frozen=True)
+class AdaptedEncoder:
+    context: Context
+    base: Pretrained
+    folder: Path
+    revision: str
+
+    def graph(self) -> Graph:
+        name = f"{self.base.name}, with {self.folder.name}"
+        return self.context.graph(name, f"encoder {self.revision}", self.torch_model)
+
+    def torch_model(self) -> TorchModel:
+        from harness_plugins.entailment.network import encoder_model
+
+        return encoder_model(self.base, self.folder / ENCODER_ADAPTERS)
 
 
 def pair_model(context: Context, model: str | None) -> PairModel:

@@ -1,6 +1,7 @@
 """All the matches that shipped weights may learn from, and those that their constants are fitted on."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from pydantic import BaseModel
@@ -10,7 +11,7 @@ from harness.kinds.keypoints.passages import whole_sentences
 from harness.kinds.keypoints.protocols import LabelledMatch
 from harness.kinds.keypoints.tasks.argkp import labelled_matches
 from harness.kinds.stance.corpora.arc import ARC, DebateComment, read_arc
-from harness.kinds.stance.corpora.argkp import ARGKP, read_argkp
+from harness.kinds.stance.corpora.argkp import ARGKP, Split, read_argkp
 from harness.kinds.stance.corpora.pooled import is_tested_elsewhere
 from harness.kinds.stance.protocols import CON, PRO, LabelledStance
 from harness.storage.decoding import read_json
@@ -18,6 +19,8 @@ from harness.texts.cleaning import clean_text
 
 _CODEBOOKS = Path(__file__).with_name("arc-points.json")
 """For 12 of arc's dev debates, by title. The points are model-written, and the comments model-labelled."""
+_THEMES = Path(__file__).with_name("argkp-themes.json")
+"""A model-written name for each key point of ArgKP's train data, as a codebook of themes would have it."""
 
 
 class _Codebook(BaseModel):
@@ -33,8 +36,9 @@ class _Codebook(BaseModel):
 def pooled_matches(data: Path | None) -> dict[str, list[LabelledMatch]]:
     """By split. The test data is ArgKP's."""
     debates = read_arc(ARC.locate(data))
-    argkp = {name: labelled_matches(split) for name, split in read_argkp(ARGKP.locate(data)).items()}
-    train = [*argkp["train"], *_with_summaries(debates["train"])]
+    splits = read_argkp(ARGKP.locate(data))
+    argkp = {name: labelled_matches(split) for name, split in splits.items()}
+    train = [*argkp["train"], *_with_themes(splits["train"]), *_with_summaries(debates["train"])]
     themes = read_patient_feedback(PATIENT_FEEDBACK.locate(data))["dev"]
     return {
         "train": [example for example in train if not is_tested_elsewhere(example.argument.topic)],
@@ -43,8 +47,16 @@ def pooled_matches(data: Path | None) -> dict[str, list[LabelledMatch]]:
     }
 
 
+def _with_themes(split: Split) -> Iterator[LabelledMatch]:
+    names = read_json(_THEMES, dict[str, str])
+    for (argument, point), matches in split.matches.items():
+        if point in names:
+            theme = replace(split.key_points[point], text=names[point])
+            yield LabelledMatch(split.arguments[argument], theme, matches)
+
+
 def _with_summaries(comments: Sequence[DebateComment]) -> Iterator[LabelledMatch]:
-    """A comment makes the points of its own summary, and is taken to make no others of its debate."""
+    """A comment makes the points of its own summary, and is taken to make no others of its side."""
     by_claims: dict[tuple[str, str], list[DebateComment]] = {}
     for comment in comments:
         if comment.summary and not any(map(is_tested_elsewhere, comment.claims)):
@@ -58,7 +70,8 @@ def _with_summaries(comments: Sequence[DebateComment]) -> Iterator[LabelledMatch
         }
         points = [LabelledStance(text, claim, by.stance) for by, texts in reasons.items() for text in texts]
         for argument, texts in reasons.items():
-            yield from (LabelledMatch(argument, point, point.text in texts) for point in points)
+            on_side = (point for point in points if point.stance == argument.stance)
+            yield from (LabelledMatch(argument, point, point.text in texts) for point in on_side)
 
 
 def _with_codebooks(comments: Sequence[DebateComment]) -> Iterator[LabelledMatch]:

@@ -1,0 +1,1 @@
+"""How the built-in matchers run, in a bundle or not."""
