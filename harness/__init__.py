@@ -36,7 +36,7 @@ from harness.engine.registry import list_plugins
 from harness.kinds.compression.commands import compress
 from harness.kinds.compression.metrics import word_f1
 from harness.kinds.compression.words import align, kept_words
-from harness.kinds.keypoints.commands import keypoints
+from harness.kinds.keypoints.commands import keypoints, sample
 from harness.kinds.keypoints.protocols import KeyPointMatcher, LabelledMatch, Statement
 from harness.kinds.similarity.commands import cluster, score
 from harness.kinds.similarity.protocols import Scorer
@@ -169,6 +169,7 @@ __all__ = [
     "reproduce",
     "rescore",
     "run",
+    "sample",
     "score",
     "search",
     "serve",

@@ -2,6 +2,7 @@
 
 import inspect
 import logging
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Annotated, Any, get_origin, get_type_hints
 
@@ -36,6 +37,14 @@ _FILE = Annotated[
 _OUTPUT = Annotated[
     Path | None, typer.Option(help="Its suffix implies the format. Default: standard output.")
 ]
+_ON_COMMAND_LINE: dict[Any, Any] = {
+    Source | None: str | None,
+    Source | Sequence[Path] | None: list[str] | None,
+    str | Path | None: str | None,
+    str | int | None: str | None,
+    str | list[str] | None: list[str] | None,
+}
+"""A function may also take rows in place of a file, and one value in place of a list."""
 _SHARED = {
     "system": Annotated[
         str | None,
@@ -51,6 +60,10 @@ _SHARED = {
     "device": Device,
     "precision": Precision,
     "ray": Ray,
+    "cache": Annotated[
+        bool,
+        typer.Option(help="Keep the models' answers on disk, so that a run resumes and repeats quickly."),
+    ],
 }
 
 
@@ -81,8 +94,7 @@ def _mounted(command: Command) -> Any:
                 save_rows(list(rows), output, format)
 
     def parameter(name: str, annotation: Any, default: Any) -> inspect.Parameter:
-        # A function may take rows in place of a file.
-        annotation = str | None if annotation == Source | None else annotation
+        annotation = _ON_COMMAND_LINE.get(annotation, annotation)
         if get_origin(annotation) is not Annotated:
             annotation = Annotated[annotation, typer.Option(help=command.options.get(name))]
         return inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, annotation=annotation, default=default)

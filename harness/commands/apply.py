@@ -10,17 +10,20 @@ import time
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import nullcontext
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from itertools import count
 from pathlib import Path
 from typing import Any, TypeVar
 
 from harness.api.errors import UsageError
 from harness.api.examples import Row
+from harness.engine.answer_cache import NO_CACHE, AnswerCache
 from harness.engine.context import Environment
-from harness.engine.ray_cluster import connected, in_order
+from harness.engine.ray_cluster import connected
 from harness.engine.registry import Registry
 from harness.engine.selection import Settings, one_system
 from harness.engine.wrapper import WARNING, Wrapper, deploy
+from harness.tables import names
 from harness.tables.columns import check_rows, say_what_was_read, text_columns, text_of
 from harness.tables.limits import MOST_ROWS
 from harness.tables.options import Reading
@@ -33,7 +36,6 @@ T = TypeVar("T")
 
 _BATCH_ROWS, _BATCH_CHARACTERS = 1000, 150_000
 _SECONDS_BETWEEN_LINES = 10
-_ROWS_NAMED = 5
 
 
 @dataclass(frozen=True)
@@ -49,9 +51,10 @@ class Texts:
         item: Callable[[int, Row], T],
         work: Callable[[Any, Sequence[T]], list[Row]],
         ray: str | None = None,
+        cache: AnswerCache = NO_CACHE,
     ) -> Iterator[Row]:
         """The fields that `work` adds to each row, whose `item` is made from its number and its cells."""
-        return reporting_warnings(self._answers(system, item, work, ray))
+        return reporting_warnings(self._answers(system, item, work, ray, cache), self.table.numbers)
 
     def _answers(
         self,
@@ -59,10 +62,11 @@ class Texts:
         item: Callable[[int, Row], T],
         work: Callable[[Any, Sequence[T]], list[Row]],
         ray: str | None,
+        cache: AnswerCache,
     ) -> Iterator[Row]:
         done, last_line = 0, time.monotonic()
         with connected(ray) if ray else nullcontext() as cluster:
-            for rows in in_order(system, work, self._batches(item), cluster):
+            for rows in cache.in_order(system, work, self._batches(item), cluster):
                 yield from rows
                 done += len(rows)
                 if done < self.table.count and time.monotonic() - last_line > _SECONDS_BETWEEN_LINES:
@@ -71,7 +75,7 @@ class Texts:
 
     def _batches(self, item: Callable[[int, Row], T]) -> Iterator[list[T]]:
         batch, characters = [], 0
-        for number, row in enumerate(self.table.rows(), 1):
+        for number, row in self.table.numbered():
             batch.append(item(number, row))
             characters += sum(len(text_of(row, column)) for column in self.columns)
             if len(batch) == _BATCH_ROWS or characters > _BATCH_CHARACTERS:
@@ -81,20 +85,17 @@ class Texts:
             yield batch
 
 
-def reporting_warnings(answers: Iterable[Row]) -> Iterator[Row]:
+def reporting_warnings(answers: Iterable[Row], numbers: Iterable[int] | None = None) -> Iterator[Row]:
     """The answers without their warnings. Each of those is logged once, at the end, with its first rows."""
     counts, first_rows = Counter[str](), defaultdict(list)
-    for number, answer in enumerate(answers, 1):
+    for answer, number in zip(answers, count(1) if numbers is None else numbers, strict=False):
         if warning := answer.pop(WARNING, None):
             counts[warning] += 1
-            if counts[warning] <= _ROWS_NAMED:
-                first_rows[warning].append(str(number))
+            if counts[warning] <= names.ROWS_NAMED:
+                first_rows[warning].append(number)
         yield answer
-    for warning, count in counts.items():
-        more = f" and {count - _ROWS_NAMED:,} more" if count > _ROWS_NAMED else ""
-        log.warning(
-            "%s %s%s: %s", "Rows" if count > 1 else "Row", ", ".join(first_rows[warning]), more, warning
-        )
+    for warning, rows in first_rows.items():
+        log.warning("%s: %s", names.rows(rows, counts[warning]).capitalize(), warning)
 
 
 def read_texts(source: Source, reading: Reading, per_row: int, most: int = MOST_ROWS) -> Texts:
@@ -114,11 +115,28 @@ def open_texts(source: Source, reading: Reading, per_row: int, most: int) -> Tex
 
 
 def open_system(
-    command: str, kind: str, system: str | Path | None, settings: Settings | None, device: str, precision: str
+    command: str,
+    kind: str,
+    system: str | Path | None,
+    settings: Settings | None,
+    device: str,
+    precision: str,
+    *,
+    cache: bool = True,
 ) -> Any:
-    """The kind's wrapper, for the system that was named or else for the command's default."""
+    """The kind's wrapper, for the system that was named or else for the command's default.
+
+    Settings for one system alone select it, so that they keep their meaning when a default changes.
+    """
     registry = Registry()
+    if (
+        system is None
+        and len(settings or ()) == 1
+        and registry.has("system", named := next(iter(settings or ())))
+    ):
+        system = named
     if system is None and not registry.has("default", command):
         raise UsageError(f"The command {command} has no default system. Name one with --system.")
     choice = one_system(registry, registry.default(command) if system is None else system, settings)
-    return deploy(choice, Environment.create(registry, None, device, precision), kind)
+    environment = replace(Environment.create(registry, None, device, precision), keeps_answers=cache)
+    return deploy(choice, environment, kind)

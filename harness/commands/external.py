@@ -91,7 +91,7 @@ def _read(file: str | Path, reading: Reading) -> dict[int, list[Row]]:
     say_what_was_read(table)
     if "id" not in map(normal, table.columns):
         raise UsageError(f"{file} needs a column 'id', as `harness data --inputs TASK` writes it.")
-    for number, cells in enumerate(table.rows(), 1):
+    for number, cells in table.numbered():
         row = {normal(column): value for column, value in cells.items()}
         if not (seed := str(row.get("seed") or 0)).isdecimal():
             raise UsageError(f"{file}, row {number}: the seed {seed!r} is no whole number.")

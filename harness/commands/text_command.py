@@ -13,6 +13,7 @@ from harness.api.errors import HarnessError, UsageError
 from harness.api.examples import Row
 from harness.api.kinds import Command, Route
 from harness.commands.apply import open_system, read_texts
+from harness.engine.answer_cache import NO_CACHE, AnswerCache
 from harness.engine.selection import Settings
 from harness.engine.wrapper import WARNING, Wrapper
 from harness.tables.columns import text_of
@@ -43,6 +44,8 @@ class TextCommand:
     """From a system and a batch of texts to the fields of each. `system.built` is what `build` gave."""
     needs_topic: bool = False
     """If so, `answer` is given pairs of a text and a claim."""
+    keeps_answers: bool = False
+    """If so, they are kept on disk and used again, unless the user gives `--no-cache`. They must be JSON."""
 
     def apply(
         self,
@@ -58,6 +61,7 @@ class TextCommand:
         device: str = "auto",
         precision: str = "fp32",
         ray: str | None = None,
+        cache: bool = True,
     ) -> Results:
         """The rows of a file, list or data frame, with the fields added. All are checked first."""
         if topic is not None and not self.needs_topic:
@@ -75,10 +79,11 @@ class TextCommand:
                 )
             return text, claim or ""
 
-        for number, row in enumerate(table.rows() if self.needs_topic else (), 1):
+        for number, row in table.numbered() if self.needs_topic else ():
             item(number, row)
-        wrapper = open_system(self.name, self.kind, system, settings, device, precision)
-        answers = partial(texts.answers, wrapper, item, partial(answered, self), ray)
+        wrapper = open_system(self.name, self.kind, system, settings, device, precision, cache=cache)
+        kept = AnswerCache.of(wrapper).under(self.name) if self.keeps_answers else NO_CACHE
+        answers = partial(texts.answers, wrapper, item, partial(answered, self), ray, kept)
         return Results(table, "", [*self.fields], answers, TABLES)
 
     def command(self) -> Command:
@@ -89,7 +94,8 @@ class TextCommand:
             return self.apply(source, **options)
 
         signature = inspect.signature(self.apply)
-        parameters = [p for p in signature.parameters.values() if p.name != "topic" or self.needs_topic]
+        is_offered = {"topic": self.needs_topic, "cache": self.keeps_answers}
+        parameters = [p for p in signature.parameters.values() if is_offered.get(p.name, True)]
         function.__name__ = self.name
         vars(function)["__signature__"] = signature.replace(parameters=parameters)
         options = {

@@ -31,7 +31,7 @@ from harness.runtime.export import Exporter, TorchModel, write_graph
 from harness.runtime.memory import release_freed_memory
 from harness.runtime.session import Graph
 from harness.runtime.target import Target, choose_target
-from harness.storage.cache import cached_folder, model_folder, resumable_folder
+from harness.storage.cache import cached_folder, can_cache, model_folder, resumable_folder
 from harness.storage.downloads import data_folder
 from harness.storage.hashing import code_digest, digest
 from harness.storage.per_text import Compute, stored_per_text
@@ -58,6 +58,8 @@ class Environment:
     precision: str = "fp32"
     """As it was asked for, and so perhaps `auto`."""
     memo: Memo = field(default_factory=Memo)
+    keeps_answers: bool = True
+    """Whether what a model made of a text may be written to the cache."""
 
     @classmethod
     def create(
@@ -227,7 +229,8 @@ class Context:
         unless the model is `remote`.
         """
         local = () if remote else (self._code_of(compute), self._target.precision)
-        return stored_per_text(digest(key, *local), texts, compute, workers)
+        name = digest(key, *local) if self._environment.keeps_answers else None
+        return stored_per_text(name, texts, compute, workers)
 
     def transcribe(self, exchange: Exchange) -> None:
         """Note a request to a language model, for the run's transcript and its counts."""
@@ -269,7 +272,7 @@ class Context:
         def create() -> Opened:
             started = time.perf_counter()
             key = digest(identity, exporter.name, exporter.plugin.code_digest, target.precision)
-            if revision is None:
+            if revision is None or not can_cache("graphs", key):
                 with ExitStack() as stack:
                     export(folder := stack.enter_context(scratch_folder()))
                     weakref.finalize(opened := reopen(folder, target.device), stack.pop_all().close)

@@ -1,7 +1,7 @@
 """A system as it travels to a worker, with the files and folders that it names."""
 
 import os
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from importlib.metadata import version
 from pathlib import Path
 from typing import Literal, get_origin
@@ -46,6 +46,7 @@ class PackedSystem:
     precision: str
     exporter: str | None
     data: Path | None
+    keeps_answers: bool
     release: str
 
     @classmethod
@@ -69,6 +70,7 @@ class PackedSystem:
             environment.target.precision,
             environment.exporter,
             environment.data,
+            environment.keeps_answers,
             version(DISTRIBUTION),
         )
 
@@ -87,4 +89,5 @@ class PackedSystem:
         choices, _ = choose_systems(registry, [item, *files], {self.system: settings})
         choice = next(choice for choice in choices if choice.item == item)
         data = self.data if self.data and self.data.exists() else None
-        return choice, Environment.create(registry, data, self.device, self.precision, self.exporter)
+        environment = Environment.create(registry, data, self.device, self.precision, self.exporter)
+        return choice, replace(environment, keeps_answers=self.keeps_answers)

@@ -157,6 +157,10 @@ class Wrapper:
             self.call(answer, first[:200])
         return {text: reason for text in distinct if (reason := screen(text, self.can_read))}
 
+    @property
+    def may_not_answer(self) -> bool:
+        return hasattr(self.built, "unanswered")
+
     def can_read(self, text: str) -> bool:
         """Ask once the system has answered something, as it may not open its graphs until then."""
         return all(vocabulary.can_read(text) for vocabulary in self._vocabularies)

@@ -4,6 +4,7 @@ import json
 import logging
 import os
 import shutil
+import tempfile
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -55,6 +56,18 @@ def is_cached(section: str, key: str) -> bool:
         return _intact(folder)
 
 
+def can_cache(section: str, key: str) -> bool:
+    """Whether the entry is there or can be written. If neither, the user is told."""
+    try:
+        if not (place := cache_root() / section).joinpath(key[:24]).exists():
+            place.mkdir(parents=True, exist_ok=True)
+            tempfile.TemporaryFile(dir=place).close()
+    except OSError as error:
+        log.warning("The cache %s cannot be written (%s), so this is done anew.", place, error.strerror)
+        return False
+    return True
+
+
 @contextmanager
 def resumable_folder(key: str, remove: Callable[[Path], object] = shutil.rmtree) -> Iterator[Path]:
     """A folder for unfinished work. It is kept if the block is interrupted."""
@@ -75,6 +88,10 @@ def locked(section: str, key: str) -> Iterator[Path]:
     except Timeout:
         log.info("Waiting for another run that is writing %s", folder)
         lock.acquire()
+    except OSError:
+        # In a cache that is read-only, no other process writes either.
+        if not folder.exists():
+            raise
     try:
         yield folder
     finally:

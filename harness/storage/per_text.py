@@ -1,17 +1,18 @@
 """Results that are dear to work out, kept for each text as they arrive."""
 
 import inspect
+import io
 import json
 import math
 import threading
 import time
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
-from typing import Any
+from contextlib import contextmanager, suppress
+from typing import Any, TextIO
 
 from harness.api.progress import progress
-from harness.storage.cache import locked
+from harness.storage.cache import can_cache, locked
 from harness.storage.hashing import digest
 
 Compute = Callable[[Sequence[str]], Iterable[Any]]
@@ -19,13 +20,12 @@ Compute = Callable[[Sequence[str]], Iterable[Any]]
 _SECONDS_AT_RISK = 1
 
 
-def stored_per_text(key: str, texts: Sequence[str], compute: Compute, workers: int | None) -> list[Any]:
-    """They are JSON Lines. A line that is damaged is worked out again."""
+def stored_per_text(
+    key: str | None, texts: Sequence[str], compute: Compute, workers: int | None
+) -> list[Any]:
+    """They are JSON Lines. A line that is damaged is worked out again. Without a key, none is kept."""
     names, found, writing = {text: digest(text)[:32] for text in texts}, {}, threading.Lock()
-    with (
-        locked("texts", key) as place,
-        place.with_suffix(".jsonl").open("a+", encoding="ascii", errors="replace") as file,
-    ):
+    with _opened(key) as file:
         file.seek(0)
         wanted = set(names.values())
         for line in (line for line in file if line[2:34] in wanted):
@@ -49,6 +49,18 @@ def stored_per_text(key: str, texts: Sequence[str], compute: Compute, workers: i
         else:
             _in_growing_batches(keep, missing)
     return [found[names[text]] for text in texts]
+
+
+@contextmanager
+def _opened(key: str | None) -> Iterator[TextIO]:
+    if key is None or not can_cache("texts", key):
+        yield io.StringIO()
+        return
+    with (
+        locked("texts", key) as place,
+        place.with_suffix(".jsonl").open("a+", encoding="ascii", errors="replace") as file,
+    ):
+        yield file
 
 
 def _in_growing_batches(keep: Callable[[Sequence[str]], None], texts: Sequence[str]) -> None:

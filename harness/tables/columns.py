@@ -18,6 +18,12 @@ log = logging.getLogger(__name__)
 _SURROGATE = re.compile("[\ud800-\udfff]")
 
 
+class SeveralTextsError(UsageError):
+    def __init__(self, message: str, columns: Sequence[str] = ()) -> None:
+        super().__init__(message)
+        self.columns = columns
+
+
 def text_columns(table: Table, count: int, wanted: Sequence[str] = ()) -> list[str]:
     """The columns that were named, or else those that obviously hold the texts."""
     # A comma may be part of a name.
@@ -46,7 +52,9 @@ def text_columns(table: Table, count: int, wanted: Sequence[str] = ()) -> list[s
             return candidates
     example = "--columns NAME" if count == 1 else "--columns FIRST,SECOND"
     if len(prose) > count:
-        raise UsageError(f"{table.name} has texts in {names.listed(prose)}. Choose with {example}.")
+        numbered = [f"{table.columns.index(column) + 1} {names.listed([column])}" for column in prose[:30]]
+        message = f"{table.name} has texts in the columns {', '.join(numbered)}. Choose with {example}."
+        raise SeveralTextsError(message, prose)
     raise UsageError(
         f"{table.name} needs {'a column' if count == 1 else 'two columns'} of texts, and has the columns "
         f"{names.listed(table.columns)}. Choose with {example}."
@@ -83,25 +91,24 @@ def say_what_was_read(table: Table, texts: Sequence[str] = (), label: str | None
 def check_rows(
     table: Table, columns: Sequence[str], if_empty: str = "The result there is empty too."
 ) -> None:
-    """Refuse texts past the limit, and warn of empty ones."""
-    empty = 0
-    first_empty: list[str] = []
-    for count, row in enumerate(table.rows(), 1):
+    """Refuse texts past the limit, and warn of empty ones if there is anything to say of them."""
+    empty: list[int] = []
+    for number, row in table.numbered():
         for column in columns:
             if isinstance(row.get(column), list | dict):
                 raise UsageError(
-                    f"{table.name}, row {count}: {names.listed([column])} holds a list or object, not a text."
+                    f"{table.name}, row {number}: {names.listed([column])} holds a list or object, "
+                    "not a text."
                 )
             if (length := len(text_of(row, column))) > LONGEST_TEXT:
                 raise UsageError(
-                    f"{table.name}, row {count}: {names.listed([column])} has {length:,} characters, "
+                    f"{table.name}, row {number}: {names.listed([column])} has {length:,} characters, "
                     f"and the limit is {LONGEST_TEXT:,}."
                 )
         if not all(clean_text(text_of(row, column)) for column in columns):
-            empty, first_empty = empty + 1, [*first_empty, str(count)][:5]
-    if empty:
-        more = f" and {empty - 5:,} more" if empty > 5 else ""
-        log.warning("Empty text in row %s%s. %s", ", ".join(first_empty), more, if_empty)
+            empty.append(number)
+    if empty and if_empty:
+        log.warning("Empty text in %s. %s", names.rows(empty), if_empty)
 
 
 def named_column(table: Table, name: str) -> str:

@@ -1,14 +1,22 @@
 """From the rows of cells of a text file or a sheet to a table with named columns."""
 
 import logging
+from array import array
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
-from itertools import dropwhile, islice, zip_longest
+from itertools import dropwhile, zip_longest
 
 from harness.api.errors import UsageError
 from harness.api.examples import Row
-from harness.tables import limits
-from harness.tables.header import MOST_TITLE_ROWS, column_names, extra_header_rows, find_header, is_total
+from harness.tables import limits, names
+from harness.tables.header import (
+    MOST_TITLE_ROWS,
+    column_names,
+    extra_header_rows,
+    find_header,
+    is_subtotal,
+    is_total,
+)
 from harness.tables.options import Reading
 from harness.tables.table import Cells, Table, first_rows
 from harness.tables.workbook import native
@@ -47,9 +55,15 @@ def table_of(name: str, grid: Grid, reading: Reading, most: int, *, may_split_te
 
     head = first_rows(body())
     room = len(header) or max((len(row.cells) for row in head), default=1)
-    width, count, row, longer = _extent(header) or 1, 0, None, None
+    width, longer, above, last = _extent(header) or 1, None, list[str](), list[str]()
+    numbers, totals = array("L"), dict[int, None]()
     for row in bounded(body(), most):
-        count, width = count + 1, max(width, _extent(row.cells))
+        if numbers and is_subtotal(row.cells, above):
+            totals[row.number] = None
+        else:
+            numbers.append(row.number)
+            above = row.cells
+        width, last = max(width, _extent(row.cells)), row.cells
         limits.check_width(width)
         if width > room and may_split_texts:
             raise UsageError(
@@ -68,19 +82,22 @@ def table_of(name: str, grid: Grid, reading: Reading, most: int, *, may_split_te
             longer.number,
             name,
         )
-    if row and count > 1 and is_total(row.cells):
-        log.warning("Skipping row %d of %s, which has totals.", row.number, name)
-        count -= 1
+    if len(numbers) > 1 and last is above and is_total(last):
+        totals[numbers.pop()] = None
+    if totals:
+        has = "have" if len(totals) > 1 else "has"
+        log.warning("Skipping %s of %s, which %s totals.", names.rows([*totals]), name, has)
     # A survey's second header row names the columns that its first leaves blank.
     stacked = zip_longest(*(row.cells for row in layout.header[:2]), fillvalue="")
     columns = column_names([next(filter(str.strip, cells), "") for cells in stacked], width)
     blank: Row = dict.fromkeys(columns, "")
 
     def rows() -> Iterator[Row]:
-        for row in islice(body(), count):
-            yield blank | dict(zip(columns, map(native, row.cells), strict=False))
+        for row in body():
+            if row.number not in totals:
+                yield blank | dict(zip(columns, map(native, row.cells), strict=False))
 
-    return Table(name, columns, rows, count, (str(layout),))
+    return Table(name, columns, rows, numbers, (str(layout),))
 
 
 def _find_layout(name: str, grid: Grid, reading: Reading) -> _Layout:
@@ -99,26 +116,28 @@ def _find_layout(name: str, grid: Grid, reading: Reading) -> _Layout:
         guess = find_header(head, reading.wanted)
         if guess.start:
             log.warning(
-                "Skipping %s as the title of %s: %s. To choose the header's row, give --header ROW or "
-                "--header none.",
+                "Skipping %s as the title of %s: %s. To choose the header's row, %s.",
                 f"{guess.start} rows" if guess.start > 1 else "a row",
                 name,
                 _quoted(head[0]),
+                reading.header_advice("ROW or --header none"),
             )
         head = head[guess.start :]
         if not guess.is_sure and guess.is_header:
-            _doubt(name, head[0], "the header. If it is data, give --header none")
+            _doubt(name, head[0], f"the header. If it is data, {reading.header_advice('none')}")
         elif not guess.is_sure:
-            _doubt(name, head[0], f"data. If it is the header, give --header {head[0].number}")
+            _doubt(name, head[0], f"data. If it is the header, {reading.header_advice(head[0].number)}")
         if not guess.is_header:
             return _Layout(head[0].number)
     header, *body = head
     extra, is_sure = extra_header_rows(header.cells, [row.cells for row in body])
     first = header.number
     if extra and not is_sure:
-        _doubt(name, body[0], f"a second header row. If it is data, give --header {first}-{first}")
+        advice = reading.header_advice(f"{first}-{first}")
+        _doubt(name, body[0], f"a second header row. If it is data, {advice}")
     elif not is_sure:
-        _doubt(name, body[0], f"data. If it is a second header row, give --header {first}-{body[0].number}")
+        advice = reading.header_advice(f"{first}-{body[0].number}")
+        _doubt(name, body[0], f"data. If it is a second header row, {advice}")
     return _Layout(head[extra].number + 1, head[: extra + 1])
 
 

@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
+from itertools import zip_longest
 from statistics import fmean, median
 
 from harness.tables import names
@@ -88,8 +89,16 @@ def extra_header_rows(header: Sequence[str], body: Rows) -> tuple[int, bool]:
     for count, row in enumerate(body[:2], 1):
         if any(map(_IMPORT_ID.match, row)):
             return count, True
-    if not body or any(map(_is_figure, row := body[0])):
+    if not body:
         return 0, True
+    if any(map(_is_figure, row := body[0])):
+        # A survey's choices may be figures, such as ages. They stand where the header is blank.
+        is_choice = any(
+            cell.strip() and not name.strip() for name, cell in zip_longest(header, row, fillvalue="")
+        )
+        is_named = {"openendedresponse", "response"} & {*map(normal, row)}
+        lacks_id = not row[0].strip() and bool(body[1:]) and all(cells[0].strip() for cells in body[1:])
+        return int(bool(is_named and (is_choice or lacks_id)) or (is_choice and lacks_id)), True
     # SurveyMonkey's words, Qualtrics' and Markdown's.
     if {"openendedresponse", "responseid"} & {*map(normal, row)} or (
         len(row) > 1 and all(map(_RULE.fullmatch, row))
@@ -115,6 +124,16 @@ def is_total(row: Sequence[str]) -> bool:
     """A spreadsheet's last row of sums."""
     figures = [cell for cell in row[1:] if cell.strip()]
     return normal(row[0]) in ("total", "totals", "grandtotal") and {*map(_is_figure, figures)} == {True}
+
+
+def is_subtotal(row: Sequence[str], above: Sequence[str]) -> bool:
+    """A row of sums anywhere, such as "North Total" below the rows of North."""
+    label, *figures = [cell for cell in row if cell.strip()] or [""]
+    if "total" not in label.casefold() or {*map(_is_figure, figures)} != {True}:
+        return False
+    rest = normal(re.sub(r"(?i)(?:grand|sub)?\W*totals?(?: for\b| of\b)?", "", label) or "_")
+    is_plain = normal(label) in ("subtotal", "subtotals", "grandtotal")
+    return is_plain or rest in map(normal, above) or (rest == "_" and _filled(row) < _filled(above))
 
 
 def column_names(header: Sequence[str], width: int) -> list[str]:

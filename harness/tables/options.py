@@ -70,6 +70,9 @@ class Reading:
         found = re.fullmatch(r"(\d{1,9})(?:-(\d{1,9}))?", str(self.header))
         return [int(number) for number in found.groups() if number] if found else []
 
+    def header_advice(self, rows: object) -> str:
+        return f"give --header {rows}"
+
     def arguments(self) -> list[str]:
         """As they are given on the command line."""
         given = vars(self) | {"columns": ",".join(self.text_columns) or None}
@@ -87,3 +90,14 @@ class Reading:
 
 
 AUTOMATIC = Reading()
+
+
+@dataclass(frozen=True)
+class SecondFile(Reading):
+    """How to read a file that an option names, such as one of points. No option says how."""
+
+    usual_sheets: Sequence[str] = ()
+    """The first that a workbook has is read."""
+
+    def header_advice(self, rows: object) -> str:
+        return "start the file with one row that names its columns, such as 'text'"

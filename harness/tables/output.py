@@ -1,6 +1,8 @@
 """Choosing an output format, and writing it where it is wanted."""
 
 import io
+import logging
+import re
 import sys
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
@@ -11,7 +13,17 @@ from harness.api.errors import UsageError, unknown
 from harness.api.examples import Row
 from harness.storage.atomic import check_unused, new_file, new_folder, new_path
 from harness.tables.columns import whole_characters
-from harness.tables.writing import Sheet, delimited_lines, json_lines, printable, write_workbook
+from harness.tables.table import Table
+from harness.tables.writing import (
+    Sheet,
+    check_fits_excel,
+    delimited_lines,
+    json_lines,
+    printable,
+    write_workbook,
+)
+
+log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -21,6 +33,8 @@ class Output:
     text_column: str = ""
     count: int = 0
     """Of the rows, if it is known before they are worked out."""
+    source: Table | None = None
+    """Where the rows come from, so that a format can refuse them before they are worked out."""
 
 
 @dataclass(frozen=True)
@@ -34,15 +48,38 @@ class Saved:
 Formats = Mapping[str, Callable[[Output], Iterator[str]] | Saved]
 """Each format's lines, or how it is saved. The first is the default."""
 
+
+def workbook(sheets: Callable[[Output], Mapping[str, Sheet]]) -> Saved:
+    def write(output: Output, path: Path) -> None:
+        if output.source:
+            check_fits_excel(output.source)
+        write_workbook(sheets(output), path)
+
+    return Saved(write)
+
+
 TABLES: Formats = {
     "csv": lambda output: delimited_lines(output.rows, output.columns, ","),
     "tsv": lambda output: delimited_lines(output.rows, output.columns, "\t"),
     "jsonl": lambda output: json_lines(output.rows),
-    "xlsx": Saved(lambda out, path: write_workbook({"Sheet": Sheet(out.rows, out.columns, out.count)}, path)),
+    "xlsx": workbook(lambda output: {"Sheet": Sheet(output.rows, output.columns, output.count)}),
 }
 RECORDS: Formats = {"jsonl": TABLES["jsonl"], **TABLES}
 
-_OTHER_NAMES = {"txt": "text", "ndjson": "jsonl", "json": "jsonl", "gv": "dot", "graphviz": "dot"}
+_OTHER_NAMES = {
+    "txt": "text",
+    "ndjson": "jsonl",
+    "json": "jsonl",
+    "gv": "dot",
+    "graphviz": "dot",
+    "htm": "html",
+    "tab": "tsv",
+}
+_OTHER_PROGRAMS = re.compile(
+    "pdf|docx?|od[pst]|rtf|pages|xls[xmb]?|numbers|pptx?|html|xml|ya?ml|parquet|feather|sav|dta|sqlite|db"
+    "|png|jpe?g|svg|zip|gz|bz2|xz|zst"
+)
+"""Suffixes under which the default format would be a file that its program cannot open."""
 
 
 def save(output: Output, place: str | Path | None, wanted: str | None, offered: Formats) -> None:
@@ -77,6 +114,10 @@ def _choose(path: Path | None, wanted: str | None, offered: Sequence[str]) -> st
         return name
     if wanted:
         raise unknown("format", wanted, offered)
+    if path and _OTHER_PROGRAMS.fullmatch(name):
+        raise UsageError(f"{path.suffix} is no format that this writes. It has {', '.join(offered)}.")
+    if path and name not in ("", "text"):
+        log.warning("%s names no format, so %s is written as %s.", path.suffix, path.name, offered[0])
     return offered[0]
 
 

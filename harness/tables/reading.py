@@ -8,6 +8,7 @@ import os
 import re
 import sys
 import weakref
+from array import array
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import replace
@@ -126,13 +127,15 @@ def _from_text(path: Path, name: str, encoding: str, reading: Reading, texts: in
     if formats.is_json(start, suffix):
         _check_options(reading, "JSON")
         lines = _unfenced(partial(read_lines, path, encoding, limits.LARGEST_JSON))
-        return _noting(table_of_records(name, partial(json_records, lines, texts), most), "JSON")
+        records = partial(json_records, lines, texts, reading.wanted)
+        return _noting(table_of_records(name, records, most), "JSON")
     _check_options(replace(reading, header=None), "text")
     lines = _unfenced(partial(read_lines, path, encoding, limits.LONGEST_ROW))
     dialect = find_dialect(lines, reading, texts)
     if not (suffix in (".csv", ".tsv", ".tab") or texts > 1 or _is_table(lines, dialect, reading)):
         table = table_of_records(name, lambda: (line.strip() for line in lines() if line.strip()), most)
-        return _noting(table, "a text a line")
+        numbers = array("L", (number for number, line in enumerate(lines(), 1) if line.strip()))
+        return _noting(replace(table, numbers=numbers), "a text a line")
     dialect = settle_quoting(name, lines, dialect, partial(bounded, most=most))
     grid = partial(dialect.read, lines)
     return _noting(

@@ -1,9 +1,9 @@
 """Tables whose rows come with their own names: JSON, Parquet, and rows in memory."""
 
 import json
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping
 from dataclasses import asdict
-from itertools import islice
+from itertools import chain, islice
 from pathlib import Path
 from types import NoneType
 from typing import Any
@@ -11,7 +11,7 @@ from typing import Any
 from harness.api.errors import UsageError, explain
 from harness.api.examples import Pair, Row
 from harness.storage.decoding import json_values
-from harness.tables import limits
+from harness.tables import limits, names
 from harness.tables.delimited import Lines
 from harness.tables.header import column_names
 from harness.tables.table import Table
@@ -38,7 +38,7 @@ def table_of_records(name: str, records: Callable[[], Iterator[Any]], most: int)
         columns.update(dict.fromkeys(row))
         limits.check_width(len(columns))
         count += 1
-    return Table(name, list(columns), rows, count)
+    return Table(name, list(columns), rows, range(1, count + 1))
 
 
 def records_in(given: Any) -> list[Any]:
@@ -50,7 +50,29 @@ def records_in(given: Any) -> list[Any]:
     return list(given)
 
 
-def json_records(lines: Lines, texts: int) -> Iterator[Any]:
+def json_records(lines: Lines, texts: int, wanted: Collection[str]) -> Iterator[Any]:
+    """`wanted` has the columns that the user named."""
+    records = _json_records(lines, texts)
+    first = [*islice(records, 2)]
+    yield from (_wrapped_rows(first[0], wanted) if len(first) == 1 else None) or first
+    yield from records
+
+
+def _wrapped_rows(record: Any, wanted: Collection[str]) -> list[Any] | None:
+    """An API gives its rows as a list in an object, perhaps beside details such as the page's number."""
+    if not isinstance(record, dict):
+        return None
+    usual = {*map(names.normal, (*wanted, *names.TEXT, *chain(*names.PAIRS)))} - {"message"}
+    if any(isinstance(value, str) and names.normal(key) in usual for key, value in record.items()):
+        return None
+    inner = {key: _wrapped_rows(value, wanted) or value for key, value in record.items()}
+    lists = {key: value for key, value in inner.items() if isinstance(value, list) and value}
+    named = [rows for key, rows in lists.items() if names.normal(key).removesuffix("s") in usual]
+    found = named or [rows for rows in lists.values() if len(record) == 1 or isinstance(rows[0], dict)]
+    return found[0] if len(found) == 1 else None
+
+
+def _json_records(lines: Lines, texts: int) -> Iterator[Any]:
     """A value a line, or else a whole file of values or one list of them."""
     is_one_line = len([*islice(filter(str.strip, lines()), 2)]) == 1
     is_first = True

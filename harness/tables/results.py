@@ -26,7 +26,7 @@ class Results(Sequence[Row]):
         chosen: Callable[[], Iterable[Row]] | None = None,
     ) -> None:
         """`chosen` gives the rows that have answers, if they are not all the table's."""
-        self._answers, self._formats = answers, formats
+        self._table, self._answers, self._formats = table, answers, formats
         self._given, self._count = chosen or table.rows, 0 if chosen else table.count
         self._names = {column: column for column in table.columns}
         for column in set(fields) & set(table.columns):
@@ -35,13 +35,20 @@ class Results(Sequence[Row]):
             log.warning(
                 "Your column %r is kept as %r, as a result takes its name.", column, self._names[column]
             )
-        self._text_column = self._names.get(text_column, text_column)
+        self._text_column = (
+            text_column if text_column in fields and chosen else self._names.get(text_column, text_column)
+        )
         self.columns = [*self._names.values(), *fields]
+        self.destination: tuple[str | None, str | None] = (None, None)
+        """The output and the format that a config file named. `save` takes them if it is given none."""
 
     def save(self, output: str | Path | None = None, format: str | None = None) -> None:
         """Write a file, whole or not at all, or else standard output. Its suffix implies the format."""
+        if output is None and format is None:
+            output, format = self.destination
         rows = self._rows if "_rows" in vars(self) else self._stream()
-        save(Output(rows, self.columns, self._text_column, self._count), output, format, self._formats)
+        content = Output(rows, self.columns, self._text_column, self._count, self._table)
+        save(content, output, format, self._formats)
 
     def __getitem__(self, index: Any) -> Any:
         return self._rows[index]

@@ -1,8 +1,9 @@
 """A table that has been read, and the rows of cells that it is made from."""
 
-from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import compress
 from typing import NamedTuple
 
 from harness.api.examples import Row
@@ -25,9 +26,22 @@ class Table:
     columns: list[str]
     rows: Callable[[], Iterator[Row]]
     """Each call starts at the first row."""
-    count: int
+    numbers: Sequence[int]
+    """Of each row, as a spreadsheet shows it. Messages and reports cite these."""
     how_read: tuple[str, ...] = ()
     """Such as its encoding and its header's row, in words."""
+
+    @property
+    def count(self) -> int:
+        return len(self.numbers)
+
+    def numbered(self) -> Iterator[tuple[int, Row]]:
+        return zip(self.numbers, self.rows(), strict=False)
+
+    def only(self, is_kept: Sequence[bool]) -> "Table":
+        return replace(
+            self, rows=lambda: compress(self.rows(), is_kept), numbers=[*compress(self.numbers, is_kept)]
+        )
 
     @cached_property
     def sample(self) -> list[Row]:

@@ -18,7 +18,7 @@ def topic_column(table: Table, text_column: str) -> str | None:
 
 
 def spelt_alike(topics: Sequence[str | None]) -> list[str | None]:
-    """Each in its commonest spelling, so that `Buses.` and `buses` are one topic."""
+    """Each in its commonest spelling, so that `Buses.` and `buses` are one topic or group."""
 
     def plain(topic: str) -> str:
         return topic.casefold().removesuffix(".")

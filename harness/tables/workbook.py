@@ -11,7 +11,7 @@ from typing import Any
 from harness.api.errors import UsageError, explain
 from harness.tables.header import named_header, wanted_header
 from harness.tables.names import listed
-from harness.tables.options import Reading
+from harness.tables.options import Reading, SecondFile
 from harness.tables.outline import Outline, outlines
 from harness.tables.table import Cells, first_rows
 
@@ -36,7 +36,9 @@ def open_sheet(path: Path, name: str, reading: Reading) -> tuple[str, Callable[[
         by_member = outlines(archive)
     with _opened(path) as book:
         found = {sheet.title: by_member[sheet._worksheet_path] for sheet in book.worksheets}
-        if reading.sheet is None:
+        if isinstance(reading, SecondFile) and (usual := [t for t in reading.usual_sheets if t in found]):
+            title = usual[0]
+        elif reading.sheet is None:
             title = _likeliest_sheet(book, found, name, reading)
         else:
             title = _named_sheet([*found], str(reading.sheet))
@@ -56,6 +58,14 @@ def open_sheet(path: Path, name: str, reading: Reading) -> tuple[str, Callable[[
     return title, rows
 
 
+def sheet_titles(source: object) -> list[str]:
+    """None unless it names a workbook. Call it on what `open_table` has read."""
+    if not (isinstance(source, str | Path) and zipfile.is_zipfile(path := Path(source).expanduser())):
+        return []
+    with _opened(path) as book:
+        return [*book.sheetnames]
+
+
 def _likeliest_sheet(book: Any, found: Mapping[str, Outline], name: str, reading: Reading) -> str:
     """The first visible one with the wanted columns or usual ones, or else the one with the most text."""
     visible = [title for title in found if book[title].sheet_state == "visible"]
@@ -70,9 +80,10 @@ def _likeliest_sheet(book: Any, found: Mapping[str, Outline], name: str, reading
     ]
     title = headed[0] if headed else max(filled, key=lambda t: sum(len("".join(row)) for row in heads[t]))
     if len(filled) > 1:
-        log.warning(
-            "%s has the sheets %s. Only %r is read. Choose with --sheet.", name, listed(filled), title
+        advice = (
+            "For another, save it by itself" if isinstance(reading, SecondFile) else "Choose with --sheet"
         )
+        log.warning("%s has the sheets %s. Only %r is read. %s.", name, listed(filled), title, advice)
     return title
 
 

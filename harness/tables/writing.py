@@ -6,8 +6,9 @@ import json
 import math
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from datetime import date, time, timedelta
-from itertools import chain
+from itertools import chain, islice
 from pathlib import Path
 from types import NoneType
 from typing import Any, NamedTuple
@@ -16,7 +17,9 @@ from harness.api.errors import UsageError
 from harness.api.examples import Row
 from harness.tables.columns import whole_characters
 from harness.tables.limits import EXCEL_CELL, EXCEL_ROWS, MOST_COLUMNS
+from harness.tables.table import Table
 
+_ROWS_FOR_WIDTH, _WIDEST = 100, 60
 # Excel rounds a number to 15 digits.
 _LARGEST_EXCEL_INTEGER = 10**15 - 1
 _NATIVE_TO_EXCEL = (NoneType, float, date, time, timedelta)
@@ -58,36 +61,67 @@ def delimited_lines(rows: Iterable[Row], columns: Sequence[str], separator: str)
 
 
 def write_workbook(sheets: Mapping[str, Sheet], path: Path) -> None:
+    """Each sheet has a bold header that stays in view, and columns as wide as their first rows."""
     from openpyxl import Workbook
     from openpyxl.cell import WriteOnlyCell
+    from openpyxl.styles import Font
+    from openpyxl.utils import get_column_letter
 
     def cell(value: Any) -> Any:
         if _is_native_to_excel(value):
             return value
-        text = _UNSAFE_IN_XML.sub(lambda found: f"_x{ord(found[0]):04X}_", whole_characters(_text(value)))
-        # Excel counts an emoji as two characters.
-        if (length := len(text.encode("utf-16-le")) // 2) > EXCEL_CELL:
-            raise UsageError(
-                f"Row {number} has a cell of {length:,} characters, and the limit of xlsx is "
-                f"{EXCEL_CELL:,}. Use csv or jsonl."
-            )
-        made = WriteOnlyCell(sheet, text)
+        made = WriteOnlyCell(sheet, _excel_text(value, f"Row {number} of the sheet {title}"))
         made.data_type = "s"
+        if number == 1:
+            made.font = Font(bold=True)
         return made
 
-    book = Workbook(write_only=True)
+    book, content = Workbook(write_only=True), io.BytesIO()
     try:
         for title, (rows, columns, count) in sheets.items():
             _check_excel_size(count, len(columns))
-            sheet = book.create_sheet(title)
-            for number, values in enumerate(_values(rows, columns)):
-                _check_excel_size(number, len(columns))
+            sheet, lines = book.create_sheet(title), _values(rows, columns)
+            sheet.freeze_panes, first = "A2", [*islice(lines, _ROWS_FOR_WIDTH)]
+            for place, values in enumerate(zip(*first, strict=True), 1):
+                longest = max(len(_text(value)) for value in values)
+                sheet.column_dimensions[get_column_letter(place)].width = min(max(longest + 2, 8), _WIDEST)
+            for number, values in enumerate(chain(first, lines), 1):
+                _check_excel_size(number - 1, len(columns))
                 sheet.append([cell(value) for value in values])
+        # In memory, as an archive that a full disk cuts short fails again when it is collected.
+        book.save(content)
     except BaseException:
         for unfinished in book.worksheets:
-            unfinished.close()
+            _abandon(unfinished)
         raise
-    book.save(path)
+    path.write_bytes(content.getbuffer())
+
+
+def _abandon(sheet: Any) -> None:
+    """Left to the collector, the generators that write it would each print a traceback."""
+    for generator in (sheet._rows, sheet._writer):
+        with suppress(Exception):
+            generator.close()
+
+
+def check_fits_excel(table: Table) -> None:
+    _check_excel_size(table.count, len(table.columns))
+    for number, row in table.numbered():
+        for value in row.values():
+            # At worst a character is written as seven.
+            if len(_text(value)) * 7 > EXCEL_CELL:
+                _excel_text(value, f"{table.name}, row {number}")
+
+
+def _excel_text(value: Any, place: str) -> str:
+    text = _UNSAFE_IN_XML.sub(lambda found: f"_x{ord(found[0]):04X}_", whole_characters(_text(value)))
+    # Excel counts an emoji as two characters.
+    if (length := len(text.encode("utf-16-le")) // 2) > EXCEL_CELL:
+        raise UsageError(
+            f"{place} has a cell of {length:,} characters, and the limit of xlsx is {EXCEL_CELL:,}. "
+            "Use csv or jsonl."
+        )
+    return text
 
 
 def _check_excel_size(rows: int, columns: int) -> None:

@@ -23,10 +23,14 @@ _NO_ANSWER = re.compile(
 )
 # A text that only points elsewhere has one of these words, and otherwise nothing but the next ones.
 _POINTING = re.compile(r"attach(?:ed|ments?)|enclos(?:ed|ures?)|upload(?:ed|s)?|above|previous|pdf|docx?")
+_TO_A_QUESTION = re.compile(r"^(?:please )?(?:see|refer|as|same)\b.*\b(?:q|question|section) ?\d")
 _FILLING = re.compile(
     r"please|pls|kindly|see|find|read|refer|review|to|the|an?|my|our|is|are|in|for|as|per|same|and|s|\d+|q\d+"
     r"|(?:file|document|letter|comment|response|answer|submission|statement|question|detail)s?"
+    r"|(?:paper|report|note|position|consultation|representation|view|feedback|evidence|section)s?"
     r"|i|we|have|has|been|here|herewith|below|earlier|full|written|public|supporting|thanks|thank|you"
+    r"|reply|replies|this|these|which|with|of|on|at|set|out|given|provided|contained|included|can|be|found"
+    r"|detailed|formal|separate|separately|complete|further|more|information|part|number|last|first|\d+[a-z]"
 )
 _SENDER = re.compile(
     r" (?:submitted )?(?:from|of|by|on behalf of)(?: [A-Z][\w'\u2019-]*,?| of| and| for| the| &)+\W*$"
@@ -41,7 +45,7 @@ def is_placeholder(text: str) -> bool:
         return not any(unicodedata.category(character) == "So" for character in text)
     if _NO_ANSWER.fullmatch(" ".join(words)):
         return True
-    if not _POINTING.search(lowered):
+    if not ((is_to_question := _TO_A_QUESTION.search(" ".join(words))) or _POINTING.search(lowered)):
         return False
     others = [word for word in _WORD.findall(_SENDER.sub("", text).lower()) if not _FILLING.fullmatch(word)]
-    return bool(others) and all(map(_POINTING.fullmatch, others))
+    return bool(others or is_to_question) and all(map(_POINTING.fullmatch, others))

@@ -1,8 +1,9 @@
 """Which passages of one topic's comments make which points."""
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cache
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,7 +13,12 @@ from harness.kinds.keypoints.models import Models
 from harness.kinds.keypoints.passages import Passage, common_subject, passages, whole_sentences
 from harness.kinds.keypoints.points import Point
 from harness.kinds.keypoints.protocols import SIDES, Statement
+from harness.kinds.stance.protocols import NEUTRAL
 from harness.storage.hashing import digest
+from harness.texts.contacts import masked
+
+_SURE = 0.75
+"""A stance score."""
 
 
 @dataclass(frozen=True)
@@ -24,6 +30,17 @@ class Match:
 
 @dataclass(frozen=True)
 class Comment:
+    text: str
+    own_words: str
+    """Without a campaign's letter, or any passage that many share."""
+    letter: str = ""
+    """If it has one, that gives its side."""
+    ticked: str | None = None
+    may_be_quoted: bool = True
+
+
+@dataclass(frozen=True)
+class Outcome:
     stance: str | None
     matches: Sequence[Match]
     """Best first."""
@@ -31,30 +48,21 @@ class Comment:
 
 class Assignment:
     def __init__(
-        self,
-        models: Models,
-        threshold: float,
-        texts: Counter[str],
-        topic: str | None,
-        unshared: Mapping[str, str],
+        self, models: Models, threshold: float, comments: Counter[Comment], topic: str | None
     ) -> None:
-        """`unshared` has a text without the passages that many share. Its stance is the whole text's."""
-        self.models, self.threshold, self.texts, self.topic = models, threshold, texts, topic
-        self.subject = topic or common_subject([unshared.get(text, text) for text in texts])
+        self.models, self.threshold, self.comments, self.topic = models, threshold, comments, topic
+        self.subject = topic or common_subject([*{c.text: c.own_words for c in comments}.values()])
         self.scores: dict[Point, Floats] = {}
         """Each point's score for each passage, with minus infinity for no match."""
-        by_text = {
-            text: _passages(text, unshared.get(text, text), stance, side)
-            for text, (stance, side) in zip(texts, models.stances([*texts], topic), strict=True)
-        }
+        self._stances, by_comment = _sided_passages(models, [*comments], topic)
         # In an order that is as good as random, so that the first are a fair sample.
-        distinct = {passage for in_text in by_text.values() for passage in in_text}
-        self.passages = sorted(distinct, key=lambda p: (digest(p.text), p.side, p.is_sentence))
+        distinct = {passage for in_comment in by_comment for passage in in_comment}
+        self.passages = sorted(distinct, key=lambda p: (digest(p.text), p.side, p.may_word, str(p.stance)))
         row_of = {passage: row for row, passage in enumerate(self.passages)}
-        self._rows = {text: [row_of[passage] for passage in in_text] for text, in_text in by_text.items()}
-        self._all_rows = np.array([row for rows in self._rows.values() for row in rows], dtype=int)
-        self._owners = np.array([n for n, rows in enumerate(self._rows.values()) for _ in rows], dtype=int)
-        self._copies = np.array([*texts.values()], dtype=float)
+        self._rows = [[row_of[passage] for passage in in_comment] for in_comment in by_comment]
+        self._all_rows = np.array([row for rows in self._rows for row in rows], dtype=int)
+        self._owners = np.array([n for n, rows in enumerate(self._rows) for _ in rows], dtype=int)
+        self._copies = np.array([*comments.values()], dtype=float)
         self.counts: Floats = np.bincount(self._all_rows, self._copies[self._owners]).astype(float)
         """How many comments have each passage."""
 
@@ -95,28 +103,51 @@ class Assignment:
         """How many comments have any of the chosen passages."""
         return int(self._copies[np.unique(self._owners[chosen[self._all_rows]])].sum())
 
-    def comments(self) -> dict[str, Comment]:
-        """By text."""
+    def outcomes(self) -> dict[Comment, Outcome]:
         points, table = [*self.scores], self._table()
         # A passage's further points must be nearer to its best than to the threshold.
         is_made = table >= (table.max(axis=1, initial=self.threshold, keepdims=True) + self.threshold) / 2
-        comments = {}
-        for text, rows in self._rows.items():
+        outcomes = {}
+        for comment, stance, rows in zip(self.comments, self._stances, self._rows, strict=True):
             matches = [
                 Match(points[column], float(table[row, column]), self.passages[row].text)
                 for row in rows
                 for column in np.flatnonzero(is_made[row])
+                if not points[column].is_deleted
             ]
             best: dict[Point, Match] = {}
             for match in sorted(matches, key=lambda match: -match.score):
                 best.setdefault(match.point, match)
-            comments[text] = Comment(self.passages[rows[0]].stance, [*best.values()])
-        return comments
+            outcomes[comment] = Outcome(stance, [*best.values()])
+        return outcomes
 
     def _table(self) -> Floats:
         return np.reshape([*self.scores.values()], (len(self.scores), len(self.passages))).T
 
 
-def _passages(text: str, unshared: str, stance: str | None, side: float) -> list[Passage]:
-    sentences = set(whole_sentences(text))
-    return [Passage(part, stance, side, part in sentences) for part in dict.fromkeys(passages(unshared))]
+def _sided_passages(
+    models: Models, comments: Sequence[Comment], topic: str | None
+) -> tuple[list[str | None], list[list[Passage]]]:
+    """Each comment's stance, and its passages. Those have its stance, unless its writer ticked a side."""
+    cut = cache(passages)
+    parts = [
+        [*dict.fromkeys(p for text in (c.letter, c.own_words) if text for p in cut(text))] for c in comments
+    ]
+    texts = [c.letter or c.text for c in comments if not c.ticked]
+    texts += [
+        part for comment, in_it in zip(comments, parts, strict=True) if comment.ticked for part in in_it
+    ]
+    sides = dict(zip(texts, models.stances(texts, topic), strict=True))
+
+    def side(comment: Comment, part: str) -> tuple[str | None, float]:
+        if not comment.ticked:
+            return sides[comment.letter or comment.text]
+        # A supporter may voice an objection, but the model must be sure of that.
+        is_models = not topic or comment.ticked == NEUTRAL or sides[part][1] * SIDES[comment.ticked] < -_SURE
+        return sides[part] if is_models else (comment.ticked, SIDES[comment.ticked])
+
+    by_comment = []
+    for comment, in_it in zip(comments, parts, strict=True):
+        wordings = {s for s in whole_sentences(comment.text) if comment.may_be_quoted and masked(s) == s}
+        by_comment.append([Passage(part, *side(comment, part), part in wordings) for part in in_it])
+    return [comment.ticked or side(comment, "")[0] for comment in comments], by_comment

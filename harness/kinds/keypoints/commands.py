@@ -1,38 +1,43 @@
-"""Finding the key points of a user's comments."""
+"""Finding the key points of a user's comments, and drawing a sample to check them by."""
 
-import logging
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import nullcontext
+from dataclasses import replace
 from functools import cache
 from pathlib import Path
 
 from harness.api.errors import UsageError
 from harness.api.examples import Row
 from harness.api.kinds import Command
-from harness.commands.apply import open_system, read_texts, reporting_warnings
+from harness.commands.apply import open_system, reporting_warnings
+from harness.engine.answer_cache import AnswerCache
 from harness.engine.ray_cluster import connected
 from harness.engine.selection import Settings
 from harness.engine.wrapper import UNREADABLE, WARNING
 from harness.kinds.keypoints.analysis import REASONS, Options, Response, analyse
+from harness.kinds.keypoints.checking import sample as sampling
+from harness.kinds.keypoints.checking.corrections import check_labels, corrected
+from harness.kinds.keypoints.checking.estimates import estimates
+from harness.kinds.keypoints.checking.labels import Label, read_labels
 from harness.kinds.keypoints.models import Models
-from harness.kinds.keypoints.points import MOST_GIVEN, points_by_topic, read_points
+from harness.kinds.keypoints.options import CommandOptions
+from harness.kinds.keypoints.questions import Question, read_questions
+from harness.kinds.keypoints.report.benchmarks import benchmark_figures
 from harness.kinds.keypoints.report.formats import formats
-from harness.kinds.keypoints.report.summary import Report, accuracy_of
-from harness.kinds.keypoints.submissions import Details, read_submissions
+from harness.kinds.keypoints.report.summary import Report, Section
 from harness.kinds.keypoints.wrapper import MatcherWrapper
-from harness.kinds.similarity.commands import check_threshold
-from harness.kinds.stance.claims import NOT_A_CLAIM, is_claim
-from harness.tables.options import Columns, Reading
+from harness.tables.columns import named_column
+from harness.tables.options import Columns
 from harness.tables.reading import Source
 from harness.tables.results import Results
+from harness.tables.table import Table
 from harness.texts.screening import SetAside
 
-log = logging.getLogger(__name__)
-
-_MOST_ROWS = 100_000
 _WARNINGS = {
     REASONS[SetAside.PLACEHOLDER]: SetAside.PLACEHOLDER.value,
-    REASONS[SetAside.UNREADABLE]: f"{UNREADABLE} It is set apart.",
+    REASONS[
+        SetAside.UNREADABLE
+    ]: f"{UNREADABLE} It is set apart. For other languages, use match_multilingual.",
 }
 
 
@@ -44,13 +49,19 @@ def keypoints(
     header: str | int | None = None,
     sheet: str | int | None = None,
     encoding: str | None = None,
+    config: str | Path | None = None,
     topic: str | None = None,
+    side: str | int | None = None,
+    side_as: list[str] | None = None,
     points: Source | None = None,
     count: int | None = None,
-    by: str | None = None,
+    checked: Source | Sequence[Path] | None = None,
+    by: str | list[str] | None = None,
     author: str | None = None,
     weight: str | None = None,
+    decimal: str | None = None,
     exclude: list[str] | None = None,
+    no_quote: list[str] | None = None,
     unique: bool = False,
     keep_shared: bool = False,
     threshold: float | None = None,
@@ -58,54 +69,155 @@ def keypoints(
     device: str = "auto",
     precision: str = "fp32",
     ray: str | None = None,
+    cache: bool = True,
 ) -> Results:
     """Add the `points` that each comment makes, best first, and its `stance` if there is a topic.
 
     The points are found in the comments. `points` is a file or list of your own, and then more are found for
     what is left. `by`, `author` and `weight` name columns for the report, which `save("report.html")` writes.
+    With several questions in `config`, there is a row for each answer, which has its `question` and `text`.
     """
-    check_threshold(threshold)
-    if count is not None and count not in range(0 if points is not None else 1, MOST_GIVEN + 1):
-        raise UsageError(
-            f"--count takes a whole number from 1 to {MOST_GIVEN:,}, or 0 with --points, not {count!r}."
-        )
-    reading = Reading(columns=columns, header=header, sheet=sheet, encoding=encoding)
-    texts, details = read_texts(source, reading, 1, _MOST_ROWS), Details(author, weight, by)
-    table, (column,) = texts.table, texts.columns
-    rules = [exclude] if isinstance(exclude, str) else exclude or []
-    rows = read_submissions(table, column, topic, details, rules)
-    topics = [*dict.fromkeys(row.topic for row in rows if row.text and not row.excluded_by)]
-    given = points_by_topic([] if points is None else read_points(points), topics)
-    if vague := [claim for claim in topics if claim and not is_claim(claim)]:
-        log.warning(
-            "%r: %s For points without sides, give no --topic and no column 'topic'.",
-            vague[0][:100],
-            NOT_A_CLAIM,
-        )
-    matcher: MatcherWrapper = open_system("keypoints", "keypoints", system, settings, device, precision)
-    if threshold is None and not matcher.has_threshold:
-        raise UsageError(f"{matcher.name} has no threshold for a match. Give one with --threshold.")
-    has_topic = any(row.topic for row in rows)
-    options = Options(count=count, threshold=threshold, unique=unique, keep_shared=keep_shared)
+    return _keypoints(source, CommandOptions.of(locals()))
 
-    @cache
-    def report() -> Report:
-        with connected(ray) if ray else nullcontext() as cluster:
-            analysis = analyse(Models(matcher, cluster), rows, given, options)
-        accuracy = accuracy_of(matcher, has_sides=has_topic, is_as_measured=threshold is None)
-        return Report(Path(table.name).name, analysis, details, matcher.name, accuracy)
+
+def _keypoints(source: Source, options: CommandOptions) -> Results:
+    table, questions = read_questions(source, options)
+    labels = read_labels(options.checked, questions)
+    for question in questions:
+        check_labels(labels[question.name], question)
+    matcher: MatcherWrapper = open_system(
+        "keypoints",
+        "keypoints",
+        options.system,
+        options.settings,
+        options.device,
+        options.precision,
+        cache=options.cache,
+    )
+    if not matcher.has_threshold and any(question.options.threshold is None for question in questions):
+        raise UsageError(f"{matcher.name} has no threshold for a match. Give one with --threshold.")
+    report = cache(lambda: _report(table, questions, labels, matcher, options))
+    results = _results(table, questions, report)
+    results.destination = (options.output, options.format)
+    return results
+
+
+def _report(
+    table: Table,
+    questions: Sequence[Question],
+    labels: Mapping[str, Sequence[Label]],
+    matcher: MatcherWrapper,
+    options: CommandOptions,
+) -> Report:
+    # This builds any stance system, which the cache's key must then include.
+    benchmarks = benchmark_figures(
+        matcher,
+        has_sides=any(topic for question in questions for topic in question.points),
+        has_own_threshold=all(question.options.threshold is None for question in questions),
+    )
+    analyses, sections = [], []
+    with connected(options.ray) if options.ray else nullcontext() as cluster:
+        models = Models(matcher, cluster, AnswerCache.of(matcher))
+        for question in questions:
+            steering = Options(
+                count=question.options.count,
+                threshold=question.options.threshold,
+                unique=options.unique,
+                keep_shared=options.keep_shared,
+            )
+            as_sorted = analyse(models, question.rows, question.points, steering)
+            analyses.append((question, final := corrected(as_sorted, labels[question.name], question)))
+            for topic in question.points:
+                sampled = estimates(as_sorted, final, labels[question.name], topic, unique=options.unique)
+                sections.append(Section(question, final, topic, sampled))
+    return Report(Path(table.name).name, table.count, options, analyses, sections, matcher.name, benchmarks)
+
+
+def _results(table: Table, questions: Sequence[Question], report: Callable[[], Report]) -> Results:
+    fields = ["stance", "points"] if any(question.has_sides for question in questions) else ["points"]
+    if is_long := len(questions) > 1:
+        fields = ["question", "text", *fields]
+
+    def answer(question: Question, response: Response) -> Row:
+        points = [
+            {"id": m.point.id, "text": m.point.text, "score": round(m.score, 6)} for m in response.matches
+        ]
+        known = {
+            "question": question.name,
+            "text": response.row.as_typed,
+            "stance": response.stance,
+            "points": points,
+        }
+        return {field: known[field] for field in fields} | {WARNING: _WARNINGS.get(response.set_aside or "")}
 
     def answers() -> Iterator[Row]:
-        return reporting_warnings(_fields(response, has_topic) for response in report().analysis.responses)
+        for question, analysis in report().analyses:
+            yield from reporting_warnings((answer(question, r) for r in analysis.responses), table.numbers)
 
-    return Results(table, column, ["stance", "points"] if has_topic else ["points"], answers, formats(report))
+    if not is_long:
+        return Results(table, questions[0].column, fields, answers, formats(report))
+    asked = {question.column for question in questions}
+    asked |= {named_column(table, question.options.side) for question in questions if question.options.side}
+    details = [column for column in table.columns if column not in asked]
+
+    def rows() -> Iterator[Row]:
+        return ({column: row.get(column) for column in details} for _ in questions for row in table.rows())
+
+    return Results(replace(table, columns=details), "text", fields, answers, formats(report), rows)
 
 
-def _fields(response: Response, has_topic: bool) -> Row:
-    points = [{"id": m.point.id, "text": m.point.text, "score": round(m.score, 6)} for m in response.matches]
-    fields = {"points": points, WARNING: _WARNINGS.get(response.set_aside or "")}
-    return {"stance": response.stance, **fields} if has_topic else fields
+def sample(
+    source: Source,
+    *,
+    size: int = 100,
+    seed: int = 0,
+    columns: Columns = None,
+    header: str | int | None = None,
+    sheet: str | int | None = None,
+    encoding: str | None = None,
+    config: str | Path | None = None,
+    topic: str | None = None,
+    side: str | int | None = None,
+    side_as: list[str] | None = None,
+    points: Source | None = None,
+    exclude: list[str] | None = None,
+    decimal: str | None = None,
+    unique: bool = False,
+) -> Results:
+    """Draw `size` comments at random from each question and topic, with `stance` and `points` left blank.
 
+    `save("sample.html")` writes a page to label them in. No model is used.
+    """
+    options = CommandOptions.of(locals())
+    if size < 1:
+        raise UsageError(f"--size takes a whole number from 1, not {size!r}.")
+    table, questions = read_questions(source, options)
+    drawn = [
+        line for question in questions for line in sampling.draw(question, size, seed, unique=options.unique)
+    ]
+    if not any(line.points or line.needs_side for line in drawn):
+        raise UsageError(
+            "There is nothing to label. Give --points, such as a report's workbook, or a claim as --topic."
+            if drawn
+            else f"{table.name} has no comments to draw from."
+        )
+    fields = [*["question"] * (len(questions) > 1), *["topic"] * any(len(q.points) > 1 for q in questions)]
+    fields += ["text", "stance", "points", "drawn", "frame"]
+    lines = [{field: line.cells[field] for field in fields} for line in drawn]
+    blank = Table(table.name, [], lambda: iter([{}] * len(lines)), [line.row.number for line in drawn])
+    return Results(blank, "", fields, lambda: lines, sampling.formats(drawn))
+
+
+_SHARED = {
+    "config": "A TOML file with several questions, and any of these options.",
+    "topic": "A claim, such as 'Buses should be free', for rows that have none in a column 'topic'.",
+    "side": "The column with each respondent's own answer, such as Agree. That then is the row's side.",
+    "side_as": "ANSWER=pro, con or neutral, for an answer in --side that is not known. It may be repeated.",
+    "points": "A file of your own points, with a column 'text', and perhaps 'id', 'name' and 'stance'.",
+    "exclude": "COLUMN=VALUE leaves out those rows. Also !=, <, <=, > and >=. It may be repeated.",
+    "decimal": "The decimal mark of the file's numbers, . or , if they do not show it.",
+    "unique": "Count comments with the same text once.",
+}
 
 COMMANDS = (
     Command(
@@ -113,17 +225,27 @@ COMMANDS = (
         help="Find the points that comments make, on each side, and count them.\n\n"
         "--output report.html writes a page to hand on.",
         options={
-            "topic": "A claim, such as 'Buses should be free', for rows that have none in a column 'topic'.",
-            "points": "A file of your own points, with a column 'text', and perhaps 'id' and 'stance'.",
+            **_SHARED,
             "count": "How many points to find on each topic. Default: those that enough comments make.",
-            "by": "A column to break the counts down by, such as a district.",
+            "checked": "A labelled sample, or a workbook whose rows were corrected. It may be repeated.",
+            "by": "A column to break the counts down by, such as a district. It may be repeated.",
             "author": "The column that says who wrote a comment, to count people.",
             "weight": "A column of numbers to add up, such as votes.",
-            "exclude": "COLUMN=VALUE leaves out those rows, such as moderated=-1. It may be repeated.",
-            "unique": "Count comments with the same text once.",
-            "keep_shared": "Let a passage that many comments share, such as a campaign's footer, count.",
+            "no_quote": "COLUMN=VALUE counts those rows, but quotes no word of them. It may be repeated.",
+            "keep_shared": "Let a passage that many comments share, such as a footer, count.",
             "threshold": "Higher gives fewer and surer matches. Default: the system's own.",
-            "format": "text (default), html, xlsx, csv, tsv or jsonl.",
+            "format": "text (default), html, xlsx, summary, csv, tsv or jsonl.",
+        },
+    ),
+    Command(
+        function=sample,
+        help="Draw comments at random to label, so that `keypoints --checked` can correct its counts.\n\n"
+        "--output sample.html writes a page to label them in. Give it the options that `keypoints` gets.",
+        options={
+            **_SHARED,
+            "size": "How many to draw from each question and topic.",
+            "seed": "Another one draws another sample.",
+            "format": "csv (default), html, xlsx, tsv or jsonl.",
         },
     ),
 )

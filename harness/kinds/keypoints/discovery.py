@@ -26,7 +26,7 @@ def discover(assignment: Assignment, count: int | None, new_ids: Iterator[str]) 
     """Add `count` points, or else those that enough comments make. They are given largest first."""
     topic = assignment.topic
     # The more comments there are, the more it takes to make a point worth listing.
-    least = 1 if count else max(2, round(assignment.texts.total() ** 0.5 / (4 if topic else 6)))
+    least = 1 if count else max(2, round(assignment.comments.total() ** 0.5 / (4 if topic else 6)))
     most = count or (_MOST_ON_A_TOPIC if topic else _MOST_WITHOUT)
     vectors: dict[int, Floats] = {}
     tried_wordings: set[str] = set()
@@ -91,8 +91,8 @@ def _prune(assignment: Assignment, least: int, most: int) -> None:
 
 
 def _numbered(assignment: Assignment, new_ids: Iterator[str]) -> list[Point]:
-    comments = assignment.comments()
-    sizes = Counter(match.point for text in assignment.texts.elements() for match in comments[text].matches)
+    outcomes = assignment.outcomes()
+    sizes = Counter(m.point for comment in assignment.comments.elements() for m in outcomes[comment].matches)
     largest_first = sorted(assignment.found_points, key=lambda point: -sizes[point])
     numbered = {point: replace(point, id=next(new_ids)) for point in largest_first}
     assignment.scores = {numbered.get(point, point): scores for point, scores in assignment.scores.items()}

@@ -36,7 +36,7 @@ def _wordings(members: Sequence[Passage], vectors: Floats, size: float) -> list[
         # Rounded, so that noise cannot choose between two that are as good.
         passage: round(float(centrality) - wording_penalty(passage.text), 4)
         for passage, centrality in zip(members, centralities, strict=True)
-        if passage.is_sentence and shortest <= len(passage.text.split()) <= _LONGEST_POINT
+        if passage.may_word and shortest <= len(passage.text.split()) <= _LONGEST_POINT
     }
     return sorted(merits, key=lambda passage: -merits[passage])[:_WORDINGS]
 

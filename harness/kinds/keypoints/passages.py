@@ -27,7 +27,8 @@ class Passage:
     stance: str | None
     """Its comment's."""
     side: float
-    is_sentence: bool
+    may_word: bool
+    """Whether it is a whole sentence that may be shown as a point."""
 
     @property
     def statement(self) -> Statement:

@@ -109,7 +109,8 @@ def cluster(
 
     def answers() -> Iterator[Row]:
         cleaned = [clean_text(text_of(row, column)) for row in table.rows()]
-        return reporting_warnings(groups.group(scorer, cleaned, topics, cut, keep_shared=keep_shared))
+        rows = groups.group(scorer, cleaned, topics, cut, keep_shared=keep_shared)
+        return reporting_warnings(rows, table.numbers)
 
     lines = partial(groups.group_lines, topic_column=topics_in)
     return Results(table, column, groups.FIELDS, answers, {"text": lines, **TABLES})

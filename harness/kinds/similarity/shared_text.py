@@ -39,7 +39,7 @@ def without_shared(texts: Sequence[str]) -> list[str]:
     for index, is_shared in _shared_characters(texts):
         text, own = texts[index], _spans(~is_shared)
         shared.update({text[start:end].strip(): 1 for start, end in _spans(is_shared)})
-        if any(_says_something(text, *span) for span in own):
+        if any(says_something(text, *span) for span in own):
             compared[index] = " ".join(text[start:end].strip() for start, end in own)
     if shared:
         log.warning(
@@ -104,7 +104,7 @@ def _spans(mask: Mask) -> list[Span]:
     return list(zip(edges[::2], edges[1::2], strict=True))
 
 
-def _says_something(text: str, start: int, end: int) -> bool:
+def says_something(text: str, start: int, end: int) -> bool:
     """Not if it is a few words within a shared sentence, nor a signature: names, numbers and addresses."""
     words = _WORD.findall(_ADDRESS.sub("", text[start:end]))
     is_inside = text[end : end + 1].islower() or text[:start].rstrip()[-1:].isalpha()

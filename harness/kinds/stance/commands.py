@@ -32,6 +32,7 @@ STANCE = TextCommand(
     fields={"stance": Literal["pro", "con", "neutral"], "stance_score": float},
     answer=_stances,
     needs_topic=True,
+    keeps_answers=True,
 )
 
 
@@ -48,10 +49,12 @@ def stance(
     device: str = "auto",
     precision: str = "fp32",
     ray: str | None = None,
+    cache: bool = True,
 ) -> Results:
     """Add each text's `stance` toward its topic, and a `stance_score` from -1 (against) to 1 (for).
 
-    The topic is a claim. `topic` is for rows that have none in a column of that name.
+    The topic is a claim. `topic` is for rows that have none in a column of that name. With `cache`, the
+    answers are kept on disk, under hashes of the texts, so that a second run takes seconds.
     """
     return STANCE.apply(
         source,
@@ -65,4 +68,5 @@ def stance(
         device=device,
         precision=precision,
         ray=ray,
+        cache=cache,
     )

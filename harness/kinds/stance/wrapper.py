@@ -16,7 +16,11 @@ _SURELY_NEUTRAL = 0.7
 
 class ClassifierWrapper(Wrapper):
     if_unreadable = MappingProxyType(
-        {"stance": None, "stance_score": None, WARNING: f"{UNREADABLE} It gets no stance."}
+        {
+            "stance": None,
+            "stance_score": None,
+            WARNING: f"{UNREADABLE} It gets no stance. For other languages, use stance_multilingual.",
+        }
     )
     may_go_unfitted = False
 

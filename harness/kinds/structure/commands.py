@@ -51,7 +51,7 @@ def parse(
         given = row.get(spans) if spans and spans != column else None
         return checked_comment(text_of(row, column), given, f"{table.name}, row {number}")
 
-    for number, row in enumerate(table.rows(), 1):
+    for number, row in table.numbered():
         comment(number, row)
     predictor = open_system("parse", "structure", system, settings, device, precision)
     return Results(

@@ -1,16 +1,19 @@
-"""Writing the report as text, as a page and as a workbook."""
+"""The forms of the report, and the two that are short: text and the summary."""
 
-from collections.abc import Callable, Iterator, Sequence
+import json
+from collections.abc import Callable, Iterator
 from functools import partial
-from pathlib import Path
 
 from harness.api.examples import Row
-from harness.kinds.keypoints.analysis import Response
-from harness.kinds.keypoints.report import summary
-from harness.kinds.keypoints.report.summary import SIDE_NAMES, Report, Tally, by_group
-from harness.results.page.sections import render
-from harness.tables.output import TABLES, Formats, Output, Saved
-from harness.tables.writing import Sheet, printable, write_workbook
+from harness.kinds.keypoints.report.page import page
+from harness.kinds.keypoints.report.summary import SIDE_NAMES, Count, Report, Section, Tally, by_group
+from harness.kinds.keypoints.report.wording import counts_in_words, estimate_in_words, noun_for_sides, plural
+from harness.kinds.keypoints.report.workbook import sheets
+from harness.tables.output import TABLES, Formats, Output, workbook
+from harness.tables.writing import printable
+from harness.texts.contacts import masked
+
+_NOT_QUOTED = "(not quoted)"
 
 
 def formats(report: Callable[[], Report]) -> Formats:
@@ -22,93 +25,86 @@ def formats(report: Callable[[], Report]) -> Formats:
 
         return lines
 
-    workbook = Saved(lambda output, path: write_workbook(_sheets(report(), output), path))
-    return {"text": after_rows(_text), "html": after_rows(_page), **TABLES, "xlsx": workbook}
-
-
-def counts_in_words(report: Report, responses: Sequence[Response]) -> str:
-    tally, details = Tally.of(responses), report.details
-    parts = [f"{tally.comments:,} comment{'s' * (tally.comments != 1)}"]
-    parts += [f"{tally.people:,} {'person' if tally.people == 1 else 'people'}"] if details.author else []
-    parts += [f"{details.weight}: {tally.weight:,.12g}"] if details.weight else []
-    return " · ".join(parts)
+    return {
+        "text": after_rows(lambda report: (f"{printable(line)}\n" for line in _text(report))),
+        "html": after_rows(page),
+        **TABLES,
+        "xlsx": workbook(lambda output: sheets(report(), output)),
+        "summary": after_rows(_summary),
+    }
 
 
 def _text(report: Report) -> Iterator[str]:
-    def lines() -> Iterator[str]:
-        for section in report.sections:
-            yield f"{section.topic or report.source} ({counts_in_words(report, section.responses)})"
-            for stance, points in section.sides.items():
-                yield ""
-                if section.topic and stance:
-                    yield f"{SIDE_NAMES[stance]} ({counts_in_words(report, section.taking(stance))})"
-                for listed in points:
-                    point = listed.point
-                    yield f"  {point.id}. {point.text} ({counts_in_words(report, listed.responses)})"
-                    if report.details.by and (groups := by_group(listed.responses).most_common(8)):
-                        yield "     " + ", ".join(f"{group}: {count:,}" for group, count in groups)
-            yield from ("", f"Unassigned ({counts_in_words(report, section.unassigned)})", "")
-        yield from (f"Set aside: {len(rows):,}. {reason}" for reason, rows in report.set_aside.items())
-
-    return (f"{printable(line)}\n" for line in lines())
-
-
-def _page(report: Report) -> Iterator[str]:
-    yield render(
-        Path(__file__).with_name("page.html"),
-        report=report,
-        counts=partial(counts_in_words, report),
-        quoted=lambda responses: summary.quotations((response, None) for response in responses),
-        SIDE_NAMES=SIDE_NAMES,
-        Tally=Tally,
-        by_group=by_group,
-    )
-
-
-def _sheets(report: Report, output: Output) -> dict[str, Sheet]:
-    """The points come first, so that the workbook can be given back as `--points`."""
-    points, quoted, groups = list[Row](), list[Row](), list[Row]()
     for section in report.sections:
-        totals = by_group(section.responses)
-        for listed in (listed for on_side in section.sides.values() for listed in on_side):
-            named = {"id": listed.point.id, "text": listed.point.text, "topic": section.topic}
-            points.append({**named, "stance": listed.point.stance, **vars(listed.tally)})
-            named["point"] = named.pop("text")
-            quoted += [
+        yield from _section(report, section)
+    yield from (f"Set aside: {len(rows):,}. {reason}" for reason, rows in report.set_aside.items())
+    if not any(section.estimates.size for section in report.sections):
+        yield "These counts are unchecked, and may be far off. `harness sample` draws rows to check them by."
+
+
+def _section(report: Report, section: Section) -> Iterator[str]:
+    counts, noun = partial(counts_in_words, report.options), noun_for_sides(section)
+
+    def counted(name: str, count: Count, noun: str, indent: str) -> Iterator[str]:
+        corrected = f": {estimate_in_words(count.estimate)}" if count.estimate else ""
+        yield f"{name} ({counts(count.responses, noun)}){corrected}"
+        for column in range(len(report.options.by)):
+            if groups := by_group(count.responses, column).most_common():
+                yield indent + ", ".join(f"{group}: {size:,}" for group, size in groups)
+
+    yield f"{report.title(section) or report.source} ({counts(section.respondents, noun)})"
+    for stance, name in SIDE_NAMES.items():
+        side, points = section.sides.get(stance or ""), section.points_by_side.get(stance)
+        if points is not None or (side and side.responses):
+            yield ""
+            yield from counted(name, side, noun, "  ") if side else [name] * bool(section.sides or stance)
+            for listed in points or ():
+                yield from counted(f"  {listed.point.id}. {listed.point.heading}", listed, "comment", "     ")
+    for campaign in section.campaigns:
+        letter = masked(campaign.text) if campaign.may_be_quoted else _NOT_QUOTED
+        yield from ("", f"Campaign ({plural(len(campaign.senders), 'sender')}): {letter}")
+    yield from ("", f"Unassigned ({counts(section.unassigned)})", "")
+
+
+def _summary(report: Report) -> Iterator[str]:
+    def figures(count: Count) -> Row:
+        corrected = [round(float(figure), 1) for figure in count.estimate] if count.estimate else [None] * 3
+        return {
+            "count": count.tally.comments,
+            **dict(zip(("estimate", "low", "high"), corrected, strict=True)),
+            "without_campaigns": count.tally.without_campaigns,
+        }
+
+    questions = [
+        {
+            "question": section.question.name,
+            "topic": section.topic,
+            "comments": Tally.of(section.comments).comments,
+            "responses": Tally.of(section.respondents).comments,
+            "without_campaigns": Tally.of(section.comments).without_campaigns,
+            "sample": section.estimates.size,
+            "sides": {stance: figures(side) for stance, side in section.sides.items()},
+            "points": [
                 {
-                    **named,
-                    "row": response.row.number,
-                    "score": round(match.score, 6),
-                    "passage": match.passage,
+                    "id": p.point.id,
+                    "name": p.point.name or None,
+                    "text": p.point.text,
+                    "stance": p.point.stance,
                 }
-                | {"comment": response.row.text}
-                for response, match in listed.matched
-            ]
-            groups += [
-                {**named, "group": group, "comments": count, "comments_in_group": totals[group]}
-                for group, count in by_group(listed.responses).most_common()
-            ]
-    left = [
-        {"row": response.row.number, "reason": response.set_aside or "Unassigned", "stance": response.stance}
-        | {"topic": response.row.topic, "comment": response.row.text}
-        for response in report.analysis.responses
-        if not response.matches
+                | figures(p)
+                for p in section.points
+            ],
+            "campaigns": [
+                {
+                    "text": masked(c.text) if c.may_be_quoted else _NOT_QUOTED,
+                    "senders": len(c.senders),
+                    "stance": c.stance,
+                }
+                for c in section.campaigns
+            ],
+            "accuracy": [*map(vars, section.estimates.accuracy)],
+            "caveats": section.estimates.caveats,
+        }
+        for section in report.sections
     ]
-    accuracy = [{"measure": words, "task": task, "figure": figure} for words, task, figure in report.accuracy]
-    sided = ["stance", "topic"] if any(row["stance"] or row["topic"] for row in (*points, *left)) else []
-    counts = [
-        "comments",
-        *["people"] * bool(report.details.author),
-        *["weight"] * bool(report.details.weight),
-    ]
-    sheets = {
-        "Points": Sheet(points, ["id", "text", *sided, *counts]),
-        "Quotations": Sheet(
-            quoted, ["id", "point", *sided[1:], "row", "score", "passage", "comment"], len(quoted)
-        ),
-        "Breakdown": Sheet(groups, ["id", "point", *sided[1:], "group", "comments", "comments_in_group"]),
-        "Left over": Sheet(left, ["row", "reason", *sided, "comment"]),
-        "Rows": Sheet(output.rows, output.columns, output.count),
-        "Accuracy": Sheet(accuracy, ["measure", "task", "figure"]),
-    }
-    return {name: sheet for name, sheet in sheets.items() if name != "Breakdown" or report.details.by}
+    yield json.dumps({"format_version": 1, "questions": questions}, indent=2) + "\n"

@@ -1,35 +1,23 @@
 """The counts that every form of the report shows."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
 from harness.kinds.keypoints.analysis import Analysis, Response
 from harness.kinds.keypoints.assignment import Match
+from harness.kinds.keypoints.checking.estimates import Estimates
+from harness.kinds.keypoints.options import CommandOptions
 from harness.kinds.keypoints.points import Point
-from harness.kinds.keypoints.submissions import Details
-from harness.kinds.keypoints.wrapper import MatcherWrapper
+from harness.kinds.keypoints.questions import Question
+from harness.kinds.keypoints.report.benchmarks import Measure
 from harness.kinds.stance.claims import is_claim
 from harness.kinds.stance.protocols import CON, NEUTRAL, PRO
+from harness.statistics.stratified import Estimate
 
 SIDE_NAMES = {PRO: "For", CON: "Against", NEUTRAL: "Neutral", None: "Points"}
 BLANK = "(blank)"
-
-_MEASURES = {
-    ("argkp-stance", "macro_f1"): "Telling for from against, on short arguments (macro F1)",
-    ("perspectrum", "macro_f1"): "The same, on less direct statements from debate sites (macro F1)",
-    (
-        "argkp-no-stance",
-        "strict_map",
-    ): "Matching to experts' key points, counting doubtful matches as wrong (mAP)",
-    ("argkp-no-stance", "relaxed_map"): "The same, counting doubtful matches as right (mAP)",
-    (
-        "argkp-discovery",
-        "adjusted_rand",
-    ): "Grouping as the experts did, where 0 is chance (adjusted Rand index)",
-    ("argkp-discovery", "one_sided"): "Comments that are on the same side as most in their point (percent)",
-}
 
 
 @dataclass(frozen=True)
@@ -37,64 +25,116 @@ class Tally:
     comments: int
     people: int
     weight: float
+    without_campaigns: int
 
     @classmethod
     def of(cls, responses: Sequence[Response]) -> "Tally":
         """A duplicate adds its author and its weight, but no comment. Each blank name is a person."""
         people = {response.row.author.casefold() or response.row.number for response in responses}
-        comments = len({response.counted_as for response in responses})
-        return cls(comments, len(people), round(sum(response.row.weight for response in responses), 6))
+        return cls(
+            len({response.counted_as for response in responses}),
+            len(people),
+            round(sum(response.row.weight for response in responses), 6),
+            len({response.counted_as for response in responses if not response.letter}),
+        )
 
 
 @dataclass(frozen=True)
-class Quotation:
-    response: Response
-    copies: int
-    match: Match | None = None
+class Count:
+    """Of a side or a point."""
 
-    @property
-    def parts(self) -> tuple[str, str, str]:
-        """What comes before the matching passage, the passage, and the rest. No text is marked whole."""
-        text, passage = self.response.row.text, self.match.passage if self.match else ""
-        return text.partition(passage) if passage and passage != text else (text, "", "")
-
-
-@dataclass(frozen=True)
-class Listed:
-    """A point, with the rows that make it."""
-
-    point: Point
-    matched: Sequence[tuple[Response, Match]]
-    """Best first."""
-
-    @cached_property
-    def responses(self) -> list[Response]:
-        return [response for response, _ in self.matched]
+    responses: Sequence[Response]
+    estimate: Estimate | None
 
     @cached_property
     def tally(self) -> Tally:
         return Tally.of(self.responses)
 
     @property
-    def quotations(self) -> list[Quotation]:
-        return quotations(self.matched)
+    def best_figure(self) -> float:
+        return self.estimate.value if self.estimate else self.tally.comments
+
+
+@dataclass(frozen=True)
+class Listed(Count):
+    """A point, with the rows that make it, best first."""
+
+    point: Point
+    matches: Sequence[Match]
+
+
+@dataclass(frozen=True)
+class Campaign:
+    text: str
+    senders: Sequence[Response]
+
+    @property
+    def stance(self) -> str | None:
+        """Senders differ only if they ticked a side, or were corrected."""
+        return Counter(sender.stance for sender in self.senders).most_common(1)[0][0]
+
+    @property
+    def may_be_quoted(self) -> bool:
+        return any(sender.row.may_be_quoted for sender in self.senders)
 
 
 @dataclass(frozen=True)
 class Section:
-    """One topic."""
+    """One topic of one question."""
 
+    question: Question
+    analysis: Analysis
     topic: str | None
-    responses: Sequence[Response]
-    """Those that were not set aside."""
-    points: Sequence[Listed]
-    """Largest first."""
+    estimates: Estimates
 
-    @property
-    def sides(self) -> dict[str | None, list[Listed]]:
+    @cached_property
+    def respondents(self) -> list[Response]:
+        """All that count for a side: those with a comment, and those who only ticked."""
+        return [r for r in self.analysis.responses if r.row.topic == self.topic and r.counted_as]
+
+    @cached_property
+    def comments(self) -> list[Response]:
+        return [response for response in self.respondents if not response.set_aside]
+
+    @cached_property
+    def sides(self) -> dict[str, Count]:
+        if not (self.topic or any(response.stance for response in self.respondents)):
+            return {}
+        return {
+            side: Count([r for r in self.respondents if r.stance == side], self.estimates.sides.get(side))
+            for side in (PRO, CON, NEUTRAL)
+        }
+
+    @cached_property
+    def points(self) -> list[Listed]:
+        """Largest first."""
+        matched: dict[Point, list[tuple[Response, Match]]] = {p: [] for p in self.analysis.points[self.topic]}
+        for response in self.comments:
+            for match in response.matches:
+                matched[match.point].append((response, match))
+        listed = []
+        for point, pairs in matched.items():
+            pairs.sort(key=lambda pair: -pair[1].score)
+            estimate = self.estimates.points.get(point)
+            listed.append(Listed([r for r, _ in pairs], estimate, point, [match for _, match in pairs]))
+        return sorted(listed, key=lambda point: -point.best_figure)
+
+    @cached_property
+    def points_by_side(self) -> dict[str | None, list[Listed]]:
         stances = {listed.point.stance for listed in self.points} | ({PRO, CON} if self.topic else set())
-        stances = stances or {None}
-        return {s: [p for p in self.points if p.point.stance == s] for s in SIDE_NAMES if s in stances}
+        return {
+            s: [p for p in self.points if p.point.stance == s] for s in SIDE_NAMES if s in (stances or {None})
+        }
+
+    @cached_property
+    def campaigns(self) -> list[Campaign]:
+        senders: dict[str, list[Response]] = {}
+        for response in self.comments:
+            if response.letter:
+                senders.setdefault(response.letter.text, []).append(response)
+        return sorted(
+            (Campaign(*letter) for letter in senders.items()), key=lambda c: (-len(c.senders), c.text)
+        )
 
     @property
     def is_vague(self) -> bool:
@@ -102,77 +142,50 @@ class Section:
 
     @property
     def unassigned(self) -> list[Response]:
-        return [response for response in self.responses if not response.matches]
-
-    def taking(self, stance: str) -> list[Response]:
-        return [response for response in self.responses if response.stance == stance]
+        return [response for response in self.comments if not response.matches]
 
 
 @dataclass(frozen=True)
 class Report:
     source: str
-    analysis: Analysis
-    details: Details
+    rows: int
+    options: CommandOptions
+    analyses: Sequence[tuple[Question, Analysis]]
+    sections: Sequence[Section]
     system: str
-    accuracy: Sequence[tuple[str, str, float]]
-    """Each measure in words, its task, and its figure."""
+    benchmarks: Sequence[Measure]
+
+    @property
+    def has_several_questions(self) -> bool:
+        return len(self.analyses) > 1
 
     @cached_property
-    def sections(self) -> list[Section]:
-        return [*self._sections()]
+    def responses(self) -> list[Response]:
+        return [response for _, analysis in self.analyses for response in analysis.responses]
 
     @cached_property
     def set_aside(self) -> dict[str, list[Response]]:
         """By reason."""
         by_reason: dict[str, list[Response]] = {}
-        for response in self.analysis.responses:
-            if response.set_aside:
-                by_reason.setdefault(response.set_aside, []).append(response)
+        for question, analysis in self.analyses:
+            for response in (response for response in analysis.responses if response.set_aside):
+                reason = (
+                    f"{response.set_aside}{', but counted for the side ticked' * bool(response.counted_as)}"
+                )
+                by_reason.setdefault(f"{question.name}: " * self.has_several_questions + reason, []).append(
+                    response
+                )
         return by_reason
 
     @property
     def duplicates(self) -> int:
-        return sum(
-            response.counted_as not in (0, response.row.number) for response in self.analysis.responses
-        )
+        return sum(response.counted_as not in (0, response.row.number) for response in self.responses)
 
-    def _sections(self) -> Iterator[Section]:
-        for topic, points in self.analysis.points.items():
-            responses = [e for e in self.analysis.responses if e.row.topic == topic and not e.set_aside]
-            matched: dict[Point, list[tuple[Response, Match]]] = {point: [] for point in points}
-            for response in responses:
-                for match in response.matches:
-                    matched[match.point].append((response, match))
-            listed = [
-                Listed(point, sorted(pairs, key=lambda pair: -pair[1].score))
-                for point, pairs in matched.items()
-            ]
-            yield Section(topic, responses, sorted(listed, key=lambda point: -point.tally.comments))
+    def title(self, section: Section) -> str | None:
+        return section.topic or (section.question.name if self.has_several_questions else None)
 
 
-def by_group(responses: Iterable[Response]) -> Counter[str]:
-    """The comments in each group of the column that the counts are broken down by."""
-    distinct = {(response.row.group or BLANK, response.counted_as) for response in responses}
+def by_group(responses: Iterable[Response], column: int) -> Counter[str]:
+    """How many are in each group of one of the columns that the counts are broken down by."""
+    distinct = {(response.row.groups[column] or BLANK, response.counted_as) for response in responses}
     return Counter(sorted(group for group, _ in distinct))
-
-
-def quotations(matched: Iterable[tuple[Response, Match | None]]) -> list[Quotation]:
-    """Each text once, in order."""
-    listed = [*matched]
-    copies = Counter(response.row.text for response, _ in listed)
-    firsts = {response.row.text: (response, match) for response, match in reversed(listed)}
-    return [Quotation(firsts[text][0], count, firsts[text][1]) for text, count in copies.items()]
-
-
-def accuracy_of(
-    matcher: MatcherWrapper, *, has_sides: bool, is_as_measured: bool
-) -> list[tuple[str, str, float]]:
-    """Each measure in words, with its task and its figure, of those that the systems bring."""
-    known = {**(matcher.classifier.accuracy if has_sides else {}), **matcher.accuracy}
-    if not is_as_measured:
-        known.pop("argkp-discovery", None)
-    return [
-        (words, task, known[task][metric])
-        for (task, metric), words in _MEASURES.items()
-        if metric in known.get(task, {}) and (has_sides or metric not in ("macro_f1", "one_sided"))
-    ]

@@ -59,7 +59,7 @@ def read_labelled_pairs(path: Path, reading: Reading) -> LabelledPairs:
             pairs.append(pair)
             rows.append(number)
             labels.append(text_of(row, label))
-            grades.append(_grade(labels[-1], f"{path}, row {number + 1}"))
+            grades.append(_grade(labels[-1], f"{path}, row {table.numbers[number]}"))
     if not pairs:
         raise UsageError(f"{path} has no labelled pairs.")
     if unlabelled:

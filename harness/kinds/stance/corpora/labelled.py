@@ -44,6 +44,7 @@ def plain_label(cell: str) -> str:
 
 @dataclass(frozen=True)
 class LabelledRow:
+    number: int
     text: str
     second: str
     """What the text is set against: a claim, or a point."""
@@ -59,10 +60,10 @@ class LabelledFile:
     """By data row, from zero."""
 
     def labels(self, words: Mapping[str, Label], expected: str) -> dict[int, Label]:
-        for id_, row in self.rows.items():
+        for row in self.rows.values():
             if row.label not in words:
                 raise UsageError(
-                    f"{self.path}, row {id_ + 1}: the label {row.label!r:.60} is not {expected}."
+                    f"{self.path}, row {row.number}: the label {row.label!r:.60} is not {expected}."
                 )
         return {id_: words[row.label] for id_, row in self.rows.items()}
 
@@ -76,7 +77,7 @@ class LabelledFile:
         for id_, row in self.rows.items():
             if row.split not in _SPLITS:
                 raise UsageError(
-                    f"{self.path}, row {id_ + 1}: the split {row.split!r:.60} is not train, dev or test."
+                    f"{self.path}, row {row.number}: the split {row.split!r:.60} is not train, dev or test."
                 )
             parts.setdefault(_SPLITS[row.split], {})[id_] = examples[id_]
         return Splits({"test": {}} | dict(sorted(parts.items())), comment)
@@ -102,7 +103,7 @@ def read_labelled(task: str, data: Path | None, reading: Reading, second: Sequen
             unlabelled += 1
             continue
         cells = (plain_label(text_of(row, column)) for column in (label, split))
-        rows[id_] = LabelledRow(comment, other, topics[id_] or "", *cells)
+        rows[id_] = LabelledRow(table.numbers[id_], comment, other, topics[id_] or "", *cells)
     if not rows:
         raise UsageError(f"{data} has no labelled rows.")
     if unlabelled:
