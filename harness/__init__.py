@@ -10,7 +10,7 @@ from harness.api.hooks import hookimpl
 from harness.api.kinds import Command, Contract, Kind, Route
 from harness.api.papers import Paper, Step
 from harness.api.progress import progress
-from harness.api.scores import Evidence, Metric, Published, Scores
+from harness.api.scores import Caveat, Evidence, Metric, Published, Scores
 from harness.api.secrets import Secret
 from harness.api.spans import Span, kept_spans, kept_text
 from harness.api.systems import System
@@ -18,6 +18,7 @@ from harness.api.tasks import ComparableTask, Flip, Predictions, Task, TaskInfo,
 from harness.bundles.blueprint import Blueprint
 from harness.bundles.runner import Runner
 from harness.commands.bench import bench
+from harness.commands.cache import list_cache
 from harness.commands.check import assert_plugin, check_plugin
 from harness.commands.compare import compare
 from harness.commands.corpora import list_corpora
@@ -25,6 +26,7 @@ from harness.commands.doctor import diagnose
 from harness.commands.edit import merge_results, remove_entries
 from harness.commands.export import export
 from harness.commands.external import write_inputs
+from harness.commands.fetch import fetch
 from harness.commands.load import build, load
 from harness.commands.report import format_leaderboard, report
 from harness.commands.reproduce import reproduce
@@ -74,6 +76,7 @@ __all__ = [
     "ArgumentGraph",
     "Blueprint",
     "Calibration",
+    "Caveat",
     "Classifier",
     "CleanedText",
     "Command",
@@ -146,6 +149,7 @@ __all__ = [
     "encode_words",
     "equal_length_batches",
     "export",
+    "fetch",
     "format_leaderboard",
     "graph_f1",
     "hookimpl",
@@ -153,6 +157,7 @@ __all__ = [
     "kept_text",
     "kept_words",
     "keypoints",
+    "list_cache",
     "list_corpora",
     "list_plugins",
     "load",

@@ -7,7 +7,7 @@ import pluggy
 from harness.api.components import Compressor, Encoder, Pooler, StructurePredictor
 from harness.api.kinds import Kind
 from harness.api.papers import Paper
-from harness.api.scores import Published
+from harness.api.scores import Caveat, Published
 from harness.api.systems import System
 from harness.api.tasks import Task
 
@@ -72,7 +72,7 @@ def register_exporters(register: Callable[[str, Callable[..., object]], None]) -
 
 
 @hookspec
-def register_published(register: Callable[[str, Sequence[Published]], None]) -> None:
+def register_published(register: Callable[[str, Sequence[Published | Caveat]], None]) -> None:
     """Announce figures from papers, under the name of their task. Several plugins may add to one task."""
 
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
-from pydantic import BaseModel, ConfigDict, JsonValue
+from pydantic import BaseModel, ConfigDict, Field, JsonValue
 
 from harness.api.components import Floats
 
@@ -35,6 +35,16 @@ class Published(Record):
     system: str | None = None
     """The system that reproduces them."""
     note: str | None = None
+    is_human: bool = Field(default=False, exclude_if=lambda value: not value)
+    """Whether they are how well people agree, and no system's."""
+
+
+class Caveat(Record):
+    """What a reader must know before quoting a task's figures. Every table and page shows it."""
+
+    text: str
+    systems: list[str] = []
+    """Those that it is about. With none, it is about all."""
 
 
 class Scores(Record):

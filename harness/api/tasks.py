@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any, Protocol, runtime_checkable
 
 from harness.api.examples import Row
-from harness.api.scores import Evidence, Published, Scores
+from harness.api.scores import Caveat, Evidence, Published, Scores
 from harness.api.spans import Span
 
 log = logging.getLogger(__name__)
@@ -26,6 +26,9 @@ class TaskInfo:
     fingerprint: str
     """A hash of the corpus."""
     published: Sequence[Published] = ()
+    summary: str = ""
+    """A line on what it is. The default is the first of its factory's docstring."""
+    caveats: Sequence[Caveat] = ()
 
 
 @dataclass(frozen=True)

@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from harness.api.errors import full_disk_behind
-from harness.cli import applying, evaluating, listing, shipping
+from harness.cli import applying, evaluating, listing, operating, shipping
 from harness.cli.common import clear_errors, echo, exiting_on_sigterm, logging_to_stderr, standard_streams
 from harness.engine.registry import DISTRIBUTION
 
@@ -18,7 +18,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-for part in (evaluating, shipping, listing):
+for part in (evaluating, shipping, operating, listing):
     app.add_typer(part.app)
 
 

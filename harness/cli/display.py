@@ -17,7 +17,7 @@ from harness.api.tasks import Flip
 from harness.commands.compare import Comparison
 from harness.commands.reproduce import Reproduction
 from harness.commands.run import PlannedRun
-from harness.results.formats import details, figure_cells, primary_interval
+from harness.results.formats import DAGGER, caveat_notes, details, figure_cells, marks, primary_interval
 from harness.results.schema import Entry, TaskBoard
 from harness.statistics.metrics import mean_metrics
 from harness.tables.writing import printable
@@ -128,11 +128,13 @@ def board_table(title: str, board: TaskBoard) -> Table:
     table = figure_table(title, "system", *map(headings.__getitem__, metrics), "95% CI")
     notes = ["* The leaderboard's best entry, or one that cannot be told from it"]
     notes *= any(entry.tied_with_best for entry in board.entries)
+    notes += caveat_notes(board)
     notes += [f"No room for {', '.join(left)}"] if (left := [*headings][len(metrics) :]) else []
     table.caption = Text("\n".join(notes), "italic") if notes else None
     for entry in board.entries:
-        mark = "*" if entry.tied_with_best else ""
-        name = Text.assemble((entry.system + mark, "bold"), f" {entry.id}\n", (details(entry), "dim"))
+        name = Text.assemble(
+            (entry.system + marks(board, entry), "bold"), f" {entry.id}\n", (details(entry), "dim")
+        )
         name.rstrip()
         cells = figure_cells(metrics, entry.metrics, entry.spread, sign="\n±")
         table.add_row(name, *cells, _interval(entry, board.primary_metric))
@@ -147,10 +149,17 @@ def board_table(title: str, board: TaskBoard) -> Table:
 def overview_table(boards: Mapping[str, TaskBoard]) -> Table:
     def row(title: str, board: TaskBoard) -> list[str]:
         best, metric = board.entries[0], board.primary_metric
-        return [title, metric, f"{best.metrics[metric]:.2f}", best.label or best.system]
+        return [
+            title,
+            metric,
+            f"{best.metrics[metric]:.2f}",
+            (best.label or best.system) + DAGGER * bool(board.caveats_on(best)),
+        ]
 
     table = listing(["task", "metric", "best", "by"], starmap(row, boards.items()))
     table.columns[0].no_wrap = False
+    if any(board.caveats for board in boards.values()):
+        table.caption = Text("Read the notes below each task's table before quoting these.", "italic")
     return table
 
 

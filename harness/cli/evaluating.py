@@ -27,6 +27,7 @@ from harness.cli.common import (
     parse_settings,
 )
 from harness.engine.selection import split_items
+from harness.engine.tasks import read_annotated
 from harness.results.formats import FORMATS
 from harness.results.selecting import named_tasks, selected
 
@@ -156,7 +157,7 @@ def leaderboard(
                 log.info("Removed %s %s", entry.system, entry.id)
             if task not in harness.read_leaderboard(folder).tasks:
                 task = None
-        saved, metrics = harness.read_leaderboard(folder), split_items(columns)
+        saved, metrics = read_annotated(folder), split_items(columns)
         # A comma may be part of a label.
         is_whole = any(board.named(select) for board in saved.tasks.values())
         names = [select] if is_whole else split_items(select)
@@ -208,7 +209,7 @@ def compare(
 
 @app.command()
 def reproduce(
-    paper: Annotated[str, typer.Argument(help="One of those that `harness plugins` lists.")],
+    paper: Annotated[str | None, typer.Argument(help="Without one, the papers are listed.")] = None,
     preset: Annotated[str, typer.Option(help="default, a budget for two cores, or paper.")] = "default",
     data: Data = None,
     out: Out = Path("results"),
@@ -221,6 +222,9 @@ def reproduce(
     from harness.cli import display
 
     with clear_errors():
+        if paper is None:
+            papers = [plugin for plugin in harness.list_plugins() if plugin.kind == "paper"]
+            return echo("\n".join(f"{plugin.name}: {plugin.summary}" for plugin in papers))
         found = harness.reproduce(
             paper,
             preset=preset,
@@ -235,6 +239,7 @@ def reproduce(
         display.show(display.reproduction_table(found))
     if not all(row.ours for row in found.rows):
         raise typer.Exit(1)
+    return None
 
 
 def _parse_seeds(text: str) -> list[int]:

@@ -1,4 +1,4 @@
-"""The commands that train, export, time and serve a system."""
+"""The commands that train, export and time a system."""
 
 import json
 import logging
@@ -161,32 +161,3 @@ def _timings(figures: Row) -> str:
         f"95th percentile {shown(latency['p95'])}, over {latency['rounds']:,} calls\n"
         f"Items a second, {figures['batch']:,} at a time: median {rate}, over {figures['batches']:,} calls"
     )
-
-
-@app.command()
-def serve(
-    systems: Annotated[list[str], typer.Argument(metavar="SYSTEM_OR_BUNDLE...")],
-    host: str = "127.0.0.1",
-    port: Annotated[int, typer.Option(help="0 takes any that is free.")] = 8000,
-    api_key: Annotated[str | None, typer.Option(help="A bearer key. Default: $HARNESS_API_KEY.")] = None,
-    max_body_bytes: Annotated[int, typer.Option(help="A larger request gets 413.")] = 2**21,
-    max_items: Annotated[int, typer.Option(help="A request with more pairs or texts gets 422.")] = 256,
-    max_queue: Annotated[int, typer.Option(help="With so many requests waiting, the next gets 429.")] = 256,
-    settings: Set = None,
-    device: Device = "auto",
-    precision: Precision = "fp32",
-) -> None:
-    """Answer requests over HTTP, on the routes of each kind. /openapi.json lists them."""
-    with clear_errors():
-        harness.serve(
-            systems,
-            host=host,
-            port=port,
-            api_key=api_key,
-            max_body_bytes=max_body_bytes,
-            max_items=max_items,
-            max_queue=max_queue,
-            settings=parse_settings(settings),
-            device=device,
-            precision=precision,
-        )

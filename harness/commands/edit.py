@@ -67,6 +67,7 @@ def merge_results(
                     )
                 known = {figures.name for figures in board.published}
                 board.published = [*board.published, *(p for p in incoming.published if p.name not in known)]
+                board.caveats += [caveat for caveat in incoming.caveats if caveat not in board.caveats]
                 entries = {entry.id: entry for entry in board.entries}
                 for entry in incoming.entries:
                     earlier = entries.get(entry.id)

@@ -9,6 +9,7 @@ from harness.api.secrets import public_settings
 from harness.api.systems import shipped_calibration
 from harness.bundles.loading import open_part
 from harness.bundles.manifest import FORMAT_VERSION, MANIFEST, BundleManifest, without_paths
+from harness.bundles.notice import NOTICE, notice
 from harness.engine.builder import Builder
 from harness.engine.context import Environment, Usage
 from harness.engine.job import library_versions
@@ -16,7 +17,7 @@ from harness.engine.registry import Registry
 from harness.engine.selection import Settings, one_system
 from harness.engine.tasks import task_for
 from harness.engine.wrapper import wrap
-from harness.storage.atomic import check_unused, new_folder
+from harness.storage.atomic import check_unused, new_folder, write_atomically
 from harness.storage.checksummed import write_checksummed
 from harness.tables.options import Reading, ReadingOptions
 
@@ -78,6 +79,7 @@ def export(
             # Windows cannot move a file that is open.
             del runner
         records = (*usage.components, *environment.records())
+        write_atomically(partial / NOTICE, notice(choice.name, [r.provenance for r in records], usage.cards))
         manifest = BundleManifest(
             format_version=FORMAT_VERSION,
             system=choice.name,

@@ -8,11 +8,10 @@ from harness.api.errors import UsageError, unknown
 from harness.api.kinds import Kind
 from harness.engine.registry import Registry
 from harness.engine.selection import Items, split_items
-from harness.engine.tasks import registry_for, task_of
+from harness.engine.tasks import read_annotated, registry_for, task_of
 from harness.results.formats import FORMATS, csv, markdown
 from harness.results.glossary import Glossary
 from harness.results.latex import latex
-from harness.results.leaderboard import read_leaderboard
 from harness.results.page.sections import Section, page
 from harness.results.selecting import named_tasks, selected
 from harness.storage.atomic import write_atomically
@@ -36,7 +35,7 @@ def format_leaderboard(
     `columns` names the metrics. In LaTeX, tasks that are named stand side by side, by default with their
     primary metrics alone, and `caption` and `label` are the table's.
     """
-    leaderboard, columns = read_leaderboard(folder), split_items(columns)
+    leaderboard, columns = read_annotated(folder), split_items(columns)
     tasks = named_tasks(leaderboard, task)
     boards = selected(leaderboard, tasks, [select] if isinstance(select, str) else select, columns)
     if format not in FORMATS[1:]:
@@ -66,7 +65,7 @@ def report(
 
     `plugins` names the plugin files that have its tasks, if they were run elsewhere or have changed.
     """
-    boards = {title: board for title, board in read_leaderboard(folder).tasks.items() if board.entries}
+    boards = {title: board for title, board in read_annotated(folder).tasks.items() if board.entries}
     registry, sections = registry_for(Path(folder), boards if text else (), plugins), []
     baseline = registry.default("baseline") if registry.has("default", "baseline") else None
     for title, board in sorted(boards.items(), key=lambda item: -len(item[1].entries)):

@@ -31,10 +31,10 @@ from harness.runtime.export import Exporter, TorchModel, write_graph
 from harness.runtime.memory import release_freed_memory
 from harness.runtime.session import Graph
 from harness.runtime.target import Target, choose_target
-from harness.storage.cache import cached_folder, can_cache, model_folder, resumable_folder
+from harness.storage.cache import LABEL, cached_folder, can_cache, model_folder, resumable_folder
 from harness.storage.downloads import data_folder
 from harness.storage.hashing import code_digest, digest
-from harness.storage.per_text import Compute, stored_per_text
+from harness.storage.per_text import Compute, IsFinal, stored_per_text
 from harness.storage.scratch import scratch_folder
 from harness.storage.trained import is_trained, read_training_record, trained_on
 
@@ -100,6 +100,7 @@ class Usage:
         self.components: list[ComponentRecord] = []
         self.plugins: set[Plugin] = set()
         self.providers: set[str] = set()
+        self.cards: list[Path] = []
         self.graphs = weakref.WeakSet[Graph]()
         self.precision: str | None = None
         """A bundle's, which is not the run's to choose."""
@@ -110,6 +111,8 @@ class Usage:
         """The hashes of the data that it came trained or tuned on."""
         self.contexts = weakref.WeakSet["Context"]()
         self.asked_for_device = False
+        self.lacks_answers = False
+        """Whether a model failed on some text, and would be asked again."""
         self.exchanges: list[Exchange] | None = None
         """While a run predicts, what it has asked of language models."""
 
@@ -176,6 +179,11 @@ class Context:
         if record not in self._usage.components:
             self._usage.components.append(record)
 
+    def credit(self, card: Path) -> None:
+        """Name the model card of weights that were loaded. A bundle carries it, with its licence notices."""
+        if card not in self._usage.cards:
+            self._usage.cards.append(card)
+
     def corpus(self, name: str) -> Path:
         """The folder of something that `harness data` lists."""
         is_file = self._data is not None and not self._data.is_dir()
@@ -221,16 +229,19 @@ class Context:
         *,
         workers: int | None = None,
         remote: bool = False,
+        is_final: IsFinal = lambda text, value: True,
     ) -> list[Any]:
         """A JSON value for each text, kept on disk as it arrives. `compute` is given those that have none.
 
         It is called on small batches, and may yield. With `workers`, so many threads call it on a text each.
         The JSON-like `key` identifies the model. The precision and the package of `compute` count too,
-        unless the model is `remote`.
+        unless the model is `remote`. A value for which `is_final(text, value)` is false is not kept.
         """
         local = () if remote else (self._code_of(compute), self._target.precision)
         name = digest(key, *local) if self._environment.keeps_answers else None
-        return stored_per_text(name, texts, compute, workers)
+        values = stored_per_text(name, texts, compute, workers, is_final)
+        self._usage.lacks_answers |= not all(map(is_final, texts, values))
+        return values
 
     def transcribe(self, exchange: Exchange) -> None:
         """Note a request to a language model, for the run's transcript and its counts."""
@@ -267,6 +278,7 @@ class Context:
             once = "" if revision is None else " This happens once."
             log.info("Exporting %s to ONNX in %s.%s", name, target.precision, once)
             write(exporter.create(), load(), target, folder)
+            (folder / LABEL).write_text(f"{name}, in {target.precision}", encoding="utf-8")
             release_freed_memory()
 
         def create() -> Opened:

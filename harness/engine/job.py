@@ -45,6 +45,8 @@ _LIBRARIES = (
     "transformers",
 )
 
+_LACKS_ANSWERS = "lacks-answers"
+"""A run that has this file is made again, so that its model is asked for what it failed on."""
 _TRANSCRIPT = "transcript.jsonl"
 
 
@@ -78,13 +80,20 @@ class Work:
     seconds: float
     loading_seconds: float
     exchanges: Sequence[Exchange] = ()
+    lacks_answers: bool = False
 
 
 def timed(usage: Usage, predict: Callable[[], Any]) -> Work:
     usage.loading_seconds, usage.exchanges, started = 0.0, [], time.perf_counter()
+    usage.lacks_answers = False
     result = predict()
     return Work(
-        result, usage.providers, time.perf_counter() - started, usage.loading_seconds, usage.exchanges
+        result,
+        usage.providers,
+        time.perf_counter() - started,
+        usage.loading_seconds,
+        usage.exchanges,
+        usage.lacks_answers,
     )
 
 
@@ -109,7 +118,7 @@ class Job:
         return Wrapper.of(self.builder(seed))
 
     def is_done(self, seed: int) -> bool:
-        return self._is_reusable and is_cached("runs", self._key(seed))
+        return self._is_reusable and is_cached("runs", self._key(seed), unless=_LACKS_ANSWERS)
 
     def evaluate(
         self, seeds: Sequence[int], *, command: str, label: str | None, fresh: bool
@@ -126,7 +135,7 @@ class Job:
                 )
             with self.usage.keeping_checkpoints():
                 folder = cached_folder(
-                    "runs", key, partial(self._predict, seed), fresh=fresh or not self._is_reusable
+                    "runs", key, partial(self._predict, seed), fresh=fresh or not self.is_done(seed)
                 )
             rows = read_rows(folder / "predictions.jsonl")
             facts = _Facts.model_validate_json((folder / "facts.json").read_bytes())
@@ -248,6 +257,8 @@ class Job:
         (folder / "predictions.jsonl").write_text(
             format_rows({"seed": seed, **row} for row in predictions.rows), encoding="utf-8"
         )
+        if work.lacks_answers:
+            (folder / _LACKS_ANSWERS).touch()
         (folder / "facts.json").write_text(facts.model_dump_json(), encoding="utf-8")
 
     def _score(self, seed: int, rows: Sequence[Row], facts: _Facts) -> SeedRun:

@@ -50,6 +50,7 @@ class Cluster:
                 sum(fold.seconds for fold in folds),
                 sum(fold.loading_seconds for fold in folds),
                 [exchange for fold in folds for exchange in fold.exchanges],
+                any(fold.lacks_answers for fold in folds),
             )
 
         return {

@@ -18,7 +18,7 @@ from harness.api import hooks
 from harness.api.errors import HarnessError, LoadError, UsageError, explain, unknown
 from harness.api.kinds import Kind
 from harness.api.papers import Paper
-from harness.api.scores import Published
+from harness.api.scores import Caveat, Published
 from harness.api.systems import System
 from harness.bundles.loading import Runners
 from harness.storage.hashing import code_digest, digest, file_digest
@@ -35,8 +35,10 @@ _VALUES: dict[str, tuple[Callable[[Any], bool], str]] = {
     "paper": (lambda value: isinstance(value, Paper), "an instance of harness.Paper"),
     "default": (lambda value: isinstance(value, str), "a name"),
     "published": (
-        lambda value: isinstance(value, Sequence) and all(isinstance(item, Published) for item in value),
-        "a list of harness.Published",
+        lambda value: (
+            isinstance(value, Sequence) and all(isinstance(item, Published | Caveat) for item in value)
+        ),
+        "a list of harness.Published or harness.Caveat",
     ),
 }
 """What the categories take that do not take a factory."""
@@ -126,7 +128,13 @@ class Registry:
         return str(self.get("default", role).value)
 
     def published(self, task: str) -> list[Published]:
-        return [figures for found in self.all("published") if found.name == task for figures in found.value]
+        return [item for item in self._known_of(task) if isinstance(item, Published)]
+
+    def caveats(self, task: str) -> list[Caveat]:
+        return [item for item in self._known_of(task) if isinstance(item, Caveat)]
+
+    def _known_of(self, task: str) -> list[object]:
+        return [item for found in self.all("published") if found.name == task for item in found.value]
 
     def add(self, new: Registration) -> None:
         known = self._known[new.kind]

@@ -11,7 +11,8 @@ from harness.api.errors import CorpusUnavailableError, LoadError, UsageError
 from harness.api.tasks import LimitedTask, Task, TaskInfo
 from harness.engine.registry import Plugin, Registry
 from harness.engine.selection import Items, split_items
-from harness.results.schema import TaskBoard
+from harness.results.leaderboard import read_leaderboard
+from harness.results.schema import Leaderboard, TaskBoard
 from harness.storage.atomic import write_atomically
 from harness.storage.cache import cache_root
 from harness.storage.downloads import data_folder
@@ -53,8 +54,27 @@ def load_task(registry: Registry, name: str, data: Path | None, reading: Reading
     if (given := reading.arguments()) and not reads_table(registry, name):
         raise UsageError(f"{given[0]} is for a file of your own, and the task {found.name} reads none.")
     task = found.create(data=data, reading=reading)
-    published = [*task.info.published, *registry.published(task.info.name)]
-    return LoadedTask(found.name, task, found.plugin, replace(task.info, published=published), reading)
+    info = replace(
+        task.info,
+        published=[*task.info.published, *registry.published(task.info.name)],
+        summary=task.info.summary or found.summary,
+        caveats=[*task.info.caveats, *registry.caveats(task.info.name)],
+    )
+    return LoadedTask(found.name, task, found.plugin, info, reading)
+
+
+def read_annotated(folder: str | Path) -> Leaderboard:
+    """With what the installed plugins know of each task, which a leaderboard that was saved earlier lacks."""
+    leaderboard, registry = read_leaderboard(folder), Registry()
+    for title, board in leaderboard.tasks.items():
+        name, shown = title.partition(":")[0], {paper.name for paper in board.published}
+        summary = board.summary or (registry.get("task", name).summary if registry.has("task", name) else "")
+        board.annotate(
+            summary,
+            [p for p in registry.published(title) if p.is_human and p.name in shown],
+            registry.caveats(title),
+        )
+    return leaderboard
 
 
 def main_task(registry: Registry, kind: str) -> str:

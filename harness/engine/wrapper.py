@@ -1,8 +1,9 @@
 """The only code that looks at what a system built. Tasks, commands, routes and checks all call a wrapper."""
 
 import logging
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from functools import cached_property
+from pathlib import Path
 from typing import Any, Self, TypeVar
 
 from harness.api.abilities import Learner, ability, members
@@ -11,11 +12,12 @@ from harness.api.examples import Row
 from harness.api.systems import ReadySystem, TrainableSystem
 from harness.api.tasks import Predictions
 from harness.bundles.blueprint import Exportable
+from harness.bundles.manifest import MANIFEST
 from harness.bundles.runner import Runner
 from harness.engine.builder import Builder
 from harness.engine.context import Environment, Usage
-from harness.engine.selection import Choice
-from harness.storage.hashing import digest
+from harness.engine.selection import BundleSystem, Choice
+from harness.storage.hashing import digest, file_digest
 from harness.storage.trained import is_trained
 from harness.texts.readability import Vocabulary
 from harness.texts.screening import SetAside, screen
@@ -26,7 +28,7 @@ T = TypeVar("T")
 
 WARNING = "warning"
 """The field of a result that has one. The server sends it, and a command reports it once for all rows."""
-UNANSWERED = "The model's reply could not be parsed, so there is no result."
+UNANSWERED = "The model gave no reply that could be parsed, so there is no result."
 UNREADABLE = SetAside.UNREADABLE.value
 
 
@@ -124,6 +126,13 @@ class Wrapper:
         finally:
             self.builder.environment.memo.forget()
 
+    def try_routes(self) -> bool:
+        """Answer the example of each route that suits it, and so open its graphs. Whether any does."""
+        routes = self.builder.environment.registry.kind(self.builder.kind).routes()
+        for route in (suited := [route for route in routes if route.suits(self)]):
+            self.call(route.answer, self, route.items(route.request.model_validate(route.example)))
+        return bool(suited)
+
     def screened(
         self,
         items: Sequence[T],
@@ -140,9 +149,8 @@ class Wrapper:
             elif SetAside.EMPTY not in reasons:
                 rows[index][WARNING] = SetAside.PLACEHOLDER.value
         results = one_for_each(work([*arguments.values()]) if arguments else [], len(arguments))
-        unanswered = getattr(self.built, "unanswered", ())
         for (index, item), row in zip(arguments.items(), results, strict=True):
-            if tuple(texts(item)) in unanswered:
+            if self.is_unanswered(*texts(item)):
                 row = {**dict.fromkeys(fields), WARNING: UNANSWERED}
             rows[index] = row if all(map(self.can_read, texts(item))) else {**row, **self.if_unreadable}
         return rows
@@ -159,7 +167,16 @@ class Wrapper:
 
     @property
     def may_not_answer(self) -> bool:
-        return hasattr(self.built, "unanswered")
+        return self._unanswered is not None
+
+    def is_unanswered(self, *texts: str) -> bool:
+        """Whether it gave no answer for the texts together, or for one of them."""
+        unanswered = self._unanswered or ()
+        return texts in unanswered or any((text,) in unanswered for text in texts)
+
+    @property
+    def _unanswered(self) -> Collection[tuple[str, ...]] | None:
+        return getattr(self.built, "unanswered", None)
 
     def can_read(self, text: str) -> bool:
         """Ask once the system has answered something, as it may not open its graphs until then."""
@@ -189,12 +206,14 @@ class Wrapper:
 
     def describe(self) -> Row:
         """For the route /info, where every kind has the same fields."""
-        usage = self.builder.usage
+        usage, choice = self.builder.usage, self.builder.choice
+        is_bundle = isinstance(choice.system, BundleSystem)
         return {
             "name": self.name,
             "kind": self.builder.kind,
             "precision": usage.precision or self.builder.environment.target.precision,
             "provider": ", ".join(sorted(usage.providers)) or None,
+            "bundle_hash": file_digest(Path(choice.item).expanduser() / MANIFEST) if is_bundle else None,
             "embeddings": False,
             "threshold": None,
             "threshold_without_topic": None,

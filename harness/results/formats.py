@@ -10,6 +10,7 @@ from harness.tables.writing import delimited_lines, printable
 
 FORMATS = ("table", "markdown", "csv", "latex")
 TIE = "The best entry, or one that a paired test cannot tell from it."
+DAGGER = "†"
 _FACTS = (
     *("task", "id", "system", "label", "supervised", "shortened", "in_sample", "external", "tied_with_best"),
     *("precision", "seeds", "published_in", "note", "command", "interval_low", "interval_high"),
@@ -25,11 +26,7 @@ def _cells(board: TaskBoard) -> tuple[list[str], list[list[str]], list[list[str]
     metrics, measured = board.columns, []
 
     for entry in board.entries:
-        name = (
-            entry.system
-            + "*" * bool(entry.tied_with_best)
-            + (f" ({more})" if (more := details(entry)) else "")
-        )
+        name = entry.system + marks(board, entry) + (f" ({more})" if (more := details(entry)) else "")
         interval = primary_interval(entry, board.primary_metric)
         measured.append(
             [
@@ -43,6 +40,7 @@ def _cells(board: TaskBoard) -> tuple[list[str], list[list[str]], list[list[str]
         for paper in board.published
     ]
     notes = [
+        *caveat_notes(board),
         *([f"* {TIE}"] if any(entry.tied_with_best for entry in board.entries) else []),
         *(
             ["± is the standard deviation over seeds."]
@@ -55,6 +53,22 @@ def _cells(board: TaskBoard) -> tuple[list[str], list[list[str]], list[list[str]
         *(f"{', '.join(names)}: {note}" for note, names in published_notes(board).items()),
     ]
     return ["System", *metrics, f"95% interval of {board.primary_metric}"], measured, published, notes
+
+
+def marks(board: TaskBoard, entry: Entry) -> str:
+    return "*" * bool(entry.tied_with_best) + DAGGER * bool(board.caveats_on(entry))
+
+
+def caveat_notes(board: TaskBoard) -> list[str]:
+    """Those on the whole task, and on the systems that are shown."""
+    shown = {entry.system for entry in board.entries}
+    notes = []
+    for caveat in board.caveats:
+        if named := [system for system in caveat.systems if system in shown]:
+            notes.append(f"{DAGGER} {', '.join(named)}: {caveat.text}")
+        elif not caveat.systems:
+            notes.append(caveat.text)
+    return notes
 
 
 def published_notes(board: TaskBoard) -> dict[str, list[str]]:
@@ -72,19 +86,26 @@ def _markdown(title: str, board: TaskBoard) -> Iterator[str]:
 
     heading, measured, published, notes = _cells(board)
     yield f"### {escaped(title)}\n"
+    yield from [f"{escaped(board.summary)}\n"] * bool(board.summary)
     for row in (heading, ["---", *["---:"] * (len(heading) - 1)], *measured, *published):
         yield f"| {' | '.join(map(escaped, row))} |"
     yield from (f"\n{escaped(note)}" for note in notes)
 
 
 def csv(boards: Mapping[str, TaskBoard]) -> str:
+    """Each setting is a column too, after the figures."""
     rows: list[dict[str, object]] = []
+    settings: dict[str, None] = {}
     for title, board in boards.items():
         for entry in board.entries:
             low, high = primary_interval(entry, board.primary_metric) or (None, None)
             own = {name: getattr(entry, name) for name in _FACTS if name in Entry.model_fields}
+            caveats = [c.text for c in board.caveats if entry.system in c.systems or not c.systems]
+            more = {"caveats": " ".join(caveats)} | {f"setting_{k}": v for k, v in entry.settings.items()}
+            settings |= dict.fromkeys(more)
             rows.append(
                 own
+                | more
                 | {"task": title, "interval_low": low, "interval_high": high}
                 | {"note": unparsed(entry)}
                 | _figures(entry.metrics)
@@ -94,7 +115,8 @@ def csv(boards: Mapping[str, TaskBoard]) -> str:
             {"task": title, "system": p.name, "published_in": p.source, "note": p.note, **_figures(p.metrics)}
             for p in board.published
         ]
-    return "".join(delimited_lines(rows, list(dict.fromkeys(chain(_FACTS, *rows))), ","))
+    columns = [column for column in dict.fromkeys(chain(_FACTS, *rows)) if column not in settings]
+    return "".join(delimited_lines(rows, [*columns, *settings], ","))
 
 
 def _figures(metrics: Mapping[str, float], suffix: str = "") -> dict[str, float]:

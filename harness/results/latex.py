@@ -6,11 +6,12 @@ from dataclasses import dataclass
 
 from harness.api.errors import UsageError
 from harness.api.scores import Metric, Published
-from harness.results.formats import one_line, primary_interval, unparsed
+from harness.results.formats import DAGGER, caveat_notes, one_line, primary_interval, unparsed
 from harness.results.glossary import Glossary
 from harness.results.schema import Entry, TaskBoard
 
 _ESCAPES = {
+    DAGGER: r"$^\dagger$",
     **{mark: f"\\{mark}" for mark in "&%$#_{}"},
     **{"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}", "±": r"$\pm$"},
     **{"<": r"\textless{}", ">": r"\textgreater{}", "|": r"\textbar{}", "[": "{[}", "]": "{]}", "*": "{*}"},
@@ -80,13 +81,18 @@ def latex(boards: Mapping[str, TaskBoard], glossary: Glossary, caption: str | No
     heading = line("System", [_stacked(column.metric.title) for column in columns], r"95\% CI")
     ours = [
         line(
-            _name(row, rows),
+            _name(row, rows) + _escaped(DAGGER) * any(boards[t].caveats_on(e) for t, e in row.items()),
             [c.cell(row.get(c.task)) for c in columns],
             _interval(row, primary),
         )
         for row in rows
     ]
     theirs = [line(_citation(paper, notes), [c.published(paper) for c in columns]) for paper in papers]
+    caveats = dict.fromkeys(
+        _escaped(f"{task}: " * (len(boards) > 1) + note)
+        for task, board in boards.items()
+        for note in caveat_notes(board)
+    )
     is_narrow = all(len(cells[0]) <= _LONGEST_NAME for cells in (*ours, *theirs))
     is_crowded = len(heading) > 1 + _MOST_ROOMY_COLUMNS
     size = r"\footnotesize\setlength{\tabcolsep}{3pt}" if is_crowded else r"\small"
@@ -109,7 +115,7 @@ def latex(boards: Mapping[str, TaskBoard], glossary: Glossary, caption: str | No
         *_lines(theirs, is_narrow),
         r"\bottomrule",
         r"\end{tabular}",
-        rf"\caption{{{' '.join(_caption(caption, columns, rows, notes, has_interval))}}}",
+        rf"\caption{{{' '.join([*_caption(caption, columns, rows, notes, has_interval), *caveats])}}}",
         rf"\label{{{label or _NOT_IN_A_LABEL.sub('-', 'tab:' + '-'.join(boards))}}}",
         r"\end{table*}",
     ]

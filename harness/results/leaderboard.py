@@ -57,9 +57,9 @@ def check_writable(folder: Path) -> None:
 
 
 def empty_board(task: TaskInfo) -> TaskBoard:
-    return TaskBoard(
-        primary_metric=task.metrics[0], shown_metrics=list(task.metrics), published=list(task.published)
-    )
+    board = TaskBoard(primary_metric=task.metrics[0], shown_metrics=list(task.metrics))
+    board.annotate(task.summary, task.published, task.caveats)
+    return board
 
 
 def save_entry(
@@ -80,11 +80,7 @@ def save_entry(
         entry = succeeding(earlier, entry).model_copy(update={"predictions": predictions})
         board.entries = [other for other in board.entries if other is not earlier] + [entry]
         board.shown_metrics = list(task.metrics)
-        declared = {paper.name for paper in task.published}
-        board.published = [
-            *task.published,
-            *(paper for paper in board.published if paper.name not in declared),
-        ]
+        board.annotate(task.summary, task.published, task.caveats)
         board.rank()
 
         write_atomically(folder / predictions, text)

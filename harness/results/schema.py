@@ -1,11 +1,12 @@
 """The format of `leaderboard.json`."""
 
 import json
+from collections.abc import Sequence
 from typing import Literal
 
 from pydantic import Field, JsonValue
 
-from harness.api.scores import Published, Record, Scores
+from harness.api.scores import Caveat, Published, Record, Scores
 
 FORMAT_VERSION = 1
 
@@ -84,6 +85,20 @@ class TaskBoard(Record):
     entries: list[Entry] = []
     """Best first."""
     published: list[Published] = []
+    summary: str = ""
+    """A line on what the task is."""
+    caveats: list[Caveat] = []
+
+    def annotate(self, summary: str, published: Sequence[Published], caveats: Sequence[Caveat]) -> None:
+        """These take the place of their namesakes. Any others were added by the user, and stay."""
+        names, texts = {paper.name for paper in published}, {caveat.text for caveat in caveats}
+        self.summary = summary or self.summary
+        self.published = [*published, *(paper for paper in self.published if paper.name not in names)]
+        self.caveats = [*caveats, *(caveat for caveat in self.caveats if caveat.text not in texts)]
+
+    def caveats_on(self, entry: Entry) -> list[Caveat]:
+        """Those that are about its system in particular."""
+        return [caveat for caveat in self.caveats if entry.system in caveat.systems]
 
     @property
     def columns(self) -> list[str]:

@@ -15,15 +15,17 @@ from fastapi.security import HTTPBearer
 from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
 from pydantic import BaseModel
 from starlette.exceptions import HTTPException
+from starlette.middleware.cors import CORSMiddleware
 
 from harness.api.errors import UsageError, explain
 from harness.api.kinds import Kind, Route
 from harness.engine.registry import DISTRIBUTION
-from harness.engine.wrapper import Wrapper
+from harness.serving.access_log import AccessLog
 from harness.serving.batcher import Batcher, Queued, QueueFullError, Work
 from harness.serving.bodies import parse_body
 from harness.serving.guard import OPEN_PATHS, Guard, Refusal, refusal
-from harness.serving.metrics import Measured, Metrics
+from harness.serving.loading import Served
+from harness.serving.metrics import FACTS, REQUEST_ID, Measured, Metrics
 
 log = logging.getLogger(__name__)
 
@@ -38,21 +40,28 @@ class Limits:
 
 
 class _Service:
-    def __init__(self, systems: Sequence[tuple[str, Wrapper]], limits: Limits, metrics: Metrics) -> None:
+    def __init__(self, systems: Sequence[Served], limits: Limits, metrics: Metrics) -> None:
         self._systems, self._limits, self._metrics = systems, limits, metrics
         self._batcher = Batcher(limits.queue, metrics.batches.observe)
         self._large_bodies = ThreadPoolExecutor(1)
         self._openai_models: dict[str, Work] = {}
+        # A bundle's hash is that of the files that were loaded, whatever happens to them later.
+        self._described = [each.system.describe() | {"name": each.name} for each in systems]
         self._started = int(time.time())
         metrics.waiting.set_function(lambda: len(self._batcher.waiting))
 
     def endpoint(self, kind: str, route: Route) -> Callable[[Request], Awaitable[Response]]:
         """A request only picks among what was loaded at the start."""
+        suited = [
+            each for each in self._systems if each.system.builder.kind == kind and route.suits(each.system)
+        ]
         able = {
-            name: Work(partial(system.call, route.answer, system), system.is_batch_independent)
-            for name, system in self._systems
-            if system.builder.kind == kind and route.suits(system)
+            each.name: Work(
+                partial(each.system.call, route.answer, each.system), each.system.is_batch_independent
+            )
+            for each in suited
         }
+        names = {each.alias: each.name for each in suited[::-1]} | {name: name for name in able}
         if route.path.startswith("/v1/"):
             self._openai_models |= able
 
@@ -60,9 +69,9 @@ class _Service:
             request = parse_body(body, route.request, self._limits.items)
             if not able:
                 raise HTTPException(404, "No loaded system answers this route. /info lists them.")
-            if (wanted := getattr(request, "model", None)) is not None and wanted not in able:
+            if (wanted := getattr(request, "model", None)) is not None and wanted not in names:
                 raise HTTPException(404, f"Unknown model {wanted!r}. Choose from: {', '.join(able)}.")
-            name = wanted or next(iter(able))
+            name = names[wanted] if wanted else next(iter(able))
             return name, request, Queued(able[name], route.items(request))
 
         def write(name: str, request: BaseModel, results: Sequence[Any]) -> Response:
@@ -78,7 +87,9 @@ class _Service:
             off_the_loop = partial(asyncio.get_running_loop().run_in_executor, threads)
             try:
                 name, request, queued = await off_the_loop(read, body)
-                return await off_the_loop(write, name, request, await self._results(name, queued))
+                (facts := raw.scope[FACTS]).update(model=name, items=len(queued.items))
+                results = await self._results(name, queued, facts["request_id"])
+                return await off_the_loop(write, name, request, results)
             except UsageError as error:
                 raise HTTPException(422, str(error)) from error
 
@@ -90,8 +101,7 @@ class _Service:
 
     async def info(self) -> dict[str, Any]:
         """The loaded systems, and the limits."""
-        models = [system.describe() | {"name": name} for name, system in self._systems]
-        return {"version": version(DISTRIBUTION), "models": models, "limits": asdict(self._limits)}
+        return {"version": version(DISTRIBUTION), "models": self._described, "limits": asdict(self._limits)}
 
     async def models(self) -> dict[str, Any]:
         """The systems that OpenAI's clients can name, in the shape that they expect."""
@@ -102,20 +112,25 @@ class _Service:
         """In Prometheus's text format."""
         return Response(generate_latest(self._metrics.registry), media_type=CONTENT_TYPE_LATEST)
 
-    async def _results(self, name: str, queued: Queued) -> Sequence[Any]:
+    async def _results(self, name: str, queued: Queued, request_id: str) -> Sequence[Any]:
         try:
             results = await self._batcher.submit(queued)
         except QueueFullError:
             raise HTTPException(429, "The queue is full. Try again soon.", {"Retry-After": "1"}) from None
         except Exception as error:
-            log.exception("%s failed.", name)
+            log.exception("%s failed. The request's id is %s.", name, request_id)
             raise HTTPException(500, f"{name} failed on this request. The server's log says why.") from error
         self._metrics.items.labels(name).inc(len(results))
         return results
 
 
 def create_app(
-    kinds: Mapping[str, Kind], systems: Sequence[tuple[str, Wrapper]], limits: Limits, key: str | None
+    kinds: Mapping[str, Kind],
+    systems: Sequence[Served],
+    limits: Limits,
+    key: str | None,
+    access_log: AccessLog,
+    origins: Sequence[str],
 ) -> FastAPI:
     metrics = Metrics()
     service = _Service(systems, limits, metrics)
@@ -148,9 +163,19 @@ def create_app(
             dependencies=needs,
             responses={"4XX": {"model": Refusal}, "5XX": {"model": Refusal}},
         )
+    app.add_api_route("/health", service.health, methods=["HEAD"], include_in_schema=False)
     app.add_exception_handler(HTTPException, _refused)
     app.add_middleware(Guard, key=key, most_bytes=limits.body_bytes)
-    app.add_middleware(Measured, metrics=metrics, routes=frozenset(routes))
+    if origins:
+        # Outside the guard, as a browser sends no key when it asks what is allowed.
+        app.add_middleware(
+            CORSMiddleware,
+            allow_origins=[origin.rstrip("/") for origin in origins],
+            allow_methods=["GET", "POST"],
+            allow_headers=["*"],
+            expose_headers=[REQUEST_ID, "Retry-After"],
+        )
+    app.add_middleware(Measured, metrics=metrics, log=access_log, routes=frozenset(routes))
     return app
 
 

@@ -1,9 +1,30 @@
 """What Prometheus is told."""
 
+import re
+import secrets
 import time
+from http import HTTPMethod
 
-from prometheus_client import CollectorRegistry, Counter, Gauge, Histogram
+from prometheus_client import (
+    CollectorRegistry,
+    Counter,
+    Gauge,
+    GCCollector,
+    Histogram,
+    PlatformCollector,
+    ProcessCollector,
+)
+from starlette.datastructures import Headers, MutableHeaders
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
+
+from harness.serving.access_log import AccessLog
+
+REQUEST_ID = "X-Request-ID"
+FACTS = "harness.facts"
+"""The key in a request's scope of what is logged. A route adds its model and its number of items."""
+_PLAIN_ID = re.compile(r"[A-Za-z\d_.:-]{1,64}")
+# As nginx logs it.
+_CLIENT_LEFT = 499
 
 
 class Metrics:
@@ -11,6 +32,11 @@ class Metrics:
         self.registry = own = CollectorRegistry()
         self.requests = Counter("harness_requests", "Requests answered.", ["route", "status"], registry=own)
         self.seconds = Histogram("harness_request_seconds", "Time to an answer.", ["route"], registry=own)
+        self.model_seconds = Histogram(
+            "harness_model_request_seconds", "Time to an answer, by model.", ["model", "route"], registry=own
+        )
+        for collector in (ProcessCollector, PlatformCollector, GCCollector):
+            collector(registry=own)
         self.items = Counter("harness_items", "Pairs and texts answered.", ["model"], registry=own)
         self.waiting = Gauge("harness_waiting_requests", "Requests in the queue.", registry=own)
         sizes = [2**power for power in range(9)]
@@ -20,17 +46,38 @@ class Metrics:
 
 
 class Measured:
-    def __init__(self, app: ASGIApp, metrics: Metrics, routes: frozenset[str]) -> None:
-        self._app, self._metrics, self._routes = app, metrics, routes
+    """Gives each request an id, and tells the metrics and the access log how it went."""
+
+    def __init__(self, app: ASGIApp, metrics: Metrics, log: AccessLog, routes: frozenset[str]) -> None:
+        self._app, self._metrics, self._log, self._routes = app, metrics, log, routes
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        # Any other path would let clients make labels without end.
-        route, started = scope["path"] if scope.get("path") in self._routes else "other", time.perf_counter()
+        if scope["type"] != "http":
+            return await self._app(scope, receive, send)
+        # Any other path would let clients make labels without end, and write in the log.
+        route, started = scope["path"] if scope["path"] in self._routes else "other", time.perf_counter()
+        given = Headers(scope=scope).get(REQUEST_ID, "")
+        facts = scope[FACTS] = {
+            "request_id": given if _PLAIN_ID.fullmatch(given) else secrets.token_hex(8),
+            "client": (scope.get("client") or [None])[0],
+            "method": scope["method"] if scope["method"] in HTTPMethod.__members__ else "other",
+            "route": route,
+            "model": None,
+            "items": None,
+            "status": _CLIENT_LEFT,
+        }
 
         async def counted(message: Message) -> None:
             if message["type"] == "http.response.start":
+                facts["status"], seconds = message["status"], time.perf_counter() - started
+                MutableHeaders(scope=message)[REQUEST_ID] = facts["request_id"]
                 self._metrics.requests.labels(route, message["status"]).inc()
-                self._metrics.seconds.labels(route).observe(time.perf_counter() - started)
+                self._metrics.seconds.labels(route).observe(seconds)
+                if facts["model"]:
+                    self._metrics.model_seconds.labels(facts["model"], route).observe(seconds)
             await send(message)
 
-        await self._app(scope, receive, counted)
+        try:
+            return await self._app(scope, receive, counted)
+        finally:
+            self._log.add({**facts, "ms": round(1000 * (time.perf_counter() - started), 1)})

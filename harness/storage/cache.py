@@ -21,6 +21,8 @@ from harness.storage.scratch import beside
 log = logging.getLogger(__name__)
 
 _CHECKSUMS = ".checksums.json"
+LABEL = ".label"
+"""A file in an entry that says what it is, for `harness cache`."""
 
 
 def cache_root() -> Path:
@@ -51,9 +53,10 @@ def cached_array(
     return np.asarray(np.load(folder / "array.npy", mmap_mode="r"))
 
 
-def is_cached(section: str, key: str) -> bool:
+def is_cached(section: str, key: str, unless: str) -> bool:
+    """An entry that has the file `unless` does not count."""
     with locked(section, key) as folder:
-        return _intact(folder)
+        return _intact(folder) and not (folder / unless).exists()
 
 
 def can_cache(section: str, key: str) -> bool:

@@ -2,12 +2,13 @@
 
 from collections.abc import Callable, Sequence
 
-from harness import Compressor, Encoder, Paper, Pooler, Published, System, hookimpl
+from harness import Caveat, Compressor, Encoder, Paper, Pooler, Published, System, hookimpl
 from harness_plugins.aspect.systems import Aspect, AspectSmall, AspectStatic, AspectTuned
 from harness_plugins.aspect.table import TableEncoder
 from harness_plugins.bart.compressor import Bart
 from harness_plugins.bart.system import BartSystem
 from harness_plugins.baselines import Random, Tfidf
+from harness_plugins.caveats import CAVEATS
 from harness_plugins.cross.system import BertCross
 from harness_plugins.encoders.sentence import SentenceEncoder
 from harness_plugins.encoders.smoothed import SmoothedEncoder
@@ -88,8 +89,8 @@ def register_defaults(register: Callable[[str, str], None]) -> None:
 
 
 @hookimpl
-def register_published(register: Callable[[str, Sequence[Published]], None]) -> None:
-    for task, figures in FIGURES.items():
+def register_published(register: Callable[[str, Sequence[Published | Caveat]], None]) -> None:
+    for task, figures in (*FIGURES.items(), *CAVEATS.items()):
         register(task, figures)
 
 

@@ -14,7 +14,7 @@ def _f(mean: float, similar: float, dissimilar: float) -> dict[str, float]:
 
 
 UKP_FIGURES = (
-    Published(name="Human", metrics=_f(78.34, 74.74, 81.94), source=_REIMERS, note=_QUOTED),
+    Published(name="Human", metrics=_f(78.34, 74.74, 81.94), source=_REIMERS, note=_QUOTED, is_human=True),
     Published(
         name="Fine-tuned BERT (supervised)",
         metrics={"f_mean": 74.01},

@@ -53,6 +53,7 @@ class Options:
     threshold: float | None = None
     unique: bool = False
     keep_shared: bool = False
+    may_log_text: bool = True
 
 
 def analyse(
@@ -121,7 +122,8 @@ def _comments(
     """By the number of the row."""
     own_words = {r.text: letters[r.text].own_words[r.text] if r.text in letters else r.text for r in rows}
     texts = [*dict.fromkeys(filter(None, own_words.values()))]
-    unshared = {} if options.keep_shared else dict(zip(texts, without_shared(texts), strict=True))
+    compared = texts if options.keep_shared else without_shared(texts, is_reported=options.may_log_text)
+    unshared = dict(zip(texts, compared, strict=True))
     return {
         row.number: Comment(
             row.text,

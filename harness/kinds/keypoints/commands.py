@@ -13,12 +13,13 @@ from harness.commands.apply import open_system, reporting_warnings
 from harness.engine.answer_cache import AnswerCache
 from harness.engine.ray_cluster import connected
 from harness.engine.selection import Settings
-from harness.engine.wrapper import UNREADABLE, WARNING
-from harness.kinds.keypoints.analysis import REASONS, Options, Response, analyse
+from harness.engine.wrapper import WARNING
+from harness.kinds.keypoints.analysis import Options, Response, analyse
 from harness.kinds.keypoints.checking import sample as sampling
 from harness.kinds.keypoints.checking.corrections import check_labels, corrected
 from harness.kinds.keypoints.checking.estimates import estimates
 from harness.kinds.keypoints.checking.labels import Label, read_labels
+from harness.kinds.keypoints.fields import fields_of
 from harness.kinds.keypoints.models import Models
 from harness.kinds.keypoints.options import CommandOptions
 from harness.kinds.keypoints.questions import Question, read_questions
@@ -31,14 +32,6 @@ from harness.tables.options import Columns
 from harness.tables.reading import Source
 from harness.tables.results import Results
 from harness.tables.table import Table
-from harness.texts.screening import SetAside
-
-_WARNINGS = {
-    REASONS[SetAside.PLACEHOLDER]: SetAside.PLACEHOLDER.value,
-    REASONS[
-        SetAside.UNREADABLE
-    ]: f"{UNREADABLE} It is set apart. For other languages, use match_multilingual.",
-}
 
 
 def keypoints(
@@ -97,7 +90,7 @@ def _keypoints(source: Source, options: CommandOptions) -> Results:
     if not matcher.has_threshold and any(question.options.threshold is None for question in questions):
         raise UsageError(f"{matcher.name} has no threshold for a match. Give one with --threshold.")
     report = cache(lambda: _report(table, questions, labels, matcher, options))
-    results = _results(table, questions, report)
+    results = _results(table, questions, matcher, report)
     results.destination = (options.output, options.format)
     return results
 
@@ -133,22 +126,16 @@ def _report(
     return Report(Path(table.name).name, table.count, options, analyses, sections, matcher.name, benchmarks)
 
 
-def _results(table: Table, questions: Sequence[Question], report: Callable[[], Report]) -> Results:
+def _results(
+    table: Table, questions: Sequence[Question], matcher: MatcherWrapper, report: Callable[[], Report]
+) -> Results:
     fields = ["stance", "points"] if any(question.has_sides for question in questions) else ["points"]
     if is_long := len(questions) > 1:
         fields = ["question", "text", *fields]
 
     def answer(question: Question, response: Response) -> Row:
-        points = [
-            {"id": m.point.id, "text": m.point.text, "score": round(m.score, 6)} for m in response.matches
-        ]
-        known = {
-            "question": question.name,
-            "text": response.row.as_typed,
-            "stance": response.stance,
-            "points": points,
-        }
-        return {field: known[field] for field in fields} | {WARNING: _WARNINGS.get(response.set_aside or "")}
+        known = {"question": question.name, "text": response.row.as_typed, **fields_of(response, matcher)}
+        return {field: known[field] for field in (*fields, WARNING)}
 
     def answers() -> Iterator[Row]:
         for question, analysis in report().analyses:

@@ -5,7 +5,7 @@ from functools import partial
 from pathlib import Path
 
 from harness.api.hooks import hookimpl
-from harness.api.kinds import Kind
+from harness.api.kinds import Kind, Route
 from harness.api.scores import Metric
 from harness.api.tasks import Task, leaderboard_name
 from harness.kinds.keypoints.adapter import SimilarityMatcher
@@ -44,7 +44,7 @@ def argkp(data: Path | None) -> Task:
 
 
 def argkp_no_stance(data: Path | None) -> Task:
-    """The same with each argument's stance hidden, so that the key points of both sides compete."""
+    """As argkp, with each argument's stance hidden, so that the key points of both sides compete."""
     return RankingTask(*_corpus("argkp-no-stance", data), shows_stance=False)
 
 
@@ -94,6 +94,12 @@ def _corpus(task: str, data: Path | None) -> tuple[str, dict[str, Split]]:
     return leaderboard_name(task, fingerprint(*splits.values()), _OFFICIAL["argkp"], folder), splits
 
 
+def _routes() -> Sequence[Route]:
+    from harness.kinds.keypoints.routes import routes
+
+    return routes()
+
+
 _METRICS = {
     "strict_map": Metric(
         "Strict mAP", "Mean average precision of the surer half of the matches. An unlabelled one is wrong."
@@ -128,6 +134,7 @@ KIND = Kind(
     example_hash=match_hash,
     former_hash=partial(match_hash, case=str),
     commands=COMMANDS,
+    routes=_routes,
     runners={"comment_matcher": CommentMatcher, "point_matcher": PointMatcher},
     corpora=[PATIENT_FEEDBACK, CIMT],
     wrapper=MatcherWrapper,

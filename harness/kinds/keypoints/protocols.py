@@ -44,5 +44,12 @@ class EmbeddingMatcher(Protocol):
         """A unit vector for each."""
 
 
+class WordingMatcher(Protocol):
+    """A matcher that words the points that are found."""
+
+    def word(self, groups: Sequence[Sequence[str]], topic: str | None) -> Sequence[str | None]:
+        """For each group of like sentences, the point that they make. None keeps the first as it is."""
+
+
 def match_hash(example: LabelledMatch, case: Case = str.casefold) -> str:
     return stance_hash(example.argument, case)

@@ -1,6 +1,6 @@
 """A matcher, with its thresholds and with what tells the sides."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import replace
 from functools import cached_property
 from typing import Any, Self
@@ -10,10 +10,11 @@ import numpy as np
 from harness.api.abilities import ability
 from harness.api.components import Floats
 from harness.api.errors import HarnessError
+from harness.api.examples import Row
 from harness.engine.builder import Builder
-from harness.engine.wrapper import Wrapper
+from harness.engine.wrapper import Wrapper, one_for_each
 from harness.kinds.keypoints.adapter import SimilarityMatcher
-from harness.kinds.keypoints.protocols import EmbeddingMatcher, KeyPointMatcher, Statement
+from harness.kinds.keypoints.protocols import EmbeddingMatcher, KeyPointMatcher, Statement, WordingMatcher
 from harness.kinds.similarity.wrapper import ScorerWrapper
 from harness.kinds.stance.protocols import Classifier
 from harness.kinds.stance.wrapper import ClassifierWrapper
@@ -24,6 +25,8 @@ _SHARE_OF_ALIKE_PAIRS = 0.12
 
 class MatcherWrapper(Wrapper):
     may_go_unfitted = False
+    # Campaigns and shared words are told from all the comments together.
+    is_batch_independent = False
 
     @classmethod
     def of(cls, build: Callable[[], Any]) -> Self:
@@ -84,6 +87,20 @@ class MatcherWrapper(Wrapper):
 
     def stances(self, pairs: Sequence[tuple[str, str]]) -> list[tuple[str, float]]:
         return self.classifier.stances(pairs)
+
+    def describe(self) -> Row:
+        return super().describe() | {"threshold": self.threshold(None) if self.has_threshold else None}
+
+    @property
+    def words_points(self) -> bool:
+        return ability(self.built, WordingMatcher) is not None
+
+    def word(self, groups: Sequence[Sequence[str]], topic: str | None) -> list[str | None]:
+        return one_for_each(self._required(WordingMatcher).word(groups, topic), len(groups))
+
+    @property
+    def _unanswered(self) -> Collection[tuple[str, ...]] | None:
+        return self._scorer._unanswered if self._scorer else super()._unanswered
 
     @property
     def _scorer(self) -> ScorerWrapper | None:

@@ -11,7 +11,7 @@ import numpy as np
 from harness.api.components import Floats
 from harness.api.examples import Pair, Row
 from harness.api.progress import progress
-from harness.engine.wrapper import WARNING
+from harness.engine.wrapper import UNANSWERED, WARNING
 from harness.kinds.similarity.calibration import off_topic
 from harness.kinds.similarity.k_means import k_means
 from harness.kinds.similarity.linkage import Indices, average_linkage, compact, dot_with_group
@@ -63,6 +63,8 @@ def group(
     for number, members in enumerate(sorted(groups, key=len, reverse=True), 1):
         for index in members:
             rows[index] = {"cluster": number, "cluster_size": len(members), "central": index == members[0]}
+    for index in (index for index, text in enumerate(texts) if system.is_unanswered(text)):
+        rows[index] = {**dict.fromkeys(FIELDS), WARNING: UNANSWERED}
     return rows
 
 

@@ -30,8 +30,8 @@ _WORD = re.compile(r"[^\W\d_]+")
 _ADDRESS = re.compile(r"(?<!\S)[^\s@]*@\S*")
 
 
-def without_shared(texts: Sequence[str]) -> list[str]:
-    """Each of the distinct, clean texts without its shared passages, which are reported.
+def without_shared(texts: Sequence[str], *, is_reported: bool = True) -> list[str]:
+    """Each of the distinct, clean texts without its shared passages.
 
     A form letter with only a signature or a few words changed stays whole, and so joins its like.
     """
@@ -41,7 +41,7 @@ def without_shared(texts: Sequence[str]) -> list[str]:
         shared.update({text[start:end].strip(): 1 for start, end in _spans(is_shared)})
         if any(says_something(text, *span) for span in own):
             compared[index] = " ".join(text[start:end].strip() for start, end in own)
-    if shared:
+    if shared and is_reported:
         log.warning(
             "Text that many comments share is ignored in those that add words of their own. "
             "--keep-shared lets it count.\n%s",

@@ -33,27 +33,27 @@ _OFFICIAL = {
 
 
 def cdcp(data: Path | None) -> Task:
-    """Argument structure on CDCP, with the spans given and merged as is standard."""
+    """Argument structure on CDCP as papers score it: spans given and merged, and implied links added."""
     return StructureTask(*_cdcp("cdcp", data))
 
 
 def cdcp_unmerged(data: Path | None) -> Task:
-    """CDCP with its spans as annotated, like those of new text. Not comparable with cdcp."""
+    """CDCP with its spans given but not merged, and implied links added. Not comparable with cdcp."""
     return StructureTask(*_cdcp("cdcp-unmerged", data, merged=False))
 
 
 def cdcp_annotated(data: Path | None) -> Task:
-    """CDCP with its spans and its links as annotated, and none that they imply."""
+    """CDCP with its spans given but not merged, and only the links that were annotated."""
     return StructureTask(*_cdcp("cdcp-annotated", data, merged=False, closed=False))
 
 
 def cdcp_raw(data: Path | None) -> Task:
-    """The graphs of cdcp, from the text alone."""
+    """CDCP from the text alone, with no spans given. The merged graphs of cdcp are to be found."""
     return RawTask(*_cdcp("cdcp-raw", data))
 
 
 def cdcp_unmerged_raw(data: Path | None) -> Task:
-    """The graphs of cdcp-unmerged, from the text alone. This measures `harness parse`."""
+    """CDCP from the text alone, against the graphs of cdcp-unmerged. This measures `harness parse`."""
     return RawTask(*_cdcp("cdcp-unmerged-raw", data, merged=False))
 
 

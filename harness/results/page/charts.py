@@ -1,21 +1,30 @@
 """Where the points and labels of each chart go, in the units of its SVG."""
 
 import math
+import textwrap
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 WIDTH, HEIGHT = 450, 280
 LEFT, RIGHT, TOP, BOTTOM = 42, 262, 12, 240
 """The edges of the plot. Labels stand to its right."""
-_LINE, _MOST_X_LABELS = 14, 6
+LINE, _MOST_X_LABELS, _LABEL_WIDTH = 14, 6, 23
+KEY_WIDTH = 72
 
 
 @dataclass(frozen=True)
 class Series:
     name: str
     points: list[tuple[float, float]]
+    system: str = ""
+    """It gives the colour."""
     hollow: bool = False
     label_y: float = 0
+
+    @property
+    def label(self) -> list[str]:
+        """In lines, so that no name is cut."""
+        return textwrap.wrap(self.name, _LABEL_WIDTH)
 
 
 @dataclass(frozen=True)
@@ -39,13 +48,14 @@ def plot(series: Sequence[Series], *, logarithmic: bool = False) -> Plot:
         _scale(y_ticks, BOTTOM, TOP, float),
     )
     ranked, placed = sorted(series, key=lambda line: -line.points[-1][1]), []
-    free, lowest_label = float(TOP), max(BOTTOM, TOP + _LINE * (len(ranked) - 1))
-    for number, line in enumerate(ranked, 1):
+    lines_left = sum(len(line.label) for line in ranked)
+    free, lowest_label = float(TOP), max(BOTTOM, TOP + LINE * (lines_left - 1))
+    for line in ranked:
         points = [(to_x(x), to_y(y)) for x, y in line.points]
         # As near its point as leaves room for the labels above it and below it.
-        label_y = min(max(free, points[-1][1]), lowest_label - _LINE * (len(ranked) - number))
-        placed.append(Series(line.name, points, line.hollow, label_y))
-        free = label_y + _LINE
+        label_y = min(max(free, points[-1][1]), lowest_label - LINE * (lines_left - 1))
+        placed.append(replace(line, points=points, label_y=label_y))
+        free, lines_left = label_y + LINE * len(line.label), lines_left - len(line.label)
     ticks = [
         [(to(value), f"{value:g}") for value in values] for to, values in ((to_x, x_ticks), (to_y, y_ticks))
     ]

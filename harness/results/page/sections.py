@@ -1,6 +1,7 @@
 """What the page shows of each task."""
 
 import logging
+import textwrap
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -11,9 +12,18 @@ from typing import Any
 
 from harness.api.errors import UsageError
 from harness.api.kinds import Kind
+from harness.api.scores import Published
 from harness.api.spans import Span, character_mask
 from harness.api.tasks import ComparableTask, Flip, Task, flips_between
-from harness.results.formats import TIE, details, primary_interval, published_notes
+from harness.results.formats import (
+    DAGGER,
+    TIE,
+    caveat_notes,
+    details,
+    marks,
+    primary_interval,
+    published_notes,
+)
 from harness.results.glossary import Glossary
 from harness.results.page import charts
 from harness.results.schema import Entry, TaskBoard
@@ -22,6 +32,7 @@ from harness.results.standings import evidence_of, saved_rows
 log = logging.getLogger(__name__)
 
 _FLIPS = 4
+PRETRAINED = "‡"
 
 
 @dataclass(frozen=True)
@@ -36,12 +47,25 @@ class Section:
     """The system that one with a compressor is set against."""
 
     def name(self, entry: Entry) -> str:
-        """As short as tells it from the others."""
-        same_system = [other for other in self.board.entries if other.system == entry.system]
-        if entry.label or len(same_system) == 1:
-            return entry.label or entry.system
-        is_distinct = sum(other.precision == entry.precision for other in same_system) == 1
-        return f"{entry.system} {entry.precision if is_distinct else entry.id}"
+        """With what tells it from the others of its system, and a dagger if a caveat is about it."""
+        namesakes = [e for e in self.board.entries if (e.system, e.label) == (entry.system, entry.label)]
+        traits = _traits(entry)
+        differing = [
+            words for key, words in traits.items() if any(_traits(e).get(key) != words for e in namesakes)
+        ]
+        alike = [other for other in namesakes if _traits(other) == traits]
+        differing += [f"run {alike.index(entry) + 1}"] * (len(alike) > 1)
+        details = ", ".join(filter(None, [entry.label != entry.system and entry.label, *differing]))
+        return entry.system + DAGGER * bool(self.board.caveats_on(entry)) + f" ({details})" * bool(details)
+
+    def best_published(self) -> tuple[Published, str, float] | None:
+        """The best system of a paper, on the first metric that one of ours has too, and our best on that."""
+        ours = [entry for entry in self.board.entries if not entry.in_sample]
+        for metric in dict.fromkeys([*self.board.columns, *(name for e in ours for name in e.metrics)]):
+            papers = [p for p in self.board.published if metric in p.metrics and not p.is_human]
+            if papers and (figures := [entry.metrics[metric] for entry in ours if metric in entry.metrics]):
+                return max(papers, key=lambda paper: paper.metrics[metric]), metric, max(figures)
+        return None
 
     def folds(self) -> list[tuple[str, list[float]]]:
         metric = self.board.primary_metric
@@ -64,7 +88,9 @@ class Section:
             for metric in [*metrics][:2]:
                 series = [
                     charts.Series(
-                        self.name(entry), sorted((point[setting], point[metric]) for point in sweep)
+                        self.name(entry),
+                        sorted((point[setting], point[metric]) for point in sweep),
+                        entry.system,
                     )
                     for entry, sweep in swept
                     if {setting, metric} <= sweep[0].keys()
@@ -74,8 +100,9 @@ class Section:
     def speed(self) -> charts.Plot | None:
         series = [
             charts.Series(
-                self.name(entry),
+                self.name(entry) + PRETRAINED * _came_trained(entry),
                 [(_seconds(entry), entry.metrics[self.board.primary_metric])],
+                entry.system,
                 hollow=entry.runs[0].timings.borrowed_seconds is None,
             )
             for entry in self.board.entries
@@ -123,7 +150,13 @@ class Section:
 def page(sections: Sequence[Section], glossary: Glossary, *, text: bool) -> str:
     helpers = {"charts": charts, "details": details, "interval_of": primary_interval, "runs_of": _runs}
     helpers |= {"metric_of": glossary.metric, "published_notes": published_notes}
-    return render(Path(__file__).with_name("page.html"), sections=sections, text=text, tie=TIE, **helpers)
+    helpers |= {"marks": marks, "caveat_notes": caveat_notes, "wrap": textwrap.wrap, "PRETRAINED": PRETRAINED}
+    systems = dict.fromkeys(entry.system for section in sections for entry in section.board.entries)
+    # By the golden angle, so that neighbours in a ranking differ most.
+    hues = {system: round(215 + 137.5 * number) % 360 for number, system in enumerate(systems)}
+    return render(
+        Path(__file__).with_name("page.html"), sections=sections, text=text, tie=TIE, hues=hues, **helpers
+    )
 
 
 def render(template: Path, **values: object) -> str:
@@ -134,6 +167,21 @@ def render(template: Path, **values: object) -> str:
         loader=loader, autoescape=True, undefined=jinja2.StrictUndefined, trim_blocks=True
     )
     return jinja.get_template(template.name).render(values)
+
+
+def _traits(entry: Entry) -> dict[str, str]:
+    """In words, by what they are of."""
+    settings = {key: f"{key}={entry.settings.get(key)}" for key in entry.changed_settings}
+    seeds = f"seed{'s' * (len(entry.seeds) > 1)} {','.join(map(str, entry.seeds))}"
+    return settings | {"precision": entry.precision, "seeds": seeds}
+
+
+def _came_trained(entry: Entry) -> bool:
+    """Its time then leaves out the training."""
+    is_shipped = any(
+        part.provenance.get("model") == "shipped" or part.kind == "bundle" for part in entry.components
+    )
+    return is_shipped or (entry.supervised and bool(entry.settings.get("model")))
 
 
 def _seconds(entry: Entry) -> float:

@@ -18,6 +18,7 @@ class TableEncoder:
 
     def __init__(self, context: Context) -> None:
         self._context = context
+        context.credit(TABLE.with_name("README.md"))
         revision = hashlib.sha256(TABLE.read_bytes()).hexdigest()[:16]
         self.provenance = {"model": "shipped", "revision": revision}
 

@@ -45,6 +45,7 @@ class PairModel:
         base, revision = resolve(saved.model, saved.revision), model_revision(folder)
         provenance = {"model": model or "shipped", "revision": revision, "base": base.name}
         context.record("cross_encoder", system, provenance)
+        context.credit(shipped.with_name("README.md"))
         return cls(context, base, folder / ADAPTERS, revision, trained_on(folder))
 
     def require_entailment(self) -> None:

@@ -37,6 +37,7 @@ class TunedCommentMatcher:
         context.record(
             "encoder", name, {"model": model or "shipped", "revision": revision, "base": base.name}
         )
+        context.credit(SHIPPED / "README.md")
         classifier = stance.build(context)
         self.classify, self.neutral_threshold = classifier.classify, classifier.neutral_threshold
         self.accuracy = {} if model or stance.model else accuracy(stance.name, name)

@@ -10,6 +10,7 @@ from harness import (
     ArgumentGraph,
     Calibration,
     Compression,
+    Context,
     Floats,
     LabelledMatch,
     LabelledPair,
@@ -20,8 +21,8 @@ from harness import (
     Statement,
     align,
 )
-from harness_plugins.llm.chat import Chat, Question
-from harness_plugins.llm.replies import Analysis, Matches, Score, Shortened, Stance
+from harness_plugins.llm.chat import Chat, ChatSettings, Question
+from harness_plugins.llm.replies import Analysis, Matches, Score, Shortened, Stance, Wording
 
 _NO_TOPIC = "(not given)"
 _STANCES = ("pro", "con", "neutral")
@@ -68,8 +69,21 @@ class Compressor(Chat):
         return [align(text, reply.compression) if reply else [] for text, reply in replies]
 
 
+class _Worder(Chat):
+    def word(self, groups: Sequence[Sequence[str]], topic: str | None) -> list[str | None]:
+        questions = [
+            Question({"topic": topic or _NO_TOPIC, "sentences": _numbered(group)}, ()) for group in groups
+        ]
+        return [reply.point if reply else None for reply in self._ask(questions, Wording)]
+
+
 class Matcher(Chat):
     threshold = 0.5
+
+    def __init__(self, context: Context, settings: ChatSettings) -> None:
+        super().__init__(context, settings)
+        if settings.words_points:
+            self.word = _Worder(context, settings, "wording").word
 
     def fit(self, train: Sequence[LabelledMatch], dev: Sequence[LabelledMatch]) -> None:
         labels: dict[LabelledStance, dict[str, bool]] = {}

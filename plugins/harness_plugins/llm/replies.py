@@ -1,6 +1,6 @@
 """The forms that replies must have."""
 
-from typing import Annotated, Literal, Self
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import BaseModel, BeforeValidator, Field, StrictInt, ValidationInfo, model_validator
 
@@ -37,6 +37,10 @@ class Matches(BaseModel):
         return self
 
 
+class Wording(BaseModel):
+    point: Annotated[str, Field(min_length=3, max_length=200)]
+
+
 class NumberedLink(BaseModel):
     source: StrictInt
     target: StrictInt
@@ -57,3 +61,23 @@ class Analysis(BaseModel):
             if not is_between_two or link.type not in (None, *link_types):
                 raise ValueError("It has a link of another type, or between no two propositions.")
         return self
+
+
+def strict_schema(form: type[BaseModel], facts: Any) -> dict[str, Any]:
+    """OpenAI's strict mode wants every key named and required, and takes no defaults or lengths."""
+
+    def closed(part: Any) -> Any:
+        if not isinstance(part, dict):
+            return [*map(closed, part)] if isinstance(part, list) else part
+        part = {
+            key: closed(value)
+            for key, value in part.items()
+            if key not in ("default", "minLength", "maxLength")
+        }
+        if part.get("type") != "object":
+            return part
+        # The only open object is that of a score for each point.
+        keys = part.get("properties") or {str(n + 1): part["additionalProperties"] for n in range(facts)}
+        return part | {"properties": keys, "required": [*keys], "additionalProperties": False}
+
+    return dict(closed(form.model_json_schema()))

@@ -19,6 +19,8 @@ def _factory(defaults: Learned) -> Callable[..., StructurePredictor]:
         if model is None:
             return PARSERS[settings.name](context, settings)
         shipped = model == "shipped" and isinstance(defaults, Fast)
+        if shipped:
+            context.credit(_SHIPPED / "README.md")
         return load_parser(context, type(defaults), _SHIPPED if shipped else Path(model).expanduser())
 
     create.__doc__ = defaults.__doc__

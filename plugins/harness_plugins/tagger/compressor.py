@@ -16,6 +16,8 @@ class Tagger:
     def __init__(self, context: Context, model: str | None = None) -> None:
         self._context = context
         self.folder = Path(model).expanduser() if model else SHIPPED
+        if not model:
+            context.credit(SHIPPED / "README.md")
         self.config = config = TaggerConfig.read(self.folder)
         self._revision, self.trained_on = model_revision(self.folder), trained_on(self.folder)
         self.encoder = TransformerEncoder(context, config.model, revision=config.revision, layer=config.layer)

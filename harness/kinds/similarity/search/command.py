@@ -13,11 +13,12 @@ from harness.api.examples import LONGEST_TEXT, Row
 from harness.api.kinds import Command
 from harness.commands.apply import Texts, open_system, open_texts, read_texts
 from harness.engine.selection import Settings
-from harness.engine.wrapper import UNREADABLE
+from harness.engine.wrapper import UNANSWERED, UNREADABLE
 from harness.kinds.similarity.commands import check_threshold
 from harness.kinds.similarity.search.collection import Collection
 from harness.kinds.similarity.search.index import Index
 from harness.kinds.similarity.wrapper import ScorerWrapper
+from harness.tables import names
 from harness.tables.columns import check_rows, text_of
 from harness.tables.options import AUTOMATIC, Columns, Reading
 from harness.tables.output import TABLES
@@ -95,7 +96,13 @@ def search(
     @cache
     def chosen() -> list[Found]:
         above = least if threshold is None else threshold
-        return [(place, own) for place, own in (found() if collection else ()) if own["score"] > above]
+        hits = [(place, own) for place, own in (found() if collection else ()) if own["score"] > above]
+        places = range(len(collection) if scorer.may_not_answer else 0)
+        lost = {row for n in places if scorer.is_unanswered(collection.text(n)) for row in collection.rows(n)}
+        if lost:
+            numbers = [texts.table.numbers[place] for place in sorted(lost)]
+            log.warning("%s: %s", names.rows(numbers).capitalize(), UNANSWERED)
+        return [(place, own) for place, own in hits if place not in lost]
 
     def answers() -> Iterator[Row]:
         return ({name: own[name] for name in fields} for _, own in chosen())

@@ -61,6 +61,9 @@ class Index:
     def _vectors(self, system: ScorerWrapper) -> Any:
         if not system.embeds:
             return system.sparse_vectors(self.collection.texts)
+        if system.may_not_answer:
+            # It keeps its own answers, and asks again for those that it lacks.
+            return system.embed(self.collection.texts)
         # Gathering them text by text would take most of a query's time.
         return cached_array(
             "searched",

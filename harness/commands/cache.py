@@ -1,0 +1,83 @@
+"""What the cache holds, and removing what can be made again."""
+
+import logging
+import shutil
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+from filelock import FileLock, Timeout
+
+from harness.storage.cache import LABEL, cache_root
+
+log = logging.getLogger(__name__)
+
+_PRUNED = {
+    "graphs": "Models exported to ONNX. `harness fetch` makes them again.",
+    "answers": "What `stance` and `keypoints` made of texts, under their hashes.",
+    "embeddings": "The vectors of texts that `search` has seen.",
+    "searched": "The vectors of whole files, for a second `search`.",
+    "runs": "Predictions on benchmarks, so that a run is not repeated.",
+    "standings": "The statistics of leaderboards' entries.",
+    "benchmarks": "Models and bundles for timing.",
+    "uploads": "Files that were sent to this machine as a Ray worker.",
+}
+_KEPT = {
+    "models": "What `harness train` saved.",
+    "checkpoints": "Unfinished training.",
+    "texts": "The answers of endpoints, which may have been paid for, and BART's compressions.",
+    "corpora": "Downloaded corpora, which an offline machine could not get again.",
+    "task_files": "Which plugin files your leaderboards' tasks came from.",
+}
+
+
+@dataclass(frozen=True)
+class CachePart:
+    folder: Path
+    purpose: str
+    is_pruned: bool
+    bytes: int
+    contents: list[tuple[str, int]]
+    """Each graph, trained model or corpus, with its size."""
+
+
+def list_cache(*, prune: bool = False) -> list[CachePart]:
+    """With `prune`, what can be made again is removed first, unless a running command is writing it."""
+    if prune:
+        freed = sum(_remove(entry) for name in _PRUNED for entry in _entries(cache_root() / name))
+        log.info("Removed %s MB.", f"{freed / 1e6:,.0f}")
+    return [_part(folder) for folder in _entries(cache_root())]
+
+
+def _part(folder: Path) -> CachePart:
+    name = folder.name
+    listed = _entries(folder) if name in ("graphs", "models", "corpora") else []
+    contents = sorted((_label(entry), _size(entry)) for entry in listed)
+    purpose = _PRUNED.get(name) or _KEPT.get(name) or "This is not the harness's."
+    return CachePart(folder, purpose, name in _PRUNED, _size(folder), contents)
+
+
+def _entries(folder: Path) -> list[Path]:
+    """Without locks, and the hidden folders of work in hand."""
+    return sorted(path for path in folder.glob("[!.]*") if path.suffix != ".lock")
+
+
+def _label(entry: Path) -> str:
+    with suppress(OSError):
+        return (entry / LABEL).read_text(encoding="utf-8")
+    return f"{entry.name}, from an earlier release" if entry.parent.name == "graphs" else entry.name
+
+
+def _size(path: Path) -> int:
+    return sum(file.stat().st_size for file in (path, *path.rglob("*")) if file.is_file())
+
+
+def _remove(entry: Path) -> int:
+    with suppress(Timeout), FileLock(entry.with_suffix(".lock"), timeout=0):
+        size = _size(entry)
+        if entry.is_dir() and not entry.is_symlink():
+            shutil.rmtree(entry)
+        else:
+            entry.unlink()
+        return size
+    return 0
