@@ -82,8 +82,8 @@ def write_workbook(sheets: Mapping[str, Sheet], path: Path) -> None:
             _check_excel_size(count, len(columns))
             sheet, lines = book.create_sheet(title), _values(rows, columns)
             sheet.freeze_panes, first = "A2", [*islice(lines, _ROWS_FOR_WIDTH)]
-            for place, values in enumerate(zip(*first, strict=True), 1):
-                longest = max(len(_text(value)) for value in values)
+            for place, column in enumerate(zip(*first, strict=True), 1):
+                longest = max(len(_text(value)) for value in column)
                 sheet.column_dimensions[get_column_letter(place)].width = min(max(longest + 2, 8), _WIDEST)
             for number, values in enumerate(chain(first, lines), 1):
                 _check_excel_size(number - 1, len(columns))

@@ -90,8 +90,10 @@ def register_defaults(register: Callable[[str, str], None]) -> None:
 
 @hookimpl
 def register_published(register: Callable[[str, Sequence[Published | Caveat]], None]) -> None:
-    for task, figures in (*FIGURES.items(), *CAVEATS.items()):
+    for task, figures in FIGURES.items():
         register(task, figures)
+    for task, caveats in CAVEATS.items():
+        register(task, caveats)
 
 
 @hookimpl

@@ -81,7 +81,8 @@ class _Runs:
     def in_most(self, texts: NDArray[np.integer], senders: NDArray[np.integer]) -> Hashes:
         runs = [self._of_text[text] for text in texts]
         hashes, places = np.unique(np.concatenate(runs), return_inverse=True)
-        return hashes[np.bincount(places, senders.repeat([*map(len, runs)])) > senders.sum() / 2]
+        sent = np.bincount(places, senders.repeat([*map(len, runs)]))
+        return np.asarray(hashes[sent > senders.sum() / 2])
 
     def held(self, runs: Hashes) -> NDArray[np.integer]:
         """How many of them each text has."""

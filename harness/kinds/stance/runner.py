@@ -14,6 +14,12 @@ class StanceClassifier(Runner):
     """An entailment model. A text is for a topic that it entails, and against one that it contradicts."""
 
     kind = "stance"
+    # An indirect argument looks half neutral to a model, and a text that is off topic looks wholly so.
+    SURELY_NEUTRAL = 0.7
+
+    @property
+    def neutral_threshold(self) -> float:
+        return float(self.settings.get("neutral_threshold", self.SURELY_NEUTRAL))
 
     def classify(self, pairs: Iterable[Sequence[str]]) -> Floats:
         """(pairs, 3): for each text and its topic, the probabilities of pro, con and neutral."""

@@ -55,7 +55,7 @@ class Section:
         ]
         alike = [other for other in namesakes if _traits(other) == traits]
         differing += [f"run {alike.index(entry) + 1}"] * (len(alike) > 1)
-        details = ", ".join(filter(None, [entry.label != entry.system and entry.label, *differing]))
+        details = ", ".join(filter(None, [None if entry.label == entry.system else entry.label, *differing]))
         return entry.system + DAGGER * bool(self.board.caveats_on(entry)) + f" ({details})" * bool(details)
 
     def best_published(self) -> tuple[Published, str, float] | None:

@@ -153,7 +153,7 @@ class Chat:
         if settings.strict:
             schema |= {"schema": strict_schema(form, facts), "strict": True}
         has_form = settings.json_schema or settings.strict
-        request = {
+        request: dict[str, Any] = {
             "model": settings.model,
             "temperature": settings.temperature,
             "max_tokens": settings.max_tokens,

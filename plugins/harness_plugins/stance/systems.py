@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, ClassVar
 from pydantic import Field
 
 from harness import Context, LabelledStance
+from harness.provisional import StanceClassifier
 from harness_plugins.bases import StanceSystem
 from harness_plugins.encoders.pretrained import resolve
 from harness_plugins.entailment.accuracy import accuracy
@@ -41,6 +42,7 @@ class TunedStance(Shipped, StanceSystem):
     """An entailment model with adapters."""
 
     rate: ClassVar[float]
+    neutral_threshold: ClassVar[float] = StanceClassifier.SURELY_NEUTRAL
     layers: ClassVar[int | None] = None
     """How many of the top layers have adapters, if not all. The others need no backward pass."""
 
@@ -50,7 +52,9 @@ class TunedStance(Shipped, StanceSystem):
     def build(self, context: Context) -> EntailmentClassifier:
         self._refuse_training_settings()
         model = PairModel.tuned(context, self.name, StanceConfig, self.model, _SHIPPED / self.name)
-        return EntailmentClassifier(model, None if self.model else accuracy(self.name))
+        return EntailmentClassifier(
+            model, None if self.model else accuracy(self.name), self.neutral_threshold
+        )
 
     def train(
         self, context: Context, train: Sequence[LabelledStance], dev: Sequence[LabelledStance], folder: Path
@@ -94,17 +98,20 @@ class CommentStance(TunedStance):
     layers: ClassVar[int | None] = 8
 
     base_model: str = Field(default="MoritzLaurer/DeBERTa-v3-base-mnli-fever-anli", exclude=True)
+    steps: int | None = Field(default=None, gt=0, exclude=True)
+    """To learn from only so many batches, drawn at random."""
 
     def _batches(self, train: Sequence[LabelledStance], seed: int) -> list["Batch"]:
         from harness_plugins.entailment.training import paired_batches
 
         generator = random.Random(seed)
-        return paired_batches([with_strays(train, generator) for _ in range(self.epochs)], seed)
+        return paired_batches([with_strays(train, generator) for _ in range(self.epochs)], seed)[: self.steps]
 
 
 class StanceMultilingual(CommentStance):
     """As `comment_stance`, for comments and claims in other languages too."""
 
     name: ClassVar[str] = "stance_multilingual"
+    layers: ClassVar[int | None] = 6
 
     base_model: str = Field(default="MoritzLaurer/mDeBERTa-v3-base-mnli-xnli", exclude=True)

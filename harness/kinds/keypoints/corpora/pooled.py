@@ -6,10 +6,10 @@ from pathlib import Path
 
 from pydantic import BaseModel
 
+from harness.kinds.keypoints.corpora.argkp import labelled_matches
 from harness.kinds.keypoints.corpora.themes import PATIENT_FEEDBACK, read_patient_feedback
 from harness.kinds.keypoints.passages import whole_sentences
 from harness.kinds.keypoints.protocols import LabelledMatch
-from harness.kinds.keypoints.tasks.argkp import labelled_matches
 from harness.kinds.stance.corpora.arc import ARC, DebateComment, read_arc
 from harness.kinds.stance.corpora.argkp import ARGKP, Split, read_argkp
 from harness.kinds.stance.corpora.pooled import is_tested_elsewhere

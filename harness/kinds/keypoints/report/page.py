@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
+from itertools import zip_longest
 from pathlib import Path
 
 from harness.kinds.keypoints.analysis import Response
@@ -38,7 +39,7 @@ class Quotation:
 def quotations(responses: Sequence[Response], matches: Sequence[Match] = ()) -> list[Quotation]:
     """Each text once, in order. A campaign's senders are quoted only by what they add."""
     by_text: dict[tuple[str, str], list[tuple[Response, Match | None]]] = {}
-    for response, match in zip(responses, matches or [None] * len(responses), strict=True):
+    for response, match in zip_longest(responses, matches):
         if response.row.may_be_quoted and not response.row.excluded_by:
             by_text.setdefault(_quoted(response, match), []).append((response, match))
     return [

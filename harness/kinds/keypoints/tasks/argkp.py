@@ -7,17 +7,11 @@ from typing import Any, Self
 
 from harness.api.examples import spread
 from harness.api.tasks import TaskInfo, TrainingData
+from harness.kinds.keypoints.corpora.argkp import labelled_matches
 from harness.kinds.keypoints.protocols import LabelledMatch
 from harness.kinds.keypoints.wrapper import MatcherWrapper
 from harness.kinds.stance.corpora.argkp import Split
 from harness.storage.hashing import digest
-
-
-def labelled_matches(split: Split) -> list[LabelledMatch]:
-    return [
-        LabelledMatch(split.arguments[argument], split.key_points[point], matches)
-        for (argument, point), matches in split.matches.items()
-    ]
 
 
 def fingerprint(*splits: Split) -> str:
