@@ -28,12 +28,13 @@ def tiny_settings(name: str) -> dict[str, object]:
         tiny = {"encoder_model": "encoder", "vectors": "encoder", "epochs": 1, "tuned_layers": 1}
     else:
         stock = "entailment" if str(system.get("model")).startswith("cross-encoder/") else "encoder"
+        stance = getattr(getattr(SYSTEMS[name], "stance_system", None), "name", "stance_small")
         tiny = {
             "model": f"./{name}" if (TINY / name).is_dir() else stock,
             "models": "encoder",
             "subjects": "encoder",
             "compressor": f"./{system.get('compressor')}",
-            "stance": "./stance_small",
+            "stance": f"./{stance}",
             "sides": "./point_match",
         }
     return {setting: value for setting, value in tiny.items() if setting in system}

@@ -39,8 +39,12 @@ def test_the_core_names_no_system():
 
 def test_only_its_own_folder_names_a_kind():
     outside = [path for path in CORE.rglob("*.py") if "kinds" not in path.relative_to(CORE).parts]
-    # The released default of `System.kind`, and a usual name for a column of labels.
-    allowed = {("api/systems.py", "similarity"), ("tables/names.py", "similarity")}
+    # The released default of `System.kind`, and usual names for columns.
+    allowed = {
+        ("api/systems.py", "similarity"),
+        ("tables/names.py", "similarity"),
+        ("tables/names.py", "keypoints"),
+    }
     # Two public functions have their kinds' names.
     allowed |= {("__init__.py", "stance"), ("__init__.py", "keypoints")}
     assert files_that_name(announced("kind"), outside) == allowed

@@ -11,11 +11,9 @@ def test_the_install_without_torch_has_the_packages_own_ranges():
     ranges = {requirement.partition(";")[0] for requirement in declared}
     assert listed <= ranges
     assert {re.match(r"[\w-]+", left_out)[0] for left_out in ranges - listed} == {
-        "jinja2",
         "onnx",
         "onnxruntime-gpu",
         "onnxscript",
-        "scikit-learn",
         "sentence-transformers",
         "torch",
         "transformers",

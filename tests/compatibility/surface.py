@@ -87,7 +87,7 @@ def command_surface(command=None, name="harness"):
 def route_surface():
     serving = import_module("harness.serving.app")
     schema = serving.create_app(
-        import_module("harness.engine.registry").Registry().kinds, [], serving.Limits(1, 1, 1), None
+        import_module("harness.engine.registry").Registry().kinds, [], serving.Limits(1, 1, 1), None, None, ()
     ).openapi()
 
     def fields(node, prefix):

@@ -19,7 +19,7 @@ ODD = ["", " ", "🙂 naïve", "money simply people, often shops. " * 40]
 # For an item. The tiny models' vectors have 128 bytes, and a text has about twelve tokens.
 ONLY_RESULTS = 300
 MOST_BYTES_BACK = {
-    "point_match": 1000,
+    **dict.fromkeys(["point_match", "comment_match", "match_multilingual"], 1000),
     # These read their token vectors on the host.
     **dict.fromkeys(["tsp_plba", "plba", "plba_fast", "plba_joint"], 3500),
     "aspect_tuned": 7000,

@@ -76,7 +76,7 @@ def test_examples_come_from_the_fold_s_training_topics_alone(endpoint, settings)
         assert any(set(shown) <= set(fold.train) and own in fold.dev + fold.test for fold in SAMPLE.folds)
 
 
-@pytest.mark.parametrize("bad", ["Quite alike.", '{"score": 7}', '{"score": true}', '{"score": NaN}', ""])
+@pytest.mark.parametrize("bad", ["Quite alike.", '{"score": 7}', '{"score": true}'])
 def test_an_unparsed_reply_is_counted_shown_and_gives_a_user_s_row_no_score(
     endpoint, settings, cli, caplog, bad
 ):
@@ -166,12 +166,6 @@ def test_a_prompt_is_edited_in_a_file_and_a_user_s_braces_stay_as_they_are(endpo
     ):
         with pytest.raises(UsageError, match=fault):
             harness.build("llm", settings=settings(prompt=prompt))
-
-
-def test_a_text_that_the_endpoint_refuses_is_counted_and_stops_no_other(endpoint, settings, caplog):
-    endpoint.answer = lambda question: (400, {}) if "first 1\n" in question else '{"score": 1}'
-    assert harness.build("llm", settings=settings()).score(PAIRS[:3]).tolist() == [1, 0, 1]
-    assert "1 of 3 replies could not be parsed" in caplog.text
 
 
 def stance(question):

@@ -49,23 +49,32 @@ def browser():
 
 @pytest.fixture
 def endpoint(monkeypatch, empty_cache):
-    """An OpenAI-compatible mock on loopback. Its `answer` gives a reply's text, or a status and headers."""
+    """An OpenAI-compatible mock on loopback.
+
+    `answer` gives a reply's text and `embed` the vectors, or else a status, headers and perhaps a body.
+    """
 
     class Handler(BaseHTTPRequestHandler):
         def do_POST(self):
             body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
             mock.requests.append(body | {"key": self.headers["Authorization"], "path": self.path})
             status, headers, usage = 200, {}, {"prompt_tokens": 10, "completion_tokens": 3}
-            if "input" in body:
-                vectors = [[text.count(letter) for letter in "aeiou "] for text in body["input"]]
-                content = {"data": [{"index": i, "embedding": own} for i, own in enumerate(vectors)][::-1]}
-            elif isinstance(answer := mock.answer(body["messages"][-1]["content"]), str):
+            answer = (
+                mock.embed(body["input"]) if "input" in body else mock.answer(body["messages"][-1]["content"])
+            )
+            if isinstance(answer, list):
+                # As Gemini does, it leaves out an index of 0.
+                items = [
+                    {"embedding": vector} | ({"index": n} if n else {}) for n, vector in enumerate(answer)
+                ]
+                content = {"data": items[::-1]}
+            elif isinstance(answer, str):
                 content = {"choices": [{"message": {"role": "assistant", "content": answer}}], "usage": usage}
             else:
-                (status, headers), content = (
-                    answer,
+                status, headers, content = (
+                    *answer,
                     {"error": f"content_filter, {self.headers['Authorization']}"},
-                )
+                )[:3]
             self.send_response(status)
             for name, value in {"Content-Type": "application/json", **headers}.items():
                 self.send_header(name, value)
@@ -79,6 +88,7 @@ def endpoint(monkeypatch, empty_cache):
     with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as http:
         mock = SimpleNamespace(url=f"http://127.0.0.1:{http.server_port}/v1", requests=[])
         mock.answer = lambda question: json.dumps({"score": len(question) % 10 / 10})
+        mock.embed = lambda texts: [[text.count(letter) for letter in "aeiou "] for text in texts]
         threading.Thread(target=http.serve_forever, args=(0.01,)).start()
         yield mock
         http.shutdown()

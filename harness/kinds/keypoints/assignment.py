@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from harness.api.components import Booleans, Floats
 from harness.kinds.keypoints.models import Models
-from harness.kinds.keypoints.passages import Passage, common_subject, passages, whole_sentences
+from harness.kinds.keypoints.passages import Passage, common_subject, is_specific, passages, whole_sentences
 from harness.kinds.keypoints.points import Point
 from harness.kinds.keypoints.protocols import SIDES, Statement
 from harness.kinds.stance.protocols import NEUTRAL
@@ -148,6 +148,9 @@ def _sided_passages(
 
     by_comment = []
     for comment, in_it in zip(comments, parts, strict=True):
-        wordings = {s for s in whole_sentences(comment.text) if comment.may_be_quoted and masked(s) == s}
+        quotable = whole_sentences(comment.text) if comment.may_be_quoted else ()
+        wordings = {
+            sentence for sentence in quotable if masked(sentence) == sentence and is_specific(sentence, topic)
+        }
         by_comment.append([Passage(part, *side(comment, part), part in wordings) for part in in_it])
     return [comment.ticked or side(comment, "")[0] for comment in comments], by_comment

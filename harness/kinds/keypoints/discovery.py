@@ -75,11 +75,15 @@ def _worded(assignment: Assignment, groups: Sequence[Sequence[Passage]], tried: 
     texts = [passage.text for group in groups for passage in group if passage.text not in taken]
     classified = zip(texts, assignment.models.stances(texts, assignment.topic), strict=True)
     stances = {text: stance for text, (stance, _) in classified}
-    points = []
-    for group in groups:
-        if fitting := [p for p in group if p.text in stances and stances[p.text] == p.stance]:
-            points.append(Point("", fitting[0].text, fitting[0].stance, assignment.topic, is_found=True))
-    return points
+    on_side = ([p for p in group if p.text in stances and stances[p.text] == p.stance] for group in groups)
+    fitting = [*filter(None, on_side)]
+    wordings = assignment.models.word(
+        [[passage.text for passage in group] for group in fitting], assignment.topic
+    )
+    return [
+        Point("", wording, group[0].stance, assignment.topic, is_found=True)
+        for group, wording in zip(fitting, wordings, strict=True)
+    ]
 
 
 def _prune(assignment: Assignment, least: int, most: int) -> None:

@@ -14,6 +14,7 @@ from harness.engine.ray_cluster import Cluster
 from harness.kinds.keypoints.protocols import Statement
 from harness.kinds.keypoints.wrapper import MatcherWrapper
 from harness.kinds.similarity.runners.base import unit
+from harness.texts.cleaning import clean_text
 
 _BATCH = 250
 _LANDMARKS = 32
@@ -53,6 +54,13 @@ class Models:
         scores = self.match(statements, statements[:: len(statements) // _LANDMARKS + 1], topic)
         scores -= scores.mean(axis=0)
         return unit(scores - scores.mean(axis=1, keepdims=True))
+
+    def word(self, groups: Sequence[Sequence[str]], topic: str | None) -> list[str]:
+        """Each group's point, which is its first sentence unless the matcher words it."""
+        wordings = self.matcher.word(groups, topic) if self.matcher.words_points else [None] * len(groups)
+        return [
+            clean_text(wording or "") or group[0] for wording, group in zip(wordings, groups, strict=True)
+        ]
 
     def _in_batches(
         self, step: str, work: Callable[..., Any], items: Sequence[Any], **shared: Any

@@ -9,6 +9,7 @@ from itertools import pairwise
 from harness.kinds.keypoints.protocols import Statement
 from harness.kinds.stance.claims import is_claim
 from harness.parsing.boundaries import sentences
+from harness.texts.placeholders import is_placeholder
 
 _FEWEST_WORDS, _LONG_SENTENCE, _SHORT_POINT = 4, 30, 8
 _CLAUSE = re.compile(r"(?<=;) |(?<=,) (?=(?:and|but|so|while|yet|which|because) )| (?=because )")
@@ -18,6 +19,13 @@ _LEANS_ON_CONTEXT = re.compile(
     re.IGNORECASE,
 )
 _WORD = re.compile(r"[^\W\d_]{3,}")
+_VAGUE = re.compile(
+    r"(?:dis)?agree|approve|support|oppose|object|favou?r|think|believe|feel|opinion|say|said|know|like|hope|want"
+    r"|idea|plan|proposal|scheme|change|decision|thing|issue|problem|reason|point|way|sense|question|comment"
+    r"|good|great|excellent|better|best|bad|worse|worst|terrible|awful|stupid|ridiculous|right|wrong|true|fine"
+    r"|really|totally|completely|absolutely|strongly|fully|simply|just|quite|definitely|lot|yes|important"
+    r"|make|need|happen|work|does|did|don|doesn|isn|won|going|ahead|thank"
+)
 _LEAST_COMMENTS, _COMMON_SHARE = 100, 0.2
 
 
@@ -59,6 +67,16 @@ def _cut(text: str, starts: Collection[int], fewest_words: int) -> list[str]:
         if min(text.count(" ", cuts[-1], start), text.count(" ", start, start + 500) + 1) >= fewest_words:
             cuts.append(start)
     return [text[start:end].strip() for start, end in pairwise([*cuts, len(text)])]
+
+
+def is_specific(sentence: str, topic: str | None) -> bool:
+    """Not if it only takes a side, as "This is a bad idea" does, or points elsewhere. It would catch all."""
+    from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS
+
+    if is_placeholder(sentence):
+        return False
+    words = {*_WORD.findall(sentence.lower())} - ENGLISH_STOP_WORDS - {*_WORD.findall((topic or "").lower())}
+    return any(not (_VAGUE.fullmatch(word) or _VAGUE.fullmatch(word.removesuffix("s"))) for word in words)
 
 
 def wording_penalty(sentence: str) -> float:

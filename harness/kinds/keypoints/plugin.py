@@ -11,6 +11,7 @@ from harness.api.tasks import Task, leaderboard_name
 from harness.kinds.keypoints.adapter import SimilarityMatcher
 from harness.kinds.keypoints.commands import COMMANDS
 from harness.kinds.keypoints.contract import CONTRACT
+from harness.kinds.keypoints.corpora.argkp import as_split
 from harness.kinds.keypoints.corpora.labelled import read_matches
 from harness.kinds.keypoints.corpora.pooled import pooled_matches
 from harness.kinds.keypoints.corpora.themes import CIMT, PATIENT_FEEDBACK, read_cimt, read_patient_feedback
@@ -55,15 +56,22 @@ def argkp_discovery(data: Path | None) -> Task:
 
 def comarg(data: Path | None) -> Task:
     """Which of its debate's points each of ComArg's forum comments makes."""
-    units = read_comarg(folder := COMARG.locate(data))
-    pairs = [LabelledMatch(unit.comment, unit.point, unit.label >= 4) for unit in units]
-    return CountingTask(*_named("comarg", {"test": pairs}, folder))
+    return CountingTask(*_comarg("comarg", data))
+
+
+def comarg_discovery(data: Path | None) -> Task:
+    """Finding the points of ComArg's debates from the forum comments alone."""
+    return _discovery(*_comarg("comarg-discovery", data))
 
 
 def patient_themes(data: Path | None) -> Task:
     """Which of 27 themes each answer to a survey of patients is about."""
-    parts = read_patient_feedback(folder := PATIENT_FEEDBACK.locate(data))
-    return CountingTask(*_named("patient-themes", parts, folder), least_for_macro=_LEAST_FOR_MACRO)
+    return CountingTask(*_patients("patient-themes", data), least_for_macro=_LEAST_FOR_MACRO)
+
+
+def patient_themes_discovery(data: Path | None) -> Task:
+    """Finding the themes of a survey of patients from the answers alone."""
+    return _discovery(*_patients("patient-themes-discovery", data))
 
 
 def german_themes(data: Path | None) -> Task:
@@ -82,11 +90,25 @@ def matches(data: Path | None, reading: Reading) -> Task:
     return CountingTask(*read_matches(data, reading))
 
 
+def _comarg(task: str, data: Path | None) -> tuple[str, Splits[LabelledMatch]]:
+    units = read_comarg(folder := COMARG.locate(data))
+    return _named(task, {"test": [LabelledMatch(u.comment, u.point, u.label >= 4) for u in units]}, folder)
+
+
+def _patients(task: str, data: Path | None) -> tuple[str, Splits[LabelledMatch]]:
+    return _named(task, read_patient_feedback(folder := PATIENT_FEEDBACK.locate(data)), folder)
+
+
+def _discovery(name: str, splits: Splits[LabelledMatch]) -> Task:
+    return DiscoveryTask(name, {split: as_split([*part.values()]) for split, part in splits.parts.items()})
+
+
 def _named(
     task: str, parts: Mapping[str, Sequence[LabelledMatch]], folder: Path
 ) -> tuple[str, Splits[LabelledMatch]]:
     splits = Splits.numbered(parts, lambda example: example.argument)
-    return leaderboard_name(task, splits.fingerprint, _OFFICIAL[task], folder), splits
+    official = _OFFICIAL[task.removesuffix("-discovery")]
+    return leaderboard_name(task, splits.fingerprint, official, folder), splits
 
 
 def _corpus(task: str, data: Path | None) -> tuple[str, dict[str, Split]]:
@@ -152,7 +174,9 @@ def register_tasks(register: Callable[[str, Callable[..., Task]], None]) -> None
     register("argkp-no-stance", argkp_no_stance)
     register("argkp-discovery", argkp_discovery)
     register("comarg", comarg)
+    register("comarg-discovery", comarg_discovery)
     register("patient-themes", patient_themes)
+    register("patient-themes-discovery", patient_themes_discovery)
     register("german-themes", german_themes)
     register("match-comments", pooled)
     register("matches", matches)

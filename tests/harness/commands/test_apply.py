@@ -26,7 +26,7 @@ def test_score_keeps_rows_and_columns_and_uses_topics(cli, bundles):
     expected = bundle.score([("people often", "shops", "money"), ("people often", "shops", "school")])
     assert [row["score"] for row in rows] == pytest.approx([*expected, None], abs=1e-6)
     assert [(row["input_score"], row["similar"]) for row in rows] == [("7", False), ("8", False), ("9", None)]
-    assert "Empty text in row 3" in done.stderr
+    assert "Empty text in row 4" in done.stderr
 
 
 def test_a_pair_without_a_topic_has_its_own_threshold():

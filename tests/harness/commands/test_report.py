@@ -100,9 +100,9 @@ def test_a_flag_leaves_corpus_text_out(cli, results, cdcp_data):
 
 def test_an_overview_comes_first_and_metrics_are_explained(open_page, results):
     page, boards = open_page(), harness.read_leaderboard(results).tasks
-    rows = [row.split("\t") for row in page.locator("main > :first-child tbody tr").all_inner_texts()]
+    rows = page.locator(".overview tbody tr").all()
     best = {title: f"{board.entries[0].metrics[board.primary_metric]:.2f}" for title, board in boards.items()}
-    assert {row[0]: row[3] for row in rows} == best
+    assert {row.locator("a").inner_text(): row.locator("b").inner_text() for row in rows} == best
     assert page.locator("#task-1 dt").all_inner_texts() == [
         "F-mean",
         "F-sim",
@@ -118,14 +118,68 @@ def test_a_figure_saves_as_a_whole_svg_in_light_colours(open_page):
         page.locator(".speed .save").first.click()
     figure = ElementTree.parse(download.value.path()).getroot()
     assert download.value.suggested_filename.endswith(".svg")
-    assert {circle.get("fill") for circle in figure.iterfind(".//{*}circle")} == {"rgb(31, 99, 198)"}
+    fills = [circle.get("fill") for circle in figure.iterfind(".//{*}circle")]
+    assert (len({*fills}), figure.find("{*}rect").get("fill")) == (len(fills), "rgb(255, 255, 255)")
+    assert all(words in " ".join(figure.itertext()) for words in ("sample", "Each point is an entry"))
 
 
-def test_on_the_committed_results_no_labels_collide_and_a_note_stands_once(browser):
-    folder = shutil.copytree(Path(__file__).parents[3] / "benchmarks" / "results", "results")
-    page = browser.new_page(offline=True)
+@pytest.fixture(scope="module")
+def committed(browser, tmp_path_factory):
+    """The page of the committed results, on a phone."""
+    folder = tmp_path_factory.mktemp("committed") / "results"
+    shutil.copytree(Path(__file__).parents[3] / "benchmarks" / "results", folder)
+    page = browser.new_page(offline=True, viewport={"width": 360, "height": 700})
     page.goto(harness.report(folder, text=False).resolve().as_uri())
-    assert page.inner_text("#task-1").count("As another paper quotes it") == 1
+    return page
+
+
+def overview(page, task):
+    return page.locator(".overview tr", has=page.get_by_role("link", name=task, exact=True)).locator("td")
+
+
+def section(page, task):
+    return page.locator("section", has=page.get_by_role("heading", name=task, exact=True))
+
+
+def test_the_best_published_system_is_named_and_the_humans_stand_apart(committed):
+    *_, published, humans, _ = overview(committed, "ukp").all_inner_texts()
+    assert ("Human" in published, float(published.split()[0]) < float(humans)) == (False, True)
+    assert overview(committed, "cdcp").nth(2).inner_text()
+
+
+def test_each_task_says_what_it_is_and_carries_its_caveats(committed):
+    summaries = committed.locator(".overview tbody th small").all_inner_texts()
+    assert (all(summaries), len({*summaries})) == (True, len(summaries))
+    assert "optimistic" in section(committed, "ukp").inner_text()
+    assert "gives away some links" in section(committed, "cdcp").inner_text()
+    assert "Trained beforehand" in section(committed, "cdcp").locator(".speed").text_content()
+
+
+def test_the_overview_sorts_and_a_phone_s_first_view_has_a_score(committed):
+    box = committed.locator(".overview tbody b").first.bounding_box()
+    assert (box["x"] + box["width"] <= 360, box["y"] < 700) == (True, True)
+    committed.locator(".overview").get_by_role("button", name="Task").click()
+    titles = committed.locator(".overview tbody a").all_inner_texts()
+    assert titles == sorted(titles)
+
+
+def test_a_chart_s_labels_differ_and_a_system_keeps_its_colour(committed):
+    colours = set()
+    for chart in committed.locator("svg.plot").all():
+        labels = chart.locator(".series").evaluate_all(
+            """all => all.map(series => [
+                [...series.querySelectorAll("text")].map(line => line.textContent).join(" "),
+                series.style.cssText,
+            ])"""
+        )
+        assert len({label for label, _ in labels}) == len(labels)
+        colours |= {colour for label, colour in labels if label.split()[0] == "sbert"}
+    assert len(colours) == 1
+
+
+def test_no_labels_collide_and_a_note_stands_once(committed):
+    page = committed
+    assert section(page, "ukp").inner_text().count("As another paper quotes it") == 1
     boxes = "chart => [chart, ...chart.querySelectorAll('text')].map(each => each.getBoundingClientRect())"
     for chart in page.locator("svg.plot").all():
         frame, *labels = chart.evaluate(boxes)

@@ -63,6 +63,12 @@ def test_a_corpus_is_downloaded_once_and_again_if_it_is_damaged(server, corpus, 
     assert (file.read_bytes(), server.requests) == (CONTENT, 2)
 
 
+def test_further_files_are_downloaded_under_their_own_names(server, corpus):
+    server.body = CONTENT
+    folder = replace(corpus, other_urls=(f"{server.url}/more.tsv",)).locate(None)
+    assert sorted(file.name for file in folder.glob("*.tsv")) == ["UKP_ASPECT.tsv", "more.tsv"]
+
+
 def test_the_data_folder_comes_first(server, corpus, ukp_data):
     assert corpus.locate(ukp_data) == ukp_data / "ukp"
     assert server.requests == 0

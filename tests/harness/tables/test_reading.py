@@ -174,8 +174,14 @@ def test_a_table_follows_its_file_but_not_a_change_to_it(monkeypatch):
 @pytest.mark.parametrize(
     ("content", "message"),
     [
-        ("likes,dislikes\nthe new park bench,the old bus stop\n", "has texts in 'likes', 'dislikes'"),
-        ("group,comment\nFriends of the Park,More buses\n", "has texts in 'group', 'comment'"),
+        (
+            "likes,dislikes\nthe new park bench,the old bus stop\n",
+            "has texts in the columns 1 'likes', 2 'dislikes'",
+        ),
+        (
+            "group,comment\nFriends of the Park,More buses\n",
+            "has texts in the columns 1 'group', 2 'comment'",
+        ),
         ('id\ttext\n1\t"One\ntwo"\n2\t"Free" parking\n', "from line 4 do not pair up"),
         ("text\ncafé é \0", "line 2 holds a NUL"),
         ("id,text\n1,Buses are late, and dirty\n", "line 2 has 3 cells"),

@@ -34,8 +34,8 @@ def test_a_workbook_keeps_every_digit_of_an_integer():
 @pytest.mark.parametrize(
     ("text", "count", "message"),
     [
-        ("a" * 32_768, 1, "Row 1 has a cell of 32,768 characters"),
-        ("😀" * 16_384, 1, "Row 1 has a cell of 32,768 characters"),
+        ("a" * 32_768, 1, "Row 2 of the sheet Sheet has a cell of 32,768 characters"),
+        ("😀" * 16_384, 1, "Row 2 of the sheet Sheet has a cell of 32,768 characters"),
         ("a", 1_048_576, "at most 1,048,575 rows"),
     ],
     ids=["a long text", "emoji count twice", "many rows"],

@@ -1,10 +1,11 @@
-"""What the tasks on ArgKP have in common."""
+"""What the tasks on a corpus in ArgKP's form have in common."""
 
 from collections.abc import Callable, Mapping, Sequence
 from copy import copy
 from dataclasses import astuple
 from typing import Any, Self
 
+from harness.api.errors import UsageError
 from harness.api.examples import spread
 from harness.api.tasks import TaskInfo, TrainingData
 from harness.kinds.keypoints.corpora.argkp import labelled_matches
@@ -30,11 +31,11 @@ class KeyPointTask:
         self._splits = splits
 
     def training_data(self) -> TrainingData:
-        train, dev = self._splits["train"], self._splits["dev"]
+        train, dev = self._split("train"), self._split("dev")
         return TrainingData(labelled_matches(train), labelled_matches(dev), fingerprint(train, dev))
 
     def tested(self, split: str) -> list[LabelledMatch]:
-        return labelled_matches(self._splits[split])
+        return labelled_matches(self._split(split))
 
     def limited(self, count: int) -> Self:
         """Arguments of each split's first topic, since they are ranked and grouped within one."""
@@ -51,8 +52,13 @@ class KeyPointTask:
         smaller._splits = {name: part(split) for name, split in self._splits.items()}
         return smaller
 
+    def _split(self, name: str) -> Split:
+        if name not in self._splits:
+            raise UsageError(f"{self.info.name} has no {name} data.")
+        return self._splits[name]
+
     def _fitted(self, build: Callable[[], Any]) -> MatcherWrapper:
         matcher = MatcherWrapper.of(build)
-        if matcher.learns:
+        if matcher.needs_labels or (matcher.learns and "train" in self._splits):
             matcher.fit(self.tested("train"), self.tested("dev"))
         return matcher

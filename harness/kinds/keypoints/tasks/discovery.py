@@ -26,18 +26,20 @@ from harness.texts.cleaning import clean_text
 
 class DiscoveryTask(KeyPointTask):
     def __init__(self, name: str, splits: Mapping[str, Split]) -> None:
-        super().__init__(name, splits, metrics.DISCOVERY)
+        self._has_sides = any(argument.topic for argument in splits["test"].arguments.values())
+        super().__init__(name, splits, [m for m in metrics.DISCOVERY if self._has_sides or m != "one_sided"])
 
     def build_all(self, build: Callable[[], Any]) -> None:
-        _ = MatcherWrapper.of(build).classifier
+        if self._has_sides:
+            _ = MatcherWrapper.of(build).classifier
 
     def predict(self, build: Callable[[], Any], split: str) -> Predictions:
-        matcher, arguments = self._fitted(build), self._splits[split].arguments
+        matcher, arguments = self._fitted(build), self._split(split).arguments
         threshold = None if matcher.has_threshold else dev_threshold(matcher, self.tested("dev"))
         submissions = [
-            Submission(n, clean_text(a.text), a.topic) for n, a in enumerate(arguments.values(), 1)
+            Submission(n, clean_text(a.text), a.topic or None) for n, a in enumerate(arguments.values(), 1)
         ]
-        no_points: dict[str | None, list[Point]] = {topic: [] for topic in self._topics(split)}
+        no_points: dict[str | None, list[Point]] = {submission.topic: [] for submission in submissions}
         analysis = analyse(Models(matcher), submissions, no_points, Options(threshold=threshold))
         rows = [
             {"split": split, "id": id_, "point": response.matches[0].point.id if response.matches else None}
@@ -47,7 +49,7 @@ class DiscoveryTask(KeyPointTask):
         return matcher.predictions(rows, tuned=[{"threshold": threshold}])
 
     def inputs(self, split: str) -> list[Row]:
-        arguments = self._splits[split].arguments.items()
+        arguments = self._split(split).arguments.items()
         return [
             {"id": id_, "argument": argument.text, "topic": argument.topic} for id_, argument in arguments
         ]
@@ -56,39 +58,40 @@ class DiscoveryTask(KeyPointTask):
         """Each has any name for its `point`, which is empty if it has none."""
         if not any("point" in row for row in given):
             raise UsageError("Each argument needs its `point`, which may be empty.")
-        ids = self._splits[split].arguments
+        ids = self._split(split).arguments
         points = ("" if row.get("point") is None else str(row["point"]).strip() for row in by_id(given, ids))
         return [
             {"split": split, "id": i, "point": point or None} for i, point in zip(ids, points, strict=True)
         ]
 
     def score(self, rows: Sequence[Row], split: str) -> Scores:
-        topics, interval = self._by_topic(rows, split), intervals([self.evidence(rows, split)])
-        return Scores(
-            metrics=mean_metrics(topics.values()), interval=interval.get("adjusted_rand"), topics=topics
-        )
+        topics = self._by_topic(rows, split)
+        # The topics are what is resampled.
+        interval = intervals([self.evidence(rows, split)]).get("adjusted_rand") if len(topics) > 2 else None
+        return Scores(metrics=mean_metrics(topics.values()), interval=interval, topics=topics)
 
     def evidence(self, rows: Sequence[Row], split: str) -> Evidence:
-        names, topics = metrics.DISCOVERY[:3], self._by_topic(rows, split).values()
+        names, topics = self.info.metrics[:-1], self._by_topic(rows, split).values()
         units = np.array([[*(topic[name] for name in names), 1] for topic in topics])
         return Evidence(
             units, lambda sums: {name: sums[..., n] / sums[..., -1] for n, name in enumerate(names)}
         )
 
     def _by_topic(self, rows: Sequence[Row], split: str) -> dict[str, dict[str, float]]:
-        data, saved = self._splits[split], self.rows_from([r for r in rows if r.get("split") == split], split)
+        data, saved = self._split(split), self.rows_from([r for r in rows if r.get("split") == split], split)
         assigned = {row["id"]: row["point"] for row in saved}
-        return {
-            topic: metrics.grouping_metrics(
+        by_topic = {
+            topic or "All": metrics.grouping_metrics(
                 [assigned[id_] for id_ in ids],
                 [[point for point in data.key_points if data.matches.get((id_, point))] for id_ in ids],
                 [data.arguments[id_].stance for id_ in ids],
             )
             for topic, ids in self._topics(split).items()
         }
+        return {topic: {name: each[name] for name in self.info.metrics} for topic, each in by_topic.items()}
 
     def _topics(self, split: str) -> dict[str, list[str]]:
         topics: dict[str, list[str]] = {}
-        for id_, argument in self._splits[split].arguments.items():
+        for id_, argument in self._split(split).arguments.items():
             topics.setdefault(argument.topic, []).append(id_)
         return topics

@@ -39,11 +39,6 @@ def texts(row):
     return [point["text"] for point in row["points"]]
 
 
-def sheet(name, title):
-    header, *rows = openpyxl.load_workbook(name)[title].values
-    return [dict(zip(header, row, strict=False)) for row in rows]
-
-
 def test_points_are_short_sentences_of_the_comments_each_on_one_side(find):
     rows = find(topic=CLAIM)
     assert [texts(row) for row in rows[:5]] == [["We need more parking."]] * 3 + [texts(rows[3])] * 2
@@ -90,7 +85,7 @@ def test_each_topic_has_points_of_its_own(find):
     assert [row["points"][0]["id"] for row in rows] == ["1"] * 3 + ["2"] * 3
 
 
-def test_the_workbook_counts_and_can_be_given_back(find, by_words, cli):
+def test_the_workbook_counts_and_can_be_given_back(find, by_words, cli, sheet):
     with Path("in.csv").open("w", newline="") as file:
         rows = [(text, f"p{n // 2}", n, "=north" if n % 2 else "", 1) for n, text in enumerate(COMMENTS)]
         rows += [
@@ -105,8 +100,8 @@ def test_the_workbook_counts_and_can_be_given_back(find, by_words, cli):
     assert (first["text"], first["comments"], first["people"], first["weight"]) == (COMMENTS[0], 4, 4, 12.5)
     groups = {row["group"]: row["comments"] for row in sheet("out.xlsx", "Breakdown") if row["id"] == "1"}
     assert groups == {"(blank)": 2, "=north": 2}
-    assert [row["row"] for row in sheet("out.xlsx", "Left over")] == [9, 11, 13]
-    assert {row["passage"] for row in sheet("out.xlsx", "Quotations") if row["row"] == 7} == set(
+    assert [row["row"] for row in sheet("out.xlsx", "Left over")] == [10, 12, 14]
+    assert {row["passage"] for row in sheet("out.xlsx", "Quotations") if row["row"] == 8} == set(
         passages(COMMENTS[6])
     )
 
@@ -144,9 +139,9 @@ def test_a_file_with_no_comment_gives_an_empty_report(find):
         ({"count": 0}, "--count takes"),
         ({"exclude": ["votes"]}, "COLUMN=VALUE"),
         ({"by": "ward"}, "has no column 'ward'"),
-        ({"weight": "text"}, "row 1: the weight .* is not a number"),
+        ({"weight": "text"}, "row 1: .* is not a number"),
         ({"weight": "votes"}, "thousands or decimals"),
-        ({"points": [{"text": "Tax it", "stance": "maybe"}]}, "row 1: the stance 'maybe'"),
+        ({"points": [{"text": "Tax it", "stance": "often"}]}, "row 1: the stance 'often'"),
         ({"points": [{"id": 1, "text": "Tax it"}, {"id": 1, "text": "Ban it"}]}, "row 2: the id '1'"),
     ],
 )
@@ -201,7 +196,7 @@ def test_a_workbook_of_several_topics_can_be_given_back(find):
 
 
 def test_a_duplicate_counts_once_in_each_of_its_groups(find, capsys):
-    rows = [{"text": text, "ward": ward} for ward in ("north", "south", "south") for text in COMMENTS[:2]]
+    rows = [{"text": text, "ward": ward} for ward in ("north", "south", "south") for text in COMMENTS[0:3:2]]
     find(rows, by="ward", unique=True).save()
     assert "(2 comments)\n     north: 2, south: 2\n" in capsys.readouterr().out
 

@@ -53,14 +53,19 @@ def test_the_bars_show_each_sides_points_with_their_counts(open_page):
     longest, shorter = (bar.bounding_box()["width"] for bar in page.locator(".side.pro .bar span").all())
     assert shorter / longest == pytest.approx(2 / 3, abs=0.01)
     cells = page.locator(".breakdown .pro tr").nth(1).locator("td")
-    assert cells.all_inner_texts() == ["0 (0%)", "2 (100%)", "1 (100%)"]
+    # No ward has five people.
+    assert (page.locator(".breakdown thead bdi").all_inner_texts(), cells.all_inner_texts()) == (
+        ["Other"],
+        ["3 (43%)"],
+    )
+    assert "north" not in page.content()
 
 
 def test_hostile_text_stays_text(open_page):
     page = open_page()
     page.get_by_role("button", name="Open all").click()
     assert (page.title(), page.locator("svg").count()) == (f"We should spend {HOSTILE}", 0)
-    assert page.locator("mark").all_inner_texts() == [
+    assert page.locator("q mark").all_inner_texts() == [
         f"The parking {HOSTILE} is bad.",
         "Plant trees along the river.",
     ]
@@ -95,3 +100,68 @@ def test_it_fits_a_phone_and_prints_a_quotation_for_each_point(open_page):
         3,
         False,
     )
+
+
+@pytest.fixture
+def page_of(browser, by_words):
+    def opened(source, **options):
+        harness.keypoints(source, system=by_words, **options).save("report.htm")
+        page = browser.new_page(offline=True, viewport={"width": 360, "height": 600})
+        page.goto(Path("report.htm").resolve().as_uri())
+        return page
+
+    return opened
+
+
+def test_the_search_counts_rows_ignores_the_form_of_apostrophes_and_shows_its_hit(page_of):
+    long = "The trees are old. " + "Really, all who walk there say so. " * 80 + "It\u2019s a shame."
+    page = page_of([long, *["It's more parking we need."] * 3, "Plant some more trees."])
+    page.get_by_role("searchbox").fill("it's")
+    assert page.inner_text(".tools output") == "4 found"
+    page.get_by_role("searchbox").fill("it's shame")
+    assert 0 < page.locator(".hit:visible").first.bounding_box()["y"] < 600
+
+    page.goto("about:blank")
+    page.go_back()
+    page.wait_for_function("!!document.querySelector('input').value == !!document.querySelector('.hit')")
+
+
+def test_a_print_has_the_unassigned_or_says_that_it_is_filtered(open_page):
+    page = open_page()
+    page.emulate_media(media="print")
+    page.evaluate("dispatchEvent(new Event('beforeprint'))")
+    assert page.locator(".unassigned q:visible").all_inner_texts() == [ROWS[6][0]]
+    page.emulate_media(media="screen")
+    page.get_by_role("searchbox").fill("trees")
+    page.emulate_media(media="print")
+    assert "“trees”" in page.locator(".filtered:visible").inner_text()
+
+
+def test_every_large_group_is_shown_and_its_labels_stay_in_view(page_of):
+    rows = [{"text": f"House {n} needs parking.", "ward": f"Ward {n % 12}"} for n in range(60)]
+    page = page_of(rows, by="ward")
+    assert page.locator(".breakdown thead th").count() == 12
+    page.locator(".scroll").evaluate("each => each.scrollLeft = 9999")
+    assert page.locator(".breakdown tbody th").first.bounding_box()["x"] >= 0
+
+
+def test_rows_are_cited_as_a_spreadsheet_numbers_them_and_details_are_masked(page_of):
+    Path("in.csv").write_text(
+        'id,comment\n1,"Two lines\non parking."\n\n'
+        "2,The <input> for parking is small. Ring 07700 900123 or a@example.org\n"
+    )
+    page = page_of("in.csv")
+    (text,) = page.locator("li[data-rows='4']").all_text_contents()
+    assert "The <input> for parking is small. Ring [telephone number] or [email address]" in text
+    assert ("Row 4" in text, "900123" in page.content(), "unchecked" in page.inner_text("header")) == (
+        True,
+        False,
+        True,
+    )
+
+
+def test_the_shares_add_up(page_of):
+    page = page_of(
+        ["We need parking.", "We do not need it.", "The weather is fine."], topic="We should spend"
+    )
+    assert page.locator(".shares b").all_inner_texts() == ["For 34%", "Against 33%", "Neutral 33%"]

@@ -96,7 +96,7 @@ def test_a_matcher_that_learns_gets_folds_and_a_threshold_from_each():
     ("content", "message"),
     [
         ("text,label\nWe need it,1\n", "needs a column 'point'"),
-        ("text,point,label\nWe need it,Cost,often\n", "row 1: the label 'often' is not 1 or 0"),
+        ("text,point,label\nWe need it,Cost,often\n", "row 2: the label 'often' is not 1 or 0"),
         ("text,point,label\nWe need it,Cost,1\n", "needs both pairs that match and"),
         (
             "text,point,label\n" + "".join(f"We need it,Cost {n},{n % 2}\n" for n in range(1001)),

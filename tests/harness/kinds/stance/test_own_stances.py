@@ -108,12 +108,12 @@ def test_of_two_numbers_the_lower_is_con_and_other_columns_can_be_named():
     [
         (("text", "label"), [("It helps", "pro")], "needs a column 'topic'"),
         (("text", "topic", "vote"), [("It helps", CLAIMS[0], "pro")], "needs a column 'label'"),
-        (("text", "topic", "label"), [("It helps", CLAIMS[0], "2")], "row 1: the label '2' is not pro, con"),
+        (("text", "topic", "label"), [("It helps", CLAIMS[0], "2")], "row 2: the label '2' is not pro, con"),
         (("text", "topic", "label"), [("It helps", CLAIMS[0], "pro")], "needs both pro and con"),
         (
             ("text", "topic", "label", "split"),
             [("It helps", CLAIMS[0], "pro", "test"), ("It hurts", CLAIMS[0], "con", "later")],
-            "row 2: the split 'later' is not",
+            "row 3: the split 'later' is not",
         ),
     ],
 )

@@ -23,7 +23,7 @@ def parsed(plugin_file):
                 return self
 
             def predict(self, graphs):
-                links = [harness.Link(1, 0, "reason", 0.75), harness.Link(2, 0, "attack")]
+                links = [harness.Link(1, 0, "reason", 0.55), harness.Link(2, 0, "attack")]
                 return [
                     replace(
                         graph,
@@ -66,14 +66,18 @@ def test_the_page_keeps_text_as_text_and_draws_each_link_between_its_ends(parsed
     parsed.save("page.html")
     page = browser.new_page(offline=True, viewport={"width": 360, "height": 700})
     page.goto(Path("page.html").resolve().as_uri())
-    assert page.locator("bdi").all_inner_texts() == [
+    assert page.locator(".proposition > bdi").all_inner_texts() == [
         p["text"] for row in parsed for p in row["propositions"] or ()
     ]
     assert (page.locator("script").count(), page.evaluate("document.documentElement.scrollWidth")) == (0, 360)
-    assert "reason → 1, 75%" in page.inner_text("#row-1")
+    assert "reason → 1, 55%" in page.inner_text("#row-1")
     assert "not parsed" in page.inner_text("#row-2")
     boxes = [each.bounding_box() for each in page.locator("#row-1 .proposition").all()]
     for selector, source in ((".link:not(.attack)", boxes[1]), (".link.attack", boxes[2])):
         link = page.locator(selector).bounding_box()
         assert 0 < link["y"] - boxes[0]["y"] < boxes[0]["height"]
         assert 0 < link["y"] + link["height"] - source["y"] < source["height"]
+    assert page.locator(".link.unsure").count() == page.locator(".link.unsure:not(.attack)").count() == 1
+    page.keyboard.press("Tab")
+    page.keyboard.press("Enter")
+    assert page.evaluate("document.activeElement.id") == "row-1-2"

@@ -1,0 +1,66 @@
+"""Which sentences may become points, and the tasks that score them."""
+
+import json
+
+import pytest
+
+import harness
+from harness.kinds.keypoints import plugin
+from harness.kinds.keypoints.passages import is_specific
+
+CLAIM = "The bus lane should be built"
+
+
+@pytest.mark.parametrize(
+    ("sentence", "expected"),
+    [
+        ("I think this is a really bad idea.", False),
+        ("I strongly support the bus lane.", False),
+        ("This plan doesn't make any sense.", False),
+        ("Please see our attached position paper.", False),
+        ("The bus lane is bad for shops.", True),
+        ("Die Busspur schadet den Läden.", True),
+        ("公交车道会伤害商店", True),
+    ],
+)
+def test_a_point_must_say_more_than_its_side(sentence, expected):
+    assert is_specific(sentence, CLAIM) == expected
+
+
+def test_a_vague_sentence_is_no_point_however_many_write_it(summary):
+    texts = ["This is a great idea."] * 5 + ["We need more parking.", "The town lacks parking."]
+    assert [point["count"] for point in summary(texts, topic=CLAIM)["points"]] == [2]
+
+
+def test_a_language_model_may_word_the_points(endpoint):
+    def answer(question):
+        if "Sentences" in question:
+            return '{"point": "Parking is scarce"}'
+        return json.dumps({"scores": dict.fromkeys(range(1, question.count("\n") - 1), 1)})
+
+    endpoint.answer = answer
+    settings = {"llm": {"base_url": endpoint.url, "model": "tiny", "words_points": True}}
+    rows = harness.keypoints(
+        ["We need more parking.", "Cars circle for hours."], system="llm", settings=settings, count=1
+    )
+    assert {point["text"] for row in rows for point in row["points"]} == {"Parking is scarce"}
+
+
+@pytest.mark.parametrize(
+    ("task", "metrics"),
+    [
+        (plugin.comarg_discovery, ["adjusted_rand", "one_sided", "covered", "points"]),
+        (plugin.patient_themes_discovery, ["adjusted_rand", "covered", "points"]),
+    ],
+)
+def test_the_true_points_score_in_full_on_real_comments(real_data, task, metrics):
+    loaded = task(real_data)
+    point_of = {(e.argument.text, e.argument.topic): e.point.text for e in loaded.tested("test") if e.matches}
+    given = [
+        {"id": row["id"], "point": point_of.get((row["argument"], row["topic"]))}
+        for row in loaded.inputs("test")
+    ]
+    scores = loaded.score(loaded.rows_from(given, "test"), "test").metrics
+    assert ([*scores], scores["adjusted_rand"]) == (metrics, pytest.approx(100))
+    with pytest.raises(harness.UsageError, match="no train data"):
+        loaded.training_data()
