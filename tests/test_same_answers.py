@@ -38,8 +38,15 @@ SCORERS = {
     "same_point": {"models": "encoder", "sides": "./point_match"},
 }
 COMPRESSORS = {"tagger": {"model": "./tagger"}, "bart": {"model": "./bart"}}
-CLASSIFIERS = {"stance_small": {"model": "./stance_small"}, "nli_stance": {"model": "./entailment"}}
-MATCHERS = {"point_match": {"model": "./point_match", "stance": "./stance_small", "subjects": "./encoder"}}
+CLASSIFIERS = {
+    "nli_stance": {"model": "./entailment"},
+    **{name: {"model": f"./{name}"} for name in ("stance_small", "comment_stance", "stance_multilingual")},
+}
+MATCHERS = {
+    "point_match": {"model": "./point_match", "stance": "./stance_small", "subjects": "./encoder"},
+    "comment_match": {"model": "./comment_match", "stance": "./comment_stance"},
+    "match_multilingual": {"model": "./match_multilingual", "stance": "./stance_multilingual"},
+}
 SETTINGS = SCORERS | COMPRESSORS | CLASSIFIERS | MATCHERS
 
 

@@ -67,3 +67,11 @@ def test_a_version_1_stance_model_and_point_matcher_still_answer():
     assert matcher.match(["people often money"], ["money"], "shops should pay")[0] == pytest.approx(
         [0.5455], abs=2e-4
     )
+
+
+def test_a_version_1_comment_matcher_and_its_stance_model_still_answer():
+    matcher = harness.build("./comment_match", settings={"comment_match": {"stance": "./comment_stance"}})
+    assert matcher.classify([("simply shops", "shops should pay")])[0] == pytest.approx(
+        [0.294, 0.649, 0.056], abs=1e-3
+    )
+    assert matcher.match(["people often money"], ["money"], None)[0] == pytest.approx([0.899], abs=1e-3)

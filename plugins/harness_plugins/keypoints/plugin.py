@@ -3,6 +3,7 @@
 from collections.abc import Callable
 
 from harness import System, hookimpl
+from harness_plugins.keypoints.comment_match import CommentMatch, MatchMultilingual
 from harness_plugins.keypoints.point_match import PointMatch
 from harness_plugins.keypoints.same_point import SamePoint
 
@@ -11,8 +12,10 @@ from harness_plugins.keypoints.same_point import SamePoint
 def register_systems(register: Callable[[str, System], None]) -> None:
     register("same_point", SamePoint())
     register("point_match", PointMatch())
+    register("comment_match", CommentMatch())
+    register("match_multilingual", MatchMultilingual())
 
 
 @hookimpl
 def register_defaults(register: Callable[[str, str], None]) -> None:
-    register("keypoints", "point_match")
+    register("keypoints", "comment_match")

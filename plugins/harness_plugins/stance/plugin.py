@@ -3,15 +3,17 @@
 from collections.abc import Callable
 
 from harness import System, hookimpl
-from harness_plugins.stance.systems import NliStance, StanceSmall
+from harness_plugins.stance.systems import CommentStance, NliStance, StanceMultilingual, StanceSmall
 
 
 @hookimpl
 def register_systems(register: Callable[[str, System], None]) -> None:
     register("nli_stance", NliStance())
     register("stance_small", StanceSmall())
+    register("comment_stance", CommentStance())
+    register("stance_multilingual", StanceMultilingual())
 
 
 @hookimpl
 def register_defaults(register: Callable[[str, str], None]) -> None:
-    register("stance", "stance_small")
+    register("stance", "comment_stance")
