@@ -13,6 +13,7 @@ from harness.kinds.keypoints.models import Models
 from harness.kinds.keypoints.passages import Passage, common_subject, is_specific, passages, whole_sentences
 from harness.kinds.keypoints.points import Point
 from harness.kinds.keypoints.protocols import SIDES, Statement
+from harness.kinds.stance.claims import is_theme
 from harness.kinds.stance.protocols import NEUTRAL
 from harness.storage.hashing import digest
 from harness.texts.contacts import masked
@@ -71,15 +72,10 @@ class Assignment:
         return [point for point in self.scores if point.is_found]
 
     def add(self, points: Sequence[Point], rows: NDArray[np.intp]) -> None:
-        """Match them to the passages at those indices. A point without a stance is given one."""
+        """Match them to the passages at those indices."""
         if not points:
             return
-        classified = iter(
-            self.models.stances([point.text for point in points if not point.stance], self.topic)
-        )
-        stances = [
-            (point.stance, SIDES[point.stance]) if point.stance else next(classified) for point in points
-        ]
+        stances = self._stances_of(points)
         statements = [
             Statement(point.text, side if self.topic else 0)
             for point, (_, side) in zip(points, stances, strict=True)
@@ -120,6 +116,16 @@ class Assignment:
                 best.setdefault(match.point, match)
             outcomes[comment] = Outcome(stance, [*best.values()])
         return outcomes
+
+    def _stances_of(self, points: Sequence[Point]) -> list[tuple[str | None, float]]:
+        """A claim without a stance gets the model's. Either side may speak of a theme."""
+        claims = [point.text for point in points if not point.stance and not is_theme(point.text)]
+        classified = dict(zip(claims, self.models.stances(claims, self.topic), strict=True))
+        of_a_theme = (NEUTRAL if self.topic else None, 0.0)
+        return [
+            (point.stance, SIDES[point.stance]) if point.stance else classified.get(point.text, of_a_theme)
+            for point in points
+        ]
 
     def _table(self) -> Floats:
         return np.reshape([*self.scores.values()], (len(self.scores), len(self.passages))).T

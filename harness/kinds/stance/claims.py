@@ -1,4 +1,4 @@
-"""Noticing a topic that one cannot be for or against."""
+"""Noticing a topic or a point that one cannot be for or against."""
 
 import re
 
@@ -21,8 +21,28 @@ _VERB = re.compile(
     re.IGNORECASE | re.VERBOSE,
 )
 _SENTENCE = re.compile(r"(?:\S+ ){2,}\S+[.!]")
+_ABOUT_COMMENTS = r"""(?:(?:any|all|general|other)\ )?
+    (?:argument|belief|call|comment|concern|discussion|emphasis|fear|feedback|focus|mention|reference|remark
+        |request|respondent|response|statement|suggestion|view|worrie)s?"""
+_DESCRIPTION = re.compile(rf"{_ABOUT_COMMENTS}\ (?:that|which|who|where)\b", re.IGNORECASE | re.VERBOSE)
+_DESCRIPTION_IF_NO_VERB = re.compile(
+    rf"(?:{_ABOUT_COMMENTS}|covers|describes|includes|refers|relates)\ ", re.IGNORECASE | re.VERBOSE
+)
+_NAME = re.compile(r"\S+(?: \S+){0,3}|\S+ (?:about|and|for|in|of|on|to|with) .*")
 
 
 def is_claim(topic: str) -> bool:
     """It is one if it has a common verb or is written as a sentence, and is no open question."""
-    return not _OPEN_QUESTION.fullmatch(topic) and bool(_VERB.search(topic) or _SENTENCE.fullmatch(topic))
+    if _OPEN_QUESTION.fullmatch(topic) or _is_description(topic):
+        return False
+    return bool(_VERB.search(topic) or _SENTENCE.fullmatch(topic))
+
+
+def is_theme(point: str) -> bool:
+    """A name or a description. A longer point may be a claim whose verb is a rare one, or not English."""
+    return _is_description(point) or (not is_claim(point) and bool(_NAME.fullmatch(point)))
+
+
+def _is_description(text: str) -> bool:
+    """As a codebook has them: "Concerns about the cost."."""
+    return bool(_DESCRIPTION.match(text) or (_DESCRIPTION_IF_NO_VERB.match(text) and not _VERB.search(text)))

@@ -4,7 +4,7 @@ from urllib.request import Request, urlopen
 import pytest
 
 import harness
-from harness.kinds.stance.claims import is_claim
+from harness.kinds.stance.claims import is_claim, is_theme
 
 CLAIM = "Buses should be free"
 
@@ -67,6 +67,23 @@ def test_these_are_claims(topic):
 )
 def test_these_are_not(topic):
     assert not is_claim(topic)
+
+
+@pytest.mark.parametrize(
+    ("point", "expected"),
+    [
+        ("Waiting times", True),
+        ("Impact on local shops and their staff", True),
+        ("Concerns about noise at night.", True),
+        ("Comments that say the scheme is too dear.", True),
+        ("Concerns about noise are overblown.", False),
+        ("Zoos imprison wild animals for profit", False),
+        ("Die Busspur schadet den Läden", False),
+        ("It is too dear", False),
+    ],
+)
+def test_a_theme_is_a_name_or_a_description(point, expected):
+    assert is_theme(point) == expected
 
 
 def test_the_route_answers_as_the_command_does(bundles, server):
