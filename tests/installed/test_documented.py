@@ -3,6 +3,7 @@
 import json
 import os
 import re
+import shlex
 import shutil
 import subprocess
 import sys
@@ -16,6 +17,15 @@ import harness
 
 ROOT = Path(__file__).parents[2]
 PAIR = ("Wind farms kill birds.", "Turbines are deadly for eagles.")
+CLAIM = "Wind farms should be built"
+TWO_ITEMS = {
+    "/similarity": {"pairs": [PAIR, PAIR]},
+    "/compress": {"texts": PAIR},
+    "/parse": {"texts": PAIR},
+    "/stance": {"texts": PAIR, "topic": CLAIM},
+    "/match": {"texts": PAIR, "points": ["Birds"], "topic": CLAIM},
+    "/v1/embeddings": {"input": PAIR, "model": "reweighted"},
+}
 
 
 def install_lines(page):
@@ -108,9 +118,30 @@ def test_the_install_without_torch_runs_and_serves_bundles(server, bundles, tmp_
         )
     assert "pip install ." in shell("! harness export tagger --out bundle 2>&1", folder)
 
-    served = [bundles / name for name in ("embedder", "rewriter", "parser")]
+    served = [bundles / name for name in ("embedder", "rewriter", "parser", "comment_matcher")]
     with server(*served, program=folder / ".venv/bin/harness") as (_, url):
         (result,) = requests.post(f"{url}/similarity", json={"pairs": [PAIR]}).json()["results"]
         assert result["score"] == pytest.approx(expected, abs=1e-4)
-        for route in ("compress", "parse"):
-            assert len(requests.post(f"{url}/{route}", json={"texts": PAIR}).json()["results"]) == 2
+        paths = requests.get(f"{url}/openapi.json").json()["paths"]
+        assert {path for path, methods in paths.items() if "post" in methods} == {*TWO_ITEMS}
+        for path, body in TWO_ITEMS.items():
+            answer = requests.post(url + path, json=body).json()
+            assert len(answer.get("results") or answer["data"]) == 2
+
+
+def test_the_dockerfiles_commands_serve_a_bundle(server, bundles, tmp_path, monkeypatch):
+    """Without an engine: in a folder of only what `.dockerignore` lets through, and on loopback."""
+    source, image = clone(tmp_path / "source"), tmp_path / "image"
+    for name in re.findall("^!(.*)", (source / ".dockerignore").read_text(), re.M):
+        os.renames(source / name, image / name)
+    dockerfile = (ROOT / "Dockerfile").read_text()
+    venv.create(image / ".venv", with_pip=True)
+    shell("\n".join(re.findall("^RUN (.*)", dockerfile, re.M)), image)
+    assert not [*image.glob(".venv/lib/*/site-packages/torch")]
+
+    assert "HARNESS_SERVE_SYSTEMS=/bundle" in dockerfile
+    monkeypatch.setenv("HARNESS_SERVE_SYSTEMS", str(bundles / "embedder"))
+    with server(program=image / ".venv/bin/harness") as (_, url):
+        assert requests.post(f"{url}/similarity", json={"pairs": [PAIR]}).ok
+        health_check = shlex.join(json.loads(re.findall(r"^HEALTHCHECK .* CMD (.*)", dockerfile, re.M)[0]))
+        shell(health_check, image, HARNESS_SERVE_PORT=url.rsplit(":", 1)[1])

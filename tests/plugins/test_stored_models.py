@@ -1,5 +1,7 @@
 """Folders from `harness train` in each released format. Never train these again: add new ones."""
 
+from pathlib import Path
+
 import pytest
 
 import harness
@@ -75,3 +77,12 @@ def test_a_version_1_comment_matcher_and_its_stance_model_still_answer():
         [0.294, 0.649, 0.056], abs=1e-3
     )
     assert matcher.match(["people often money"], ["money"], None)[0] == pytest.approx([0.899], abs=1e-3)
+
+
+def test_a_bundle_carries_the_notices_of_its_weights(tmp_path):
+    settings = {"comment_match": {"stance": "./comment_stance"}}
+    harness.export("./comment_match", out=tmp_path / "bundle", settings=settings)
+    notice = (tmp_path / "bundle" / "NOTICE.md").read_text(encoding="utf-8")
+    for words in ("# Model cards: stance", "# Model cards: key points", "Community Data License Agreement"):
+        assert words in notice
+    assert str(Path.cwd()) not in notice

@@ -23,7 +23,7 @@ _SETTINGS = {
     "grouping_threshold": 0.3,
     # Without sides, the stance model looks for a contradiction above this score.
     "likely": 0.2,
-    "coverage_weights": COVERAGE_WEIGHTS,
+    "coverage_weights": [*COVERAGE_WEIGHTS],
 }
 
 
@@ -48,7 +48,7 @@ class TunedCommentMatcher:
         }
         settings = {
             **_SETTINGS,
-            "calibration": config.calibration,
+            "calibration": {case: [*line] for case, line in config.calibration.items()},
             "neutral_threshold": self.neutral_threshold,
             "accuracy": self.accuracy,
         }
