@@ -95,6 +95,7 @@ class CommentStance(TunedStance):
 
     name: ClassVar[str] = "comment_stance"
     rate: ClassVar[float] = 5e-4
+    neutral_threshold: ClassVar[float] = 0.25
     layers: ClassVar[int | None] = 8
 
     base_model: str = Field(default="MoritzLaurer/DeBERTa-v3-base-mnli-fever-anli", exclude=True)
