@@ -6,6 +6,11 @@ from pathlib import Path
 import harness
 from harness_plugins.entailment.accuracy import FILE
 
+SHIPPED = (
+    *("stance_small", "comment_stance", "stance_multilingual"),
+    *("point_match", "comment_match", "match_multilingual"),
+)
+
 
 def measured() -> dict[str, dict[str, dict[str, float]]]:
     tasks = harness.read_leaderboard(Path(__file__).with_name("results")).tasks
@@ -16,7 +21,7 @@ def measured() -> dict[str, dict[str, dict[str, float]]]:
             for entry in board.entries
             if entry.system == system and entry.precision == "fp32" and not entry.changed_settings
         }
-        for system in ("stance_small", "point_match")
+        for system in SHIPPED
     }
 
 

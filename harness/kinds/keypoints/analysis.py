@@ -66,8 +66,7 @@ def analyse(
         firsts = originals(on_topic) if options.unique else on_topic
         letters = _letters(models, Counter(row.text for row in on_topic), topic)
         comments = _comments([*{row.number: row for row in firsts}.values()], letters, options)
-        threshold = models.matcher.threshold(topic) if options.threshold is None else options.threshold
-        assignment = Assignment(models, threshold, Counter(comments.values()), topic)
+        assignment = Assignment(models, options.threshold, Counter(comments.values()), topic)
         assignment.add([point for point in given[topic] if not point.is_deleted], assignment.unassigned())
         points[topic] = [*assignment.scores]
         if options.count != 0:

@@ -49,8 +49,9 @@ class Outcome:
 
 class Assignment:
     def __init__(
-        self, models: Models, threshold: float, comments: Counter[Comment], topic: str | None
+        self, models: Models, threshold: float | None, comments: Counter[Comment], topic: str | None
     ) -> None:
+        """Without a `threshold`, the matcher's own hold."""
         self.models, self.threshold, self.comments, self.topic = models, threshold, comments, topic
         self.subject = topic or common_subject([*{c.text: c.own_words for c in comments}.values()])
         self.scores: dict[Point, Floats] = {}
@@ -86,7 +87,7 @@ class Assignment:
             side = SIDES.get(stance or "", 0)
             # A found point keeps to one side even if it is neutral. A user's neutral point is open to both.
             is_allowed = passage_sides == 0 if point.is_found and not side else passage_sides * side >= 0
-            is_match = (column > self.threshold) & is_allowed
+            is_match = (column > self._threshold_of(point)) & is_allowed
             no_matches = np.full(len(self.passages), -np.inf)
             scores = self.scores.setdefault(replace(point, stance=stance), no_matches)
             scores[rows[is_match]] = column[is_match]
@@ -102,7 +103,9 @@ class Assignment:
     def outcomes(self) -> dict[Comment, Outcome]:
         points, table = [*self.scores], self._table()
         # A passage's further points must be nearer to its best than to the threshold.
-        is_made = table >= (table.max(axis=1, initial=self.threshold, keepdims=True) + self.threshold) / 2
+        thresholds = np.array([*map(self._threshold_of, points)])
+        best_scores = table.max(axis=1, initial=thresholds.min(initial=np.inf), keepdims=True)
+        is_made = table >= (best_scores + thresholds) / 2
         outcomes = {}
         for comment, stance, rows in zip(self.comments, self._stances, self._rows, strict=True):
             matches = [
@@ -116,6 +119,11 @@ class Assignment:
                 best.setdefault(match.point, match)
             outcomes[comment] = Outcome(stance, [*best.values()])
         return outcomes
+
+    def _threshold_of(self, point: Point) -> float:
+        if self.threshold is None:
+            return self.models.matcher.point_threshold(point.text, self.topic)
+        return self.threshold
 
     def _stances_of(self, points: Sequence[Point]) -> list[tuple[str | None, float]]:
         """A claim without a stance gets the model's. Either side may speak of a theme."""

@@ -16,6 +16,7 @@ from harness.engine.wrapper import Wrapper, one_for_each
 from harness.kinds.keypoints.adapter import SimilarityMatcher
 from harness.kinds.keypoints.protocols import EmbeddingMatcher, KeyPointMatcher, Statement, WordingMatcher
 from harness.kinds.similarity.wrapper import ScorerWrapper
+from harness.kinds.stance.claims import is_claim
 from harness.kinds.stance.protocols import Classifier
 from harness.kinds.stance.wrapper import ClassifierWrapper
 
@@ -60,6 +61,12 @@ class MatcherWrapper(Wrapper):
     def threshold(self, topic: str | None) -> float:
         """A comment makes a point if its score is greater."""
         return float(self._scorer.calibrated().threshold_for(topic) if self._scorer else self.built.threshold)
+
+    def point_threshold(self, point: str, topic: str | None) -> float:
+        """An open question's themes are seldom made for sure, so a matcher may ask less of them."""
+        if topic or is_claim(point):
+            return self.threshold(topic)
+        return float(getattr(self.built, "theme_threshold", self.threshold(topic)))
 
     def grouping_threshold(self, vectors: Floats) -> float:
         """The mean cosine down to which passages are grouped. If it brings none, the vectors tell."""

@@ -18,11 +18,12 @@ from harness_plugins.stance.systems import CommentStance, StanceMultilingual, Tu
 from harness_plugins.tuning.trainable import Shipped
 
 _SETTINGS = {
-    # Both were chosen on the dev data of `match-comments`.
+    # These were chosen on the dev data of `match-comments`, for a good F1 with counts that are about right.
     "threshold": 0.3,
-    "grouping_threshold": 0.3,
+    "theme_threshold": 0.15,
+    "grouping_threshold": 0.25,
     # Without sides, the stance model looks for a contradiction above this score.
-    "likely": 0.2,
+    "likely": 0.3,
     "coverage_weights": [*COVERAGE_WEIGHTS],
 }
 
@@ -30,6 +31,7 @@ _SETTINGS = {
 class TunedCommentMatcher:
     supervised = True
     threshold, grouping_threshold = _SETTINGS["threshold"], _SETTINGS["grouping_threshold"]
+    theme_threshold = _SETTINGS["theme_threshold"]
 
     def __init__(self, context: Context, name: str, model: str | None, stance: TunedStance) -> None:
         config = CommentMatchConfig.read(folder := Path(model or SHIPPED / name).expanduser())

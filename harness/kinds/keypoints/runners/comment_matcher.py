@@ -18,6 +18,10 @@ class CommentMatcher(TokenMatcher):
     def neutral_threshold(self) -> float:
         return float(self.settings["neutral_threshold"])
 
+    @property
+    def theme_threshold(self) -> float:
+        return float(self.settings["theme_threshold"])
+
     def embed(self, statements: Iterable[Statement | str], topic: str | None = None) -> Floats:
         """Unit vectors, with the topic taken out."""
         return self._means("encoder", self._sided(statements, None)[0], topic)

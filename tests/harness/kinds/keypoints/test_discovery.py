@@ -78,3 +78,32 @@ def test_either_side_may_speak_of_a_theme(summary, tmp_path):
         "Concerns about trees.": 2,
         "The library is fine": 1,
     }
+
+
+@pytest.mark.parametrize(
+    ("options", "counts"), [({}, [1, 0]), ({"threshold": 0.5}, [0, 0]), ({"threshold": 0.1}, [1, 1])]
+)
+def test_a_matcher_may_ask_less_of_a_theme(plugin_file, tmp_path, options, counts):
+    unsure = plugin_file(
+        """
+        from typing import ClassVar
+
+        class Unsure(harness.System):
+            kind: ClassVar[str] = "keypoints"
+            threshold: float = 0.5
+            theme_threshold: float = 0.1
+
+            def build(self, context):
+                return self
+
+            def match(self, comments, points, topic):
+                return np.full((len(comments), len(points)), 0.2)
+
+        @harness.hookimpl
+        def register_systems(register):
+            register("unsure", Unsure())
+        """
+    )
+    (points := tmp_path / "points.csv").write_text("text\nParking\nParking is too dear\n")
+    (row,) = harness.keypoints(["No room for my car."], system=unsure, points=points, count=0, **options)
+    assert [sum(match["id"] == id_ for match in row["points"]) for id_ in "12"] == counts
