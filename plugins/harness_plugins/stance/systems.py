@@ -113,6 +113,7 @@ class StanceMultilingual(CommentStance):
     """As `comment_stance`, for comments and claims in other languages too."""
 
     name: ClassVar[str] = "stance_multilingual"
+    neutral_threshold: ClassVar[float] = 0.3
     layers: ClassVar[int | None] = 6
 
     base_model: str = Field(default="MoritzLaurer/mDeBERTa-v3-base-mnli-xnli", exclude=True)
