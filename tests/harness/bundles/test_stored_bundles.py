@@ -136,3 +136,10 @@ def test_a_bundle_with_a_systems_name_is_not_passed_over_in_silence(bundles, cap
     assert harness.score(PAIRS[1:], system=Path("tfidf"))[0]["score"] == pytest.approx(0.910, abs=2e-3)
     harness.score(PAIRS[1:], system="tfidf")
     assert caplog.text.count("For the folder, write ./tfidf") == 1
+
+
+@pytest.mark.parametrize(("topic", "scores"), [(None, [0.899, 0.187]), ("shops should pay", [0.546, 0.465])])
+def test_a_version_1_comment_matcher_still_matches(bundles, topic, scores):
+    matcher = harness.load(bundles / "comment_matcher")
+    (found,) = matcher.match(["people often money"], ["money", "shops should pay money"], topic)
+    assert found == pytest.approx(scores, abs=2e-3)
