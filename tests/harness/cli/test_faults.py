@@ -119,3 +119,14 @@ def test_control_characters_in_a_label_never_reach_the_terminal(cli, overlap):
     for result in shown:
         assert "title" in result.output
         assert set(result.output).isdisjoint("\x1b\x07\x9b\r")
+
+
+@pytest.mark.parametrize("blocks", [1, 8])
+def test_a_workbook_that_outgrows_the_disk_gives_one_message_and_leaves_the_old_one(by_words, blocks):
+    Path("comments.csv").write_text("text\n" + "".join(f"We need parking on day {n}.\n" for n in range(500)))
+    Path("report.xlsx").write_text("the old one")
+    command = f"keypoints comments.csv --system {by_words} --no-cache --output report.xlsx"
+    status, said = shell(command, before=f"ulimit -f {blocks};", PYTHONDONTWRITEBYTECODE="1")
+    assert (status, Path("report.xlsx").read_text()) == (2, "the old one")
+    assert "File too large" in said[-1]
+    assert not [line for line in said if "Traceback" in line or "Exception" in line]
