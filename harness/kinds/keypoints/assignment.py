@@ -10,16 +10,20 @@ from numpy.typing import NDArray
 
 from harness.api.components import Booleans, Floats
 from harness.kinds.keypoints.models import Models
-from harness.kinds.keypoints.passages import Passage, common_subject, is_specific, passages, whole_sentences
+from harness.kinds.keypoints.passages import (
+    SURE_SIDE,
+    Passage,
+    common_subject,
+    is_specific,
+    passages,
+    whole_sentences,
+)
 from harness.kinds.keypoints.points import Point
 from harness.kinds.keypoints.protocols import SIDES, Statement
 from harness.kinds.stance.claims import is_theme
 from harness.kinds.stance.protocols import NEUTRAL
 from harness.storage.hashing import digest
 from harness.texts.contacts import masked
-
-_SURE = 0.75
-"""A stance score."""
 
 
 @dataclass(frozen=True)
@@ -157,7 +161,9 @@ def _sided_passages(
         if not comment.ticked:
             return sides[comment.letter or comment.text]
         # A supporter may voice an objection, but the model must be sure of that.
-        is_models = not topic or comment.ticked == NEUTRAL or sides[part][1] * SIDES[comment.ticked] < -_SURE
+        is_models = (
+            not topic or comment.ticked == NEUTRAL or sides[part][1] * SIDES[comment.ticked] < -SURE_SIDE
+        )
         return sides[part] if is_models else (comment.ticked, SIDES[comment.ticked])
 
     by_comment = []

@@ -5,7 +5,8 @@ from collections.abc import Callable, Sequence
 import numpy as np
 
 from harness.api.components import Booleans, Floats
-from harness.kinds.keypoints.passages import Passage, wording_penalty
+from harness.kinds.keypoints.passages import SURE_SIDE, Passage, wording_penalty
+from harness.kinds.keypoints.protocols import SIDES
 from harness.kinds.similarity.linkage import average_linkage
 
 _LONGEST_POINT = 35
@@ -18,14 +19,23 @@ def groups(
 ) -> list[list[Passage]]:
     """For each group of `least` comments or more, largest first, the best few sentences to word it."""
     sized: list[tuple[float, list[Passage]]] = []
+    is_sure = _are_sure_of_side(passages)
     for stance in sorted({passage.stance for passage in passages}, key=str):
         on_side = np.flatnonzero([passage.stance == stance for passage in passages])
         labels = average_linkage(vectors[on_side], counts[on_side], threshold)
-        for label in np.flatnonzero(np.bincount(labels, counts[on_side]) >= least):
+        has_a_sure_one = np.bincount(labels, is_sure[on_side]) > 0
+        for label in np.flatnonzero(has_a_sure_one & (np.bincount(labels, counts[on_side]) >= least)):
             size = counts[members := on_side[labels == label]].sum()
             if wordings := _wordings([passages[index] for index in members], vectors[members], size):
                 sized.append((size, wordings))
     return [wordings for _, wordings in sorted(sized, key=lambda group: -group[0])]
+
+
+def _are_sure_of_side(passages: Sequence[Passage]) -> Booleans:
+    """A group of only unsure passages is often the other side's. A timid classifier's surer half is sure."""
+    sureness = np.abs([passage.side for passage in passages])
+    has_no_side = np.array([not SIDES.get(passage.stance or "") for passage in passages])
+    return np.asarray(has_no_side | (sureness >= min(SURE_SIDE, np.median(sureness))))
 
 
 def _wordings(members: Sequence[Passage], vectors: Floats, size: float) -> list[Passage]:

@@ -11,6 +11,8 @@ from harness.kinds.stance.claims import is_claim
 from harness.parsing.boundaries import sentences
 from harness.texts.placeholders import is_placeholder
 
+SURE_SIDE = 0.75
+"""A stance score. On arc's dev debates, `comment_stance` is right on 95% above it, and on 69% below."""
 _FEWEST_WORDS, _LONG_SENTENCE, _SHORT_POINT = 4, 30, 8
 _CLAUSE = re.compile(r"(?<=;) |(?<=,) (?=(?:and|but|so|while|yet|which|because) )| (?=because )")
 _LEANS_ON_CONTEXT = re.compile(

@@ -2,11 +2,13 @@
 
 import json
 
+import numpy as np
 import pytest
 
 import harness
 from harness.kinds.keypoints import plugin
-from harness.kinds.keypoints.passages import is_specific
+from harness.kinds.keypoints.grouping import groups
+from harness.kinds.keypoints.passages import Passage, is_specific
 
 CLAIM = "The bus lane should be built"
 
@@ -107,3 +109,12 @@ def test_a_matcher_may_ask_less_of_a_theme(plugin_file, tmp_path, options, count
     (points := tmp_path / "points.csv").write_text("text\nParking\nParking is too dear\n")
     (row,) = harness.keypoints(["No room for my car."], system=unsure, points=points, count=0, **options)
     assert [sum(match["id"] == id_ for match in row["points"]) for id_ in "12"] == counts
+
+
+@pytest.mark.parametrize(("sure", "expected"), [(0.9, ["Trees"]), (0.3, ["Parking", "Trees"])])
+def test_a_group_needs_a_comment_whose_side_is_as_sure_as_most(sure, expected):
+    sides = [("Trees", sure)] * 3 + [("Trees", 0.3), ("Parking", 0.3), ("Parking", 0.3)]
+    passages = [Passage(f"{theme} matter here.", "pro", side, True) for theme, side in sides]
+    vectors = np.eye(2)[[int(theme == "Trees") for theme, _ in sides]]
+    found = groups(passages, vectors, np.ones(len(sides)), 0.5, 2)
+    assert sorted(group[0].text.split()[0] for group in found) == expected
