@@ -66,13 +66,15 @@ class DiscoveryTask(KeyPointTask):
 
     def score(self, rows: Sequence[Row], split: str) -> Scores:
         topics = self._by_topic(rows, split)
-        # The topics are what is resampled.
-        interval = intervals([self.evidence(rows, split)]).get("adjusted_rand") if len(topics) > 2 else None
+        interval = intervals([self.evidence(rows, split)]).get("adjusted_rand")
         return Scores(metrics=mean_metrics(topics.values()), interval=interval, topics=topics)
 
     def evidence(self, rows: Sequence[Row], split: str) -> Evidence:
         names, topics = self.info.metrics[:-1], self._by_topic(rows, split).values()
         units = np.array([[*(topic[name] for name in names), 1] for topic in topics])
+        if len(units) == 2:
+            # Resampling two topics gives only their own two figures, which is no 95% interval.
+            units = units.sum(axis=0, keepdims=True)
         return Evidence(
             units, lambda sums: {name: sums[..., n] / sums[..., -1] for n, name in enumerate(names)}
         )

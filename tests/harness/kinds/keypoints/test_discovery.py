@@ -9,6 +9,7 @@ import harness
 from harness.kinds.keypoints import plugin
 from harness.kinds.keypoints.grouping import groups
 from harness.kinds.keypoints.passages import Passage, is_specific
+from harness.statistics.resampling import intervals
 
 CLAIM = "The bus lane should be built"
 
@@ -62,7 +63,10 @@ def test_the_true_points_score_in_full_on_real_comments(real_data, task, metrics
         {"id": row["id"], "point": point_of.get((row["argument"], row["topic"]))}
         for row in loaded.inputs("test")
     ]
-    scores = loaded.score(loaded.rows_from(given, "test"), "test").metrics
+    rows = loaded.rows_from(given, "test")
+    # Two topics are too few for an interval, on the leaderboard too.
+    assert intervals([loaded.evidence(rows, "test")]) == {}
+    scores = loaded.score(rows, "test").metrics
     assert ([*scores], scores["adjusted_rand"]) == (metrics, pytest.approx(100))
     with pytest.raises(harness.UsageError, match="no train data"):
         loaded.training_data()
