@@ -24,7 +24,7 @@ from harness.tables.writing import printable
 
 # A long name of a metric breaks after an underscore.
 _HEADING_LINE = re.compile(r".{1,12}$|.{1,11}_|.{1,12}")
-_FIGURE_WIDTH, _NAME_AND_INTERVAL = 6, 33
+_FIGURE_WIDTH, _NAME_AND_INTERVAL = 6, 36
 
 
 def show(*parts: RenderableType) -> None:

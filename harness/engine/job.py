@@ -45,6 +45,8 @@ _LIBRARIES = (
     "transformers",
 )
 
+_CHANCE_OVERLAP = 0.001
+"""A share of the test examples. Any two large surveys have a "Nothing I can think of" in common."""
 _LACKS_ANSWERS = "lacks-answers"
 """A run that has this file is made again, so that its model is asked for what it failed on."""
 _TRANSCRIPT = "transcript.jsonl"
@@ -186,7 +188,13 @@ class Job:
             if isinstance(task, TrainingTask) and (data := task.training_data()).fingerprint in seen:
                 seen.update(map(kind.example_hash, (*data.train, *data.dev)))
         hashes = [hashed for hashed in (kind.example_hash, kind.former_hash) if hashed]
-        return any(hashed(example) in seen for example in task.tested(self.split) for hashed in hashes)
+        tested = {tuple(hashed(example) for hashed in hashes) for example in task.tested(self.split)}
+        known = sum(not seen.isdisjoint(example) for example in tested)
+        if 0 < known < _CHANCE_OVERLAP * len(tested):
+            message = "%s has seen %d of the %d test examples, which is too few to mark it as in-sample."
+            log.warning(message, self.choice.name, known, len(tested))
+            return False
+        return known > 0
 
     def _key(self, seed: int) -> str:
         code = sorted(plugin.code_digest for plugin in self.plugins)

@@ -38,5 +38,11 @@ CAVEATS = {
         Caveat(text="A quarter of the test texts also occur in training, mostly under other claims.")
     ],
     "arc": [_prototyped("comment_stance")],
-    "german-stance": [Caveat(text="It has only 88 texts, which were written for a study.")],
+    "comarg-stance": [_prototyped("comment_stance")],
+    "comarg": [_prototyped("comment_match")],
+    "patient-themes": [_prototyped("comment_match")],
+    "german-stance": [
+        Caveat(text="It has only 88 texts, which were written for a study."),
+        _prototyped("stance_multilingual"),
+    ],
 }

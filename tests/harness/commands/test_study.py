@@ -157,12 +157,16 @@ def test_a_limit_shortens_every_task_and_leaves_the_leaderboard_alone(
     for task, limit, split in product(tasks, (1, 7), ("dev", "test")):
         endpoint.requests.clear()
         settings = {"llm": {"base_url": endpoint.url, "model": f"{task} {limit} {split}"}}
-        result = harness.run("llm", task=task, data=real_data, settings=settings, limit=limit, split=split)
-        if split == "dev" and task in ("comarg", "comarg-stance", "german-stance", "german-themes"):
-            assert "for testing only" in str(result.failures["llm"])
+        options = {"task": task, "data": real_data, "settings": settings, "limit": limit, "split": split}
+        if split == "dev" and task.startswith(("comarg", "german")):
+            with pytest.raises(harness.UsageError, match=r"for testing only|has no dev data"):
+                harness.run("llm", **options)
             continue
+        result = harness.run("llm", **options)
         assert (task, result.failures) == (task, {})
-        most = {"ukp-clustering": 56, "argkp-discovery": 40}.get(task, max(limit, 6))
+        # Real comments are asked about passage by passage.
+        is_by_passage = task.endswith(("-discovery", "-themes", "comarg", "match-comments"))
+        most = 56 if task == "ukp-clustering" or is_by_passage else max(limit, 6)
         assert 0 < len(endpoint.requests) <= most, task
     assert not Path("results/leaderboard.json").exists()
 

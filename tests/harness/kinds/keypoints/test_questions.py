@@ -11,8 +11,8 @@ from harness.kinds.stance.scales import read_scale
 CLAIM = "The town should spend more"
 EXPORT = """\
 id,Q1 Spend more?,Q1 Why?,Q2 Close the road?,Q2 Why?
-1,Strongly agree,We need more parking in town.,Disagree,The shops would lose their trade.
-2,Agree,We do not have enough parking here.,Tend to disagree,All the shops depend on drivers.
+1,Strongly agree,We need more parking in town.,Disagree,The shops would simply lose their trade.
+2,Agree,We do not have enough parking here.,Tend to disagree,All the shops simply depend on drivers.
 3,Disagree,Nobody uses the library these days.,Agree,The children could play outside.
 4,Agree,,Not answered,
 5,Neither agree nor disagree,,Agree,Our children would be much safer.
