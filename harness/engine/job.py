@@ -45,7 +45,7 @@ _LIBRARIES = (
     "transformers",
 )
 
-_CHANCE_OVERLAP = 0.001
+_CHANCE_OVERLAP = 0.002
 """A share of the test examples. Any two large surveys have a "Nothing I can think of" in common."""
 _LACKS_ANSWERS = "lacks-answers"
 """A run that has this file is made again, so that its model is asked for what it failed on."""

@@ -173,7 +173,7 @@ def test_a_parser_that_is_tested_on_what_it_learnt_from_is_marked(plugin_file, c
 
 
 @pytest.mark.parametrize(("shared", "expected"), [(1, False), (2, True)])
-def test_under_one_seen_example_in_a_thousand_only_gets_a_warning(plugin_file, caplog, shared, expected):
+def test_under_one_seen_example_in_500_only_gets_a_warning(plugin_file, caplog, shared, expected):
     system = plugin_file(
         """
         from typing import ClassVar
@@ -196,14 +196,14 @@ def test_under_one_seen_example_in_a_thousand_only_gets_a_warning(plugin_file, c
             register("agrees", Agrees())
         """
     )
-    for name, numbers in (("seen.csv", range(40)), ("new.csv", range(40 - shared, 1540))):
+    for name, numbers in (("seen.csv", range(40)), ("new.csv", range(40 - shared, 790))):
         rows = (f"I have {n} reasons.,Buses should be free,{['pro', 'con'][n % 2]}\n" for n in numbers)
         Path(name).write_text("text,topic,label\n" + "".join(rows))
     harness.train(system, task="stances", data="seen.csv", out="trained")
     settings = {"agrees": {"model": "trained"}}
     (board,) = harness.run(system, task="stances", data="new.csv", settings=settings).tasks.values()
     assert board.entries[0].in_sample is expected
-    assert ("has seen 1 of the 1501" in caplog.text) is not expected
+    assert ("has seen 1 of the 751" in caplog.text) is not expected
 
 
 def test_a_chosen_exporter_makes_the_graphs(plugin_file, tiny_bert, cli):
