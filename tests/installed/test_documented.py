@@ -118,7 +118,9 @@ def test_the_install_without_torch_runs_and_serves_bundles(server, bundles, tmp_
         )
     assert "pip install ." in shell("! harness export tagger --out bundle 2>&1", folder)
 
-    served = [bundles / name for name in ("embedder", "rewriter", "parser", "comment_matcher")]
+    served = [
+        bundles / name for name in ("embedder", "rewriter", "parser", "stance_classifier", "comment_matcher")
+    ]
     with server(*served, program=folder / ".venv/bin/harness") as (_, url):
         (result,) = requests.post(f"{url}/similarity", json={"pairs": [PAIR]}).json()["results"]
         assert result["score"] == pytest.approx(expected, abs=1e-4)
