@@ -33,6 +33,9 @@ class _UnknownCodeError(Exception):
 
 def shared_export(folder, module, arguments, *, input_names, output_names, **options):
     """In place of `torch.onnx.export`. The workers share `folder`."""
+    if "dynamic_shapes" not in options:
+        # Optimum's own export, which is not ours to share.
+        return _EXPORT(module, arguments, input_names=input_names, output_names=output_names, **options)
     axes = zip(arguments[0], options["dynamic_shapes"][0], strict=True)
     shapes = [
         ([n for axis, n in enumerate(a.shape) if axis not in varying], str(a.dtype)) for a, varying in axes
