@@ -39,7 +39,10 @@ lint: $(READY)
 	$(BIN)/mypy
 
 schema: $(READY)
-	$(BIN)/python -W ignore -m harness.results.schema > harness/results/leaderboard.schema.json
+	$(BIN)/python -c 'import json, harness.results.schema as schema; \
+		dialect = {"$$schema": "https://json-schema.org/draft/2020-12/schema"}; \
+		print(json.dumps(dialect | schema.Leaderboard.model_json_schema(), indent=2))' \
+		> harness/results/leaderboard.schema.json
 
 bench: $(READY) .venv-fastembed/.installed
 	$(BIN)/python -m pip install --quiet --constraint constraints.txt model2vec skeletoken

@@ -1,6 +1,5 @@
 """The format of `leaderboard.json`."""
 
-import json
 from collections.abc import Sequence
 from typing import Literal
 
@@ -118,8 +117,3 @@ class Leaderboard(Record):
 
     format_version: Literal[1]
     tasks: dict[str, TaskBoard]
-
-
-if __name__ == "__main__":
-    dialect = {"$schema": "https://json-schema.org/draft/2020-12/schema"}
-    print(json.dumps(dialect | Leaderboard.model_json_schema(), indent=2))
