@@ -166,7 +166,7 @@ def test_a_limit_shortens_every_task_and_leaves_the_leaderboard_alone(
         assert (task, result.failures) == (task, {})
         # Real comments are asked about passage by passage.
         is_by_passage = task.endswith(("-discovery", "-themes", "comarg", "match-comments"))
-        most = 56 if task == "ukp-clustering" or is_by_passage else max(limit, 6)
+        most = {"ukp-clustering": 56, "argkp-discovery": 40}.get(task, 56 if is_by_passage else max(limit, 6))
         assert 0 < len(endpoint.requests) <= most, task
     assert not Path("results/leaderboard.json").exists()
 
